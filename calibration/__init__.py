@@ -1,0 +1,1 @@
+"""Thresholds, rates and ROC curves. This package sees scores, never a model."""

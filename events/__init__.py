@@ -1,0 +1,1 @@
+"""Collider events: their layout, input codes, files, splits and a synthetic generator."""

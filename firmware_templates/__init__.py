@@ -1,0 +1,1 @@
+"""C++, Verilog, VHDL and Tcl text."""

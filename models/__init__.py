@@ -1,0 +1,1 @@
+"""Input encodings and QKeras networks, with their training."""

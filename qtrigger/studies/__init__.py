@@ -1,0 +1,1 @@
+"""Studies of built triggers and of recipes."""

@@ -1,0 +1,1 @@
+"""Circuits, their fast simulation and their training."""

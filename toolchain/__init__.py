@@ -1,0 +1,1 @@
+"""The fixed-point Program and its back ends."""

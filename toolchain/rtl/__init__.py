@@ -1,0 +1,1 @@
+"""The RTL back end, through alkaid."""
