@@ -1,0 +1,71 @@
+"""Counter-based random numbers: each event has a stream of its own, so any event can be made without the others."""
+
+import math
+
+import numpy as np
+
+from qtrigger.events.synthetic.state import Event, compiled
+
+GOLDEN_STEP = np.uint64(0x9E3779B97F4A7C15)
+
+
+@compiled
+def scramble(word: np.uint64) -> np.uint64:
+    """The SplitMix64 output function, a bijection of 64-bit words."""
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+@compiled
+def open_stream(event: Event, keys: tuple[np.uint64, ...], index: int) -> None:
+    # With one word of state, some of a billion events would run into each other's numbers.
+    step = np.uint64(index) * GOLDEN_STEP
+    event.counter = scramble(keys[0] + step)
+    event.key = scramble(keys[1] + step)
+
+
+@compiled
+def uniform(event: Event) -> float:
+    """Uniform between 0 and 1, and never 0, 1/2 or 1: logarithms and ratios need no guard."""
+    event.counter += GOLDEN_STEP
+    return float(np.int64(scramble(event.counter ^ event.key) >> np.uint64(12)) + 0.5) * 2.0**-52
+
+
+@compiled
+def point_in_disc(event: Event) -> tuple[float, float, float]:
+    """A uniform point of the unit disc, and its squared radius."""
+    while True:
+        x, y = 2 * uniform(event) - 1, 2 * uniform(event) - 1
+        square = x * x + y * y
+        if square < 1:
+            return x, y, square
+
+
+@compiled
+def azimuth(event: Event) -> tuple[float, float]:
+    """The cosine and sine of a uniform angle, without the cost of trigonometry."""
+    x, y, square = point_in_disc(event)
+    return (x * x - y * y) / square, 2 * x * y / square
+
+
+@compiled
+def normal_pair(event: Event) -> tuple[float, float]:
+    x, y, square = point_in_disc(event)
+    scale = math.sqrt(-2 * math.log(square) / square)
+    return x * scale, y * scale
+
+
+@compiled
+def bell(event: Event) -> float:
+    """A bell shape of deviation 1/3 that falls smoothly to nothing at -1 and 1."""
+    return (uniform(event) + uniform(event) + uniform(event)) / 1.5 - 1
+
+
+@compiled
+def poisson(event: Event, mean: float) -> int:
+    count, product, limit = 0, uniform(event), math.exp(-mean)
+    while product > limit:
+        count += 1
+        product *= uniform(event)
+    return count
