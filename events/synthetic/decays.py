@@ -20,6 +20,8 @@ TAU_TO_LEPTON = 0.352
 W_TO_EACH_LEPTON = 0.108
 # The least share of a tau's momentum that its hadrons keep: (rho mass / tau mass)^2.
 LEAST_HADRON_SHARE = 0.19
+# The two leptons of a light Z* can spoil each other's isolation, and are then seen as one jet.
+UNRESOLVED_PAIRS = 0.25
 
 
 @compiled
@@ -53,16 +55,16 @@ def decay_tau(event: Event, tau: Momentum) -> None:
 
 
 @compiled
-def decay_top(event: Event, top: Momentum, boson_mass: float) -> tuple[Momentum, Momentum]:
-    """Emit the b jet and return the two daughters of the charged boson."""
+def decay_top(event: Event, top: Momentum, boson_mass: float) -> Momentum:
+    """Emit the b jet and return the charged boson."""
     boson, bottom = two_body_decay(event, top, TOP_MASS_GEV, boson_mass, 0.0, isotropic_cosine(event))
     add_particle(event, HEAVY_JET, bottom)
-    return massless_pair(event, boson, boson_mass)
+    return boson
 
 
 @compiled
-def decay_top_through_w(event: Event, top: Momentum) -> None:
-    first, second = decay_top(event, top, W_MASS_GEV)
+def decay_w(event: Event, boson: Momentum) -> None:
+    first, second = massless_pair(event, boson, W_MASS_GEV)
     channel = uniform(event) / W_TO_EACH_LEPTON
     if channel < 1:
         decay_tau(event, first)
@@ -72,8 +74,14 @@ def decay_top_through_w(event: Event, top: Momentum) -> None:
 
 
 @compiled
-def decay_top_through_charged_higgs(event: Event, top: Momentum, higgs_mass: float) -> None:
-    tau, neutrino = decay_top(event, top, higgs_mass)
+def decay_neutral_higgs(event: Event, higgs: Momentum, mass: float) -> None:
+    for tau in massless_pair(event, higgs, mass):
+        decay_tau(event, tau)
+
+
+@compiled
+def decay_charged_higgs(event: Event, higgs: Momentum, mass: float) -> None:
+    tau, neutrino = massless_pair(event, higgs, mass)
     decay_tau(event, tau)
     add_particle(event, NEUTRINO, neutrino)
 
@@ -95,6 +103,9 @@ def decay_to_four_leptons(event: Event, parent: Momentum, mass: float) -> None:
             break
     bosons = two_body_decay(event, parent, mass, first * mass, second * mass, isotropic_cosine(event))
     for boson, share in ((bosons[0], first), (bosons[1], second)):
+        if uniform(event) < UNRESOLVED_PAIRS:
+            add_particle(event, JET, boson)
+            continue
         flavour = light_flavour(event)
         for lepton in massless_pair(event, boson, share * mass):
             add_particle(event, flavour, lepton)

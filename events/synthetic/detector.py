@@ -6,6 +6,7 @@ import numpy as np
 
 from qtrigger.events.layout import KINDS
 from qtrigger.events.synthetic.decays import light_flavour
+from qtrigger.events.synthetic.kinematics import pseudorapidity
 from qtrigger.events.synthetic.parameters import Process, Surroundings
 from qtrigger.events.synthetic.randomness import bell, normal_pair, uniform
 from qtrigger.events.synthetic.state import ELECTRON, HEAVY_JET, JET, MUON, Event, compiled
@@ -19,8 +20,9 @@ LEPTON_SINH_ETA_LIMIT = (math.sinh(3.0), math.sinh(2.1))
 LEPTON_SLOTS = tuple((KINDS[kind].start, KINDS[kind].stop) for kind in ("electron", "muon"))
 JET_SLOTS = (KINDS["jet"].start, KINDS["jet"].stop)
 
-BARREL_SINH_ETA = math.sinh(1.5)
 LEPTON_RESOLUTION = 0.03
+JET_NOISE_GEV = 5.0
+JET_EFFICIENCY = 0.93
 JET_CONE = 0.4
 # The harder a jet, the less often a lepton inside it looks isolated.
 ISOLATION_GEV = 100.0
@@ -46,17 +48,22 @@ def insert(event: Event, slot_range: tuple[int, int], pt: float, eta: float, phi
 def lepton_efficiency(flavour: int, pt: float, sinh_eta: float, surroundings: Surroundings) -> float:
     if pt < LEPTON_THRESHOLD_GEV[flavour] or abs(sinh_eta) > LEPTON_SINH_ETA_LIMIT[flavour]:
         return 0.0
-    if flavour == MUON:
-        return surroundings.muon_efficiency
-    return surroundings.barrel_efficiency if abs(sinh_eta) < BARREL_SINH_ETA else surroundings.endcap_efficiency
+    plateau = surroundings.muon_efficiency if flavour == MUON else surroundings.electron_efficiency
+    return plateau * pt**2 / (pt**2 + surroundings.turn_on_gev**2)
 
 
 @compiled
-def record_lepton(event: Event, pt: float, eta: float, phi: float, surroundings: Surroundings) -> None:
-    """Record a fake or soft lepton of either flavour, if it is seen."""
+def record_leptons(event: Event, pt: float, eta: float, phi: float, surroundings: Surroundings) -> None:
+    """Record a fake or soft lepton near this direction, and the partners that conversions and cascades give it."""
     flavour = light_flavour(event)
-    if uniform(event) < lepton_efficiency(flavour, pt, math.sinh(eta), surroundings):
-        insert(event, LEPTON_SLOTS[flavour], pt, eta, phi)
+    while True:
+        eta += JET_CONE * bell(event)
+        phi = (phi + JET_CONE * bell(event) + math.pi) % math.tau - math.pi
+        if uniform(event) < lepton_efficiency(flavour, pt, math.sinh(eta), surroundings):
+            insert(event, LEPTON_SLOTS[flavour], pt, eta, phi)
+        if uniform(event) > surroundings.lepton_partners:
+            return
+        pt *= max(uniform(event), uniform(event))
 
 
 @compiled
@@ -70,14 +77,15 @@ def measure_jet(event: Event, x: float, y: float, eta: float, lepton_chance: flo
     """Smear a jet, pass its error on to the MET, and perhaps find a lepton in it."""
     pt = math.sqrt(x * x + y * y)
     # A calorimeter's constant and stochastic terms. The response is log-normal, so it stays positive unclipped.
-    response = math.exp(math.sqrt(0.05**2 + 1 / (pt + 5)) * normal_pair(event)[0])
+    response = math.exp(math.sqrt(0.05**2 + 1 / (pt + 5)) * 3 * bell(event))
     event.missing_x += x * (1 - response)
     event.missing_y += y * (1 - response)
-    if pt * response >= JET_THRESHOLD_GEV:
-        record_jet(event, pt * response, eta, math.atan2(y, x))
+    # What pile-up adds to the jet's cone, or its subtraction removes, is already in the MET's noise.
+    measured = pt * response + 3 * JET_NOISE_GEV * bell(event)
+    if measured >= JET_THRESHOLD_GEV and uniform(event) < JET_EFFICIENCY:
+        record_jet(event, measured, eta, math.atan2(y, x))
     if uniform(event) * (1 + pt / ISOLATION_GEV) < lepton_chance:
-        phi = (math.atan2(y, x) + JET_CONE * bell(event) + math.pi) % math.tau - math.pi
-        record_lepton(event, pt * uniform(event) * uniform(event), eta + JET_CONE * bell(event), phi, surroundings)
+        record_leptons(event, pt * uniform(event) * uniform(event), eta, math.atan2(y, x), surroundings)
 
 
 @compiled
@@ -91,7 +99,9 @@ def passes_filter(event: Event, process: Process, surroundings: Surroundings) ->
             pt = math.sqrt(particle.x**2 + particle.y**2)
             measured = pt * (1 + 3 * LEPTON_RESOLUTION * bell(event))
             efficiency = lepton_efficiency(particle.kind, measured, particle.z / pt, surroundings)
-            if uniform(event) < efficiency * process.isolation:
+            if particle.kind == ELECTRON:
+                efficiency *= process.electron_isolation
+            if uniform(event) < efficiency:
                 particle.measured_pt = measured
                 passed |= measured > FILTER_GEV
     return passed
@@ -103,7 +113,7 @@ def measure_particles(event: Event, process: Process, surroundings: Surroundings
     for index in range(event.particle_count):
         particle = event.particles[index]
         x, y = particle.x, particle.y
-        eta = math.asinh(particle.z / math.sqrt(x * x + y * y))
+        eta = pseudorapidity(x, y, particle.z)
         if particle.measured_pt > 0:
             phi = math.atan2(y, x)
             insert(event, LEPTON_SLOTS[particle.kind], particle.measured_pt, eta, phi)

@@ -11,7 +11,7 @@ from qtrigger.events.layout import FIELDS, SLOT_COUNT
 from qtrigger.events.synthetic.detector import measure_missing_momentum, measure_particles, passes_filter
 from qtrigger.events.synthetic.parameters import PROCESSES, SURROUNDINGS, Process, Surroundings
 from qtrigger.events.synthetic.processes import collide
-from qtrigger.events.synthetic.radiation import add_pile_up, radiate
+from qtrigger.events.synthetic.radiation import add_soft_leptons, radiate
 from qtrigger.events.synthetic.randomness import open_stream, uniform
 from qtrigger.events.synthetic.state import EVENT, Event, clear_particles
 
@@ -74,7 +74,7 @@ def fill(
 
         measure_particles(event, process, surroundings)
         radiate(event, process, surroundings)
-        add_pile_up(event, surroundings)
+        add_soft_leptons(event, surroundings)
         measure_missing_momentum(event, process)
         for slot in range(SLOT_COUNT):
             for field in range(3):

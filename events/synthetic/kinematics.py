@@ -2,7 +2,7 @@
 
 import math
 
-from qtrigger.events.synthetic.randomness import azimuth, bell, point_in_disc, uniform
+from qtrigger.events.synthetic.randomness import azimuth, point_in_disc, uniform
 from qtrigger.events.synthetic.state import Event, Momentum, compiled
 
 COLLISION_ENERGY_GEV = 13_000.0
@@ -16,9 +16,9 @@ def partons_supply(event: Event, energy_gev: float) -> bool:
 
 @compiled
 def falling_momentum(event: Event, scale_gev: float, power: float) -> float:
-    """Hagedorn's spectrum, p (1 + p / (power scale))^-(power + 2): thermal at first, then a power law."""
+    """A spectrum like Hagedorn's: p exp(-p / scale) at first, and a power law far out."""
     while True:
-        exponent = -math.log(uniform(event)) / power - math.log(uniform(event)) / (power + 1)
+        exponent = -math.log(uniform(event) * uniform(event)) / power
         momentum = scale_gev * power * (math.exp(exponent) - 1)
         if partons_supply(event, 2 * momentum):
             return momentum
@@ -35,9 +35,9 @@ def resonance_mass(event: Event, mass_gev: float, width_gev: float) -> float:
 
 
 @compiled
-def jet_eta(event: Event, pt: float) -> float:
-    """Harder jets are more central, as the beam energy demands."""
-    return math.log(COLLISION_ENERGY_GEV / pt) * bell(event)
+def rapidity_limit(transverse_energy_gev: float) -> float:
+    """Harder objects are more central, as the beam energy demands."""
+    return math.log(COLLISION_ENERGY_GEV / transverse_energy_gev)
 
 
 @compiled
@@ -51,6 +51,13 @@ def moving_system(event: Event, mass: float, pt: float, rapidity: float) -> Mome
 @compiled
 def scaled(momentum: Momentum, factor: float) -> Momentum:
     return momentum[0] * factor, momentum[1] * factor, momentum[2] * factor, momentum[3] * factor
+
+
+@compiled
+def pseudorapidity(x: float, y: float, z: float) -> float:
+    # One logarithm; the library's asinh takes several times as long.
+    square = x * x + y * y
+    return math.copysign(math.log((math.sqrt(square + z * z) + abs(z)) ** 2 / square) / 2, z)
 
 
 @compiled

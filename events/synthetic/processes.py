@@ -7,20 +7,20 @@ from qtrigger.events.synthetic.kinematics import (
     COLLISION_ENERGY_GEV,
     falling_momentum,
     isotropic_cosine,
-    jet_eta,
     moving_system,
     partons_supply,
+    rapidity_limit,
     resonance_mass,
     scaled,
     two_body_decay,
     vector_boson_cosine,
 )
 from qtrigger.events.synthetic.parameters import Channel, Process
-from qtrigger.events.synthetic.randomness import bell, uniform
+from qtrigger.events.synthetic.randomness import bell, triangle, uniform
 from qtrigger.events.synthetic.state import HEAVY_JET, NEUTRINO, Event, Momentum, add_particle, compiled
 
 # Far enough under the filter's 23 GeV that resolution never carries the edge across it.
-QCD_LEPTON_FLOOR_GEV = 19.0
+QCD_LEPTON_FLOOR_GEV = 21.0
 # A W that decays to a tau passes the filter only if the tau gives a lepton, so no other tau decay is tried.
 W_THROUGH_TAU = decays.TAU_TO_LEPTON / (2 + decays.TAU_TO_LEPTON)
 
@@ -35,8 +35,8 @@ def produce(event: Event, process: Process, mass: float) -> Momentum:
             break
     # Valence quarks push a W or Z further along the beam than gluons push anything.
     from_quarks = process.channel in (Channel.W, Channel.Z)
-    spread = uniform(event) - uniform(event) if from_quarks else bell(event)
-    return moving_system(event, mass, pt, spread * math.log(COLLISION_ENERGY_GEV / energy))
+    spread = triangle(event) if from_quarks else bell(event)
+    return moving_system(event, mass, pt, spread * rapidity_limit(energy))
 
 
 @compiled
@@ -74,29 +74,56 @@ def lepton_in_jet(event: Event, process: Process) -> None:
         pt = lepton_pt + hadron_pt + neutrino_pt
         if partons_supply(event, 2 * pt):
             break
-    direction = moving_system(event, 0.0, 1.0, jet_eta(event, pt))
+    direction = moving_system(event, 0.0, 1.0, rapidity_limit(pt) * bell(event))
     add_particle(event, decays.light_flavour(event), scaled(direction, lepton_pt))
     add_particle(event, HEAVY_JET, scaled(direction, hadron_pt))
     add_particle(event, NEUTRINO, scaled(direction, neutrino_pt))
 
 
 @compiled
-def heavy_pair(event: Event, process: Process) -> None:
-    each = process.mass_gev if process.channel == Channel.LEPTOQUARK_PAIR else decays.TOP_MASS_GEV
+def pair_mass(event: Event, process: Process, first_mass: float, second_mass: float) -> float:
     while True:
-        mass = 2 * math.hypot(each, falling_momentum(event, process.momentum_gev, process.momentum_power))
-        if mass < COLLISION_ENERGY_GEV:
-            break
-    first, second = two_body_decay(event, produce(event, process, mass), mass, each, each, isotropic_cosine(event))
-    if process.channel == Channel.LEPTOQUARK_PAIR:
-        decays.decay_leptoquark(event, first, each)
-        decays.decay_leptoquark(event, second, each)
-        return
-    decays.decay_top_through_w(event, first)
-    if process.channel == Channel.TOP_PAIR:
-        decays.decay_top_through_w(event, second)
+        momentum = falling_momentum(event, process.momentum_gev, process.momentum_power)
+        mass = math.hypot(first_mass, momentum) + math.hypot(second_mass, momentum)
+        if mass < COLLISION_ENERGY_GEV / 2:
+            return mass
+
+
+@compiled
+def heavy_pair(event: Event, process: Process) -> None:
+    """Two heavy particles made together. With an h0, a whole top pair counts as one."""
+    channel, new_mass = process.channel, process.mass_gev
+    first_mass = second_mass = new_mass
+    if channel in (Channel.TOP_PAIR, Channel.TOP_TO_CHARGED_HIGGS):
+        first_mass = second_mass = decays.TOP_MASS_GEV
+    elif channel == Channel.HIGGS_WITH_W:
+        second_mass = decays.W_MASS_GEV
+    elif channel == Channel.HIGGS_WITH_TOPS:
+        second_mass = pair_mass(event, process, decays.TOP_MASS_GEV, decays.TOP_MASS_GEV)
+    mass = pair_mass(event, process, first_mass, second_mass)
+    system = produce(event, process, mass)
+    first, second = two_body_decay(event, system, mass, first_mass, second_mass, isotropic_cosine(event))
+
+    if channel == Channel.LEPTOQUARK_PAIR:
+        for leptoquark in (first, second):
+            decays.decay_leptoquark(event, leptoquark, new_mass)
+    elif channel == Channel.CHARGED_HIGGS_PAIR:
+        for higgs in (first, second):
+            decays.decay_charged_higgs(event, higgs, new_mass)
+    elif channel == Channel.TOP_TO_CHARGED_HIGGS:
+        decays.decay_charged_higgs(event, decays.decay_top(event, first, new_mass), new_mass)
+        decays.decay_w(event, decays.decay_top(event, second, decays.W_MASS_GEV))
+    elif channel == Channel.HIGGS_WITH_W:
+        decays.decay_neutral_higgs(event, first, new_mass)
+        decays.decay_w(event, second)
     else:
-        decays.decay_top_through_charged_higgs(event, second, process.mass_gev)
+        tops = (first, second)
+        if channel == Channel.HIGGS_WITH_TOPS:
+            decays.decay_neutral_higgs(event, first, new_mass)
+            top_mass = decays.TOP_MASS_GEV
+            tops = two_body_decay(event, second, second_mass, top_mass, top_mass, isotropic_cosine(event))
+        for top in tops:
+            decays.decay_w(event, decays.decay_top(event, top, decays.W_MASS_GEV))
 
 
 @compiled
@@ -108,8 +135,7 @@ def collide(event: Event, process: Process) -> None:
         lepton_in_jet(event, process)
     elif process.channel == Channel.FOUR_LEPTONS:
         decays.decay_to_four_leptons(event, produce(event, process, process.mass_gev), process.mass_gev)
-    elif process.channel == Channel.TAU_PAIR:
-        for tau in decays.massless_pair(event, produce(event, process, process.mass_gev), process.mass_gev):
-            decays.decay_tau(event, tau)
+    elif process.channel == Channel.HIGGS:
+        decays.decay_neutral_higgs(event, produce(event, process, process.mass_gev), process.mass_gev)
     else:
         heavy_pair(event, process)

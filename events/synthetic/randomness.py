@@ -57,6 +57,12 @@ def normal_pair(event: Event) -> tuple[float, float]:
 
 
 @compiled
+def triangle(event: Event) -> float:
+    """A triangle from -1 to 1: wider than `bell`."""
+    return uniform(event) - uniform(event)
+
+
+@compiled
 def bell(event: Event) -> float:
     """A bell shape of deviation 1/3 that falls smoothly to nothing at -1 and 1."""
     return (uniform(event) + uniform(event) + uniform(event)) / 1.5 - 1

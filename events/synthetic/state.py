@@ -9,8 +9,8 @@ from qtrigger.events.layout import FIELDS, SLOT_COUNT
 
 ELECTRON, MUON, NEUTRINO, JET, HEAVY_JET = range(5)
 
-# The busiest hard process, a top pair with two hadronic W bosons, leaves six visible particles.
-MOST_PARTICLES = 6
+# The busiest hard process, an h0 with two hadronic tops, leaves eight visible particles.
+MOST_PARTICLES = 8
 
 PARTICLE = np.dtype([("kind", "i8"), ("x", "f8"), ("y", "f8"), ("z", "f8"), ("measured_pt", "f8")])
 
@@ -35,7 +35,7 @@ Event: TypeAlias = Any
 Momentum: TypeAlias = tuple[float, float, float, float]  # energy, x, y, z in GeV
 
 # These functions are only called from compiled code; leaving out their Python entry points shortens the compilation.
-compiled = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+compiled = njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 @compiled
