@@ -81,7 +81,8 @@ def compare(reference: Path, out: Path) -> dict[str, float]:
     histograms = json.loads(reference.read_text())
     figure = Figure(figsize=(13, 13), layout="constrained")
     figure.suptitle("Synthetic events (lines) against ADC2021 (dots; Govorkova et al., Sci. Data 9:118)")
-    top, bottom = figure.subfigures(2, 1, height_ratios=(3.4, 1))
+    halves = figure.add_gridspec(2, 1, height_ratios=(3.4, 1))
+    top, bottom = figure.add_subfigure(halves[0]), figure.add_subfigure(halves[1])
     grid = top.subplots(len(SAMPLES), 1 + len(KINDS), sharex="col", sharey=True)
     distances: dict[str, float] = {}
     for row, sample in zip(grid, SAMPLES, strict=True):

@@ -63,7 +63,7 @@ def fetch_file(data_set: DataSet, folder: Path, mirror: str | None) -> Path:
                 "Move it away, or fetch into another folder."
             )
     except requests.HTTPError as error:
-        answer = f"{error.response.status_code} {error.response.reason}"
+        answer = str(error).partition(" for url")[0]
         raise InputError(f"{failed}: the server answered {answer}. Try again later, or use a mirror.") from error
     except requests.exceptions.ChunkedEncodingError as error:
         raise InputError(f"{failed}: the transfer was cut short, and nothing was kept. Try again.") from error

@@ -11,14 +11,14 @@ COLLISION_ENERGY_GEV = 13_000.0
 @compiled
 def partons_supply(event: Event, energy_gev: float) -> bool:
     """Draw against the falling parton luminosity, which takes every tail smoothly to nothing at 13 TeV."""
-    return uniform(event) < max(1 - energy_gev / COLLISION_ENERGY_GEV, 0.0) ** 10
+    return uniform(event) < max(1 - energy_gev * (1 / COLLISION_ENERGY_GEV), 0.0) ** 10
 
 
 @compiled
 def falling_momentum(event: Event, scale_gev: float, power: float) -> float:
     """A spectrum like Hagedorn's: p exp(-p / scale) at first, and a power law far out."""
     while True:
-        exponent = -math.log(uniform(event) * uniform(event)) / power
+        exponent = math.log(uniform(event) * uniform(event)) * (-1 / power)
         momentum = scale_gev * power * (math.exp(exponent) - 1)
         if partons_supply(event, 2 * momentum):
             return momentum

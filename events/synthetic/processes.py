@@ -20,7 +20,7 @@ from qtrigger.events.synthetic.randomness import bell, triangle, uniform
 from qtrigger.events.synthetic.state import HEAVY_JET, NEUTRINO, Event, Momentum, add_particle, compiled
 
 # Far enough under the filter's 23 GeV that resolution never carries the edge across it.
-QCD_LEPTON_FLOOR_GEV = 21.0
+LEPTON_FLOOR_GEV = 21.0
 # A W that decays to a tau passes the filter only if the tau gives a lepton, so no other tau decay is tried.
 W_THROUGH_TAU = decays.TAU_TO_LEPTON / (2 + decays.TAU_TO_LEPTON)
 
@@ -46,6 +46,9 @@ def vector_boson(event: Event, process: Process) -> None:
         if partons_supply(event, mass):
             break
     first, second = two_body_decay(event, produce(event, process, mass), mass, 0.0, 0.0, vector_boson_cosine(event))
+    # Many W bosons fail the filter on pT alone; leaving them empty saves decaying and measuring the lepton.
+    if process.channel == Channel.W and first[1] ** 2 + first[2] ** 2 < LEPTON_FLOOR_GEV**2:
+        return
     flavour = decays.light_flavour(event)
     if process.channel == Channel.W:
         add_particle(event, NEUTRINO, second)
@@ -66,7 +69,7 @@ def lepton_in_jet(event: Event, process: Process) -> None:
     """A QCD jet that holds a lepton. Few do, so the lepton is drawn first and the jet is built around it."""
     while True:
         # The uniform factor removes the turn-on, leaving a spectrum that only falls.
-        lepton_pt = QCD_LEPTON_FLOOR_GEV + uniform(event) * falling_momentum(
+        lepton_pt = LEPTON_FLOOR_GEV + uniform(event) * falling_momentum(
             event, process.recoil_gev, process.recoil_power
         )
         hadron_pt = falling_momentum(event, process.momentum_gev, process.momentum_power)

@@ -26,10 +26,15 @@ def open_stream(event: Event, keys: tuple[np.uint64, ...], index: int) -> None:
 
 
 @compiled
+def random_word(event: Event) -> np.uint64:
+    event.counter += GOLDEN_STEP
+    return scramble(event.counter ^ event.key)
+
+
+@compiled
 def uniform(event: Event) -> float:
     """Uniform between 0 and 1, and never 0, 1/2 or 1: logarithms and ratios need no guard."""
-    event.counter += GOLDEN_STEP
-    return float(np.int64(scramble(event.counter ^ event.key) >> np.uint64(12)) + 0.5) * 2.0**-52
+    return float(np.int64(random_word(event) >> np.uint64(12)) + 0.5) * 2.0**-52
 
 
 @compiled
@@ -65,7 +70,9 @@ def triangle(event: Event) -> float:
 @compiled
 def bell(event: Event) -> float:
     """A bell shape of deviation 1/3 that falls smoothly to nothing at -1 and 1."""
-    return (uniform(event) + uniform(event) + uniform(event)) / 1.5 - 1
+    # The sum of three uniform numbers, cut from one word: most of an event's draws are made here.
+    bits, mask = np.int64(random_word(event)), 2**21 - 1
+    return float((bits & mask) + (bits >> 21 & mask) + (bits >> 42 & mask) + 1.5) * (2.0**-21 / 1.5) - 1
 
 
 @compiled
