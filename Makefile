@@ -1,12 +1,17 @@
 PYTHON ?= python3
 OUT ?= out
+TOOL ?= yosys
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: hls test lint bench setup
+.PHONY: hls synth test lint bench setup
 
 hls: $(READY)
 	$(BIN)/qtrigger build anomaly --out "$(OUT)"
+
+synth: $(READY)
+	@test -e "$(OUT)/report.json" || $(MAKE) hls
+	@for record in "$(OUT)"/*/trigger.json; do $(BIN)/qtrigger synth "$${record%/*}" --tool $(TOOL) || exit; done
 
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist loadgroup

@@ -1,0 +1,17 @@
+"""How well scores separate a signal from the background."""
+
+import numpy as np
+
+from qtrigger.calibration.counts import ScoreCounts
+
+
+def auc(background: ScoreCounts, signal: ScoreCounts) -> float:
+    """The chance that a signal event scores above a background event, a tie counting half."""
+    beaten_by = (background.at_least(signal.scores) + background.above(signal.scores)) / 2
+    return 1 - float(np.sum(beaten_by * signal.counts)) / background.events / signal.events
+
+
+def roc_curve(background: ScoreCounts, signal: ScoreCounts, points: int = 60) -> tuple[np.ndarray, np.ndarray]:
+    """Background and signal efficiency, at cuts spaced evenly in the logarithm of the first."""
+    cuts = np.unique(background.highest(np.geomspace(1, background.events, points).astype(np.int64) - 1))
+    return background.at_least(cuts) / background.events, signal.at_least(cuts) / signal.events

@@ -1,0 +1,101 @@
+"""Changes to the objects of events: additions, smearing, a scale shift and a dead region.
+
+Each takes and gives (events, 57) values, and keeps the objects of a kind in order of falling pT.
+"""
+
+import math
+
+import numba
+import numpy as np
+
+from qtrigger.events.layout import KINDS, SLOT_COUNT
+
+ETA_REACH = {"met": 0.0, "electron": 2.5, "muon": 2.1, "jet": 4.0}
+_FIRST_SLOTS = np.array([slots.start for slots in KINDS.values() for _ in slots])
+
+
+def with_object(values: np.ndarray, kind: str, pt: np.ndarray | float, random: np.random.Generator) -> np.ndarray:
+    """Each event with one more object, in a random direction. MET is replaced; a full kind loses its softest."""
+    events = _copy(values)
+    added = np.empty((len(events), 3))
+    added[:, 0] = pt
+    added[:, 1] = random.uniform(-ETA_REACH[kind], ETA_REACH[kind], len(events))
+    added[:, 2] = random.uniform(-math.pi, math.pi, len(events))
+    last = KINDS[kind][-1]
+    enters = (added[:, 0] > events[:, last, 0]) | (kind == "met")
+    events[enters, last] = added[enters]
+    return _ordered(events)
+
+
+def with_random_objects(values: np.ndarray, low_pt: float, high_pt: float, random: np.random.Generator) -> np.ndarray:
+    """Each event with one more object, of a random kind and with a pT uniform in its logarithm."""
+    altered = np.empty(values.shape, np.float32)
+    kinds = random.integers(len(KINDS), size=len(values))
+    for index, kind in enumerate(KINDS):
+        rows = kinds == index
+        pt = np.exp(random.uniform(math.log(low_pt), math.log(high_pt), rows.sum()))
+        altered[rows] = with_object(values[rows], kind, pt, random)
+    return altered
+
+
+def smeared(values: np.ndarray, strength: float, relative: bool, random: np.random.Generator) -> np.ndarray:
+    """Each present pT becomes max(0, pT + strength N(0, 1)), or if `relative` max(0, pT (1 + strength N(0, 1)))."""
+    events = _copy(values)
+    _smear(events, strength, relative, random)
+    return _ordered(events)
+
+
+def scaled(values: np.ndarray, factor: float) -> np.ndarray:
+    """Every pT multiplied by `factor`, as by a wrong calibration."""
+    events = _copy(values)
+    events[:, :, 0] *= factor
+    return _ordered(events)
+
+
+def with_dead_region(values: np.ndarray, eta: tuple[float, float], phi: tuple[float, float]) -> np.ndarray:
+    """Objects in the region are lost, and their momentum goes missing. Phi runs upwards from `phi[0]` to `phi[1]`."""
+    events = _copy(values)
+    pt, etas, phis = np.moveaxis(events, 2, 0)
+    lost = (pt > 0) & (etas >= eta[0]) & (etas < eta[1]) & ((phis - phi[0]) % math.tau < phi[1] - phi[0])
+    lost[:, 0] = False
+    hit = lost.any(axis=1)
+    counted = lost[hit]
+    counted[:, 0] = True
+    missing = (counted * pt[hit] * np.exp(1j * phis[hit])).sum(axis=1)
+    events[hit, 0, 0], events[hit, 0, 2] = np.abs(missing), np.angle(missing)
+    events[lost] = 0
+    return _ordered(events)
+
+
+def _copy(values: np.ndarray) -> np.ndarray:
+    return np.array(values, np.float32, order="C").reshape(len(values), SLOT_COUNT, 3)
+
+
+def _ordered(events: np.ndarray) -> np.ndarray:
+    _sort_slots(events, _FIRST_SLOTS)
+    return events.reshape(len(events), 3 * SLOT_COUNT)
+
+
+@numba.njit(cache=True, nogil=True)
+def _smear(events: np.ndarray, strength: float, relative: bool, random: np.random.Generator) -> None:
+    for event in range(len(events)):
+        for slot in range(SLOT_COUNT):
+            pt = events[event, slot, 0]
+            if pt > 0:
+                pt += strength * random.standard_normal() * (pt if relative else 1.0)
+                events[event, slot, 0] = pt
+                if pt <= 0:
+                    events[event, slot] = 0
+
+
+@numba.njit(cache=True, nogil=True)
+def _sort_slots(events: np.ndarray, first_slots: np.ndarray) -> None:
+    for event in range(len(events)):
+        for slot in range(SLOT_COUNT):
+            at = slot
+            while at > first_slots[slot] and events[event, at, 0] > events[event, at - 1, 0]:
+                for field in range(3):
+                    above = events[event, at - 1, field]
+                    events[event, at - 1, field] = events[event, at, field]
+                    events[event, at, field] = above
+                at -= 1

@@ -1,0 +1,171 @@
+"""Input formats, and the one rule that turns measured values into the integer codes that ports carry."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numba
+import numpy as np
+
+from qtrigger.events.errors import InputError
+from qtrigger.events.fixed import code_range
+from qtrigger.events.layout import FEATURE_NAMES, FIELDS, KINDS, SLOT_KINDS
+
+MAX_FIELD_WIDTH = 20
+MAX_FEATURES = 1024
+
+
+@dataclass(frozen=True)
+class Field:
+    """One input, which stands for `offset + step * code`. A width of 0 is a field that is not sent."""
+
+    width: int
+    step: float
+    signed: bool = False
+    offset: float = 0.0
+
+
+@dataclass(frozen=True)
+class InputFormat:
+    """The fields of an event: (pT, eta, phi) for each slot if `objects`, and otherwise plain features."""
+
+    fields: tuple[Field, ...]
+    objects: bool
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return FEATURE_NAMES if self.objects else tuple(f"feature{index}" for index in range(len(self.fields)))
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        return np.array([field.step for field in self.fields], np.float64)
+
+    @cached_property
+    def offsets(self) -> np.ndarray:
+        return np.array([field.offset for field in self.fields], np.float64)
+
+    @cached_property
+    def turns(self) -> np.ndarray:
+        """For each phi whose codes go round the circle, how many make a turn; 0 for any other field."""
+        turns = np.zeros(len(self.fields), np.int64)
+        for index in range(2, len(self.fields), 3) if self.objects else ():
+            field = self.fields[index]
+            count = round(math.tau / field.step)
+            if math.isclose(count * field.step, math.tau, rel_tol=1e-3) and count <= 1 << field.width:
+                turns[index] = count
+        return turns
+
+    @cached_property
+    def low(self) -> np.ndarray:
+        return np.array([code_range(field.width, field.signed)[0] for field in self.fields])
+
+    @cached_property
+    def high(self) -> np.ndarray:
+        return np.array([code_range(field.width, field.signed)[1] for field in self.fields])
+
+    @cached_property
+    def dtype(self) -> type:
+        return np.int16 if self.high.max() < 1 << 15 else np.int32
+
+    def values(self, codes: np.ndarray) -> np.ndarray:
+        """What the codes stand for."""
+        return codes * self.steps + self.offsets
+
+    def digitise(self, values: np.ndarray, origin: str = "the events", first: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """The codes of (events, fields) values, and for each event how many of its values saturated.
+
+        code = floor((value - offset) / step + 1/2), held to the field's range. `origin` and `first`, the number of
+        the first event there, serve the error for a value that no detector gives.
+        """
+        values = np.ascontiguousarray(values, np.float32 if values.dtype == np.float32 else np.float64)
+        codes = np.empty(values.shape, self.dtype)
+        saturated = np.empty(len(values), np.int16)
+        least = np.full(len(self.fields), -np.finfo(np.float64).max)
+        if self.objects:
+            least[0::3] = 0.0
+        # Signed codes of a turn stand around 0, and unsigned ones start at it.
+        low = np.where((self.turns > 0) & (self.low < 0), -(self.turns // 2), self.low)
+        high = np.where(self.turns > 0, low + self.turns - 1, self.high)
+        limits = (array.astype(np.float64) for array in (low, high, self.turns))
+        event = _digitise(values, self.offsets, self.steps, least, *limits, codes, saturated)
+        if event >= 0:
+            column = int(np.argmin(np.isfinite(values[event]) & (values[event] >= least)))
+            value = values[event, column]
+            cause = "a pT cannot be negative" if np.isfinite(value) else "every value must be finite"
+            raise InputError(f"{origin}: {self.names[column]} of event {first + event:,} is {value:g}; {cause}.")
+        return codes, saturated
+
+    def accept(self, codes: np.ndarray, origin: str = "the events", first: int = 0) -> np.ndarray:
+        """Codes from outside, once they are known to fit their fields."""
+        if codes.dtype.kind not in "iu":
+            raise InputError(f"{origin}: input codes are integers, but these are {codes.dtype}.")
+        outside = (codes < self.low) | (codes > self.high)
+        if outside.any():
+            event, column = np.argwhere(outside)[0]
+            raise InputError(
+                f"{origin}: {self.names[column]} of event {first + event:,} has code {codes[event, column]}; "
+                f"its field holds {self.low[column]} to {self.high[column]}."
+            )
+        return np.ascontiguousarray(codes, self.dtype)
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _digitise(
+    values: np.ndarray,
+    offsets: np.ndarray,
+    steps: np.ndarray,
+    least: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    turns: np.ndarray,
+    codes: np.ndarray,
+    saturated: np.ndarray,
+) -> int:
+    """Fills `codes` and `saturated`; gives the first event with an impossible value, or -1."""
+    for event in range(values.shape[0]):
+        impossible = clipped = 0
+        for column in range(values.shape[1]):
+            value = np.float64(values[event, column])
+            impossible += not ((value >= least[column]) & (value < np.inf))
+            code = np.floor((value - offsets[column]) / steps[column] + 0.5)
+            # An angle within one turn of the range is the same direction as one inside it.
+            code += turns[column] if code < low[column] else 0.0
+            code -= turns[column] if code > high[column] else 0.0
+            held = min(max(code, low[column]), high[column])
+            clipped += (held != code) & (high[column] > low[column])
+            codes[event, column] = np.int32(held)
+        if impossible:
+            return event
+        saturated[event] = clipped
+    return -1
+
+
+def object_format(fields: Mapping[str, Mapping[str, Field]]) -> InputFormat:
+    """The format with the given (pt, eta, phi) fields for each kind of object."""
+    return InputFormat(tuple(fields[kind][name] for kind in SLOT_KINDS for name in FIELDS), objects=True)
+
+
+def fitted_format(low: np.ndarray, high: np.ndarray, width: int) -> InputFormat:
+    """Signed fields for plain features seen between `low` and `high`, which reach at least four times as far."""
+    reach = 2 * np.where(high > low, high - low, np.maximum(np.abs(high), 1.0))
+    steps = 2.0 ** np.ceil(np.log2(reach / (1 << width - 1)))
+    offsets = np.round((low + high) / 2 / steps) * steps
+    fields = (Field(width, float(step), True, float(offset)) for step, offset in zip(steps, offsets, strict=True))
+    return InputFormat(tuple(fields), objects=False)
+
+
+_NOT_SENT = Field(0, 1.0)
+_ETA = Field(8, 0.0435, signed=True)
+_CMS_PHI = Field(8, math.tau / 144)
+_WIDE = {"pt": Field(14, 0.5), "eta": _ETA, "phi": Field(8, math.tau / 256, signed=True)}
+
+OBJECT_FORMATS: dict[str, dict[str, dict[str, Field]]] = {
+    "default": {kind: _WIDE | ({"eta": _NOT_SENT} if kind == "met" else {}) for kind in KINDS},
+    "cms-run3": {
+        "met": {"pt": Field(12, 0.5), "eta": _NOT_SENT, "phi": _CMS_PHI},
+        "electron": {"pt": Field(9, 0.5), "eta": _ETA, "phi": _CMS_PHI},
+        "muon": {"pt": Field(9, 0.5), "eta": Field(9, 0.010875, signed=True), "phi": Field(10, math.tau / 576)},
+        "jet": {"pt": Field(11, 0.5), "eta": _ETA, "phi": _CMS_PHI},
+    },
+}

@@ -1,0 +1,37 @@
+"""Work on all cores, through threads that run compiled code."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def ordered_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`, on all cores. It runs only a little ahead of its reader, so memory stays bounded."""
+    cores = core_count()
+    pending: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(cores) as pool:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > cores:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def over_rows(work: Callable[[slice], None], count: int, threads: int | None = None) -> None:
+    """Calls `work` on slices that cover `count` rows: one for each thread, unless that is too little to pay."""
+    threads = min(threads or core_count(), count >> 14)
+    if threads < 2:
+        work(slice(0, count))
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(work, (slice(count * part // threads, count * (part + 1) // threads) for part in range(threads))))
