@@ -1,0 +1,115 @@
+"""The first step of a trigger: each input is scaled, or looked up in a table. All constants come from background."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from qtrigger.events.arrays import Integers, Reals
+from qtrigger.events.codes import InputFormat
+from qtrigger.events.fixed import FixedFormat, logarithmic_bin, rounded, significant
+from qtrigger.events.layout import KINDS, SLOT_COUNT, SLOT_KINDS
+from qtrigger.models.settings import StandardEncoding, SurpriseEncoding
+
+SURPRISE_FORMAT = FixedFormat(11, 3)
+ROOT_SURPRISE_FORMAT = FixedFormat(10, 5)
+
+# A bin more than this many nats below the fullest is the tail's business.
+_DEEPEST_SHAPE = 4.0
+# With fewer events to judge by, one more object costs what the one before it did.
+_LEAST_EVENTS = 100
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """`gains * x + offsets`, held to the format. Inputs named in `tabled` go through their logarithm and a table."""
+
+    gains: Reals
+    offsets: Reals
+    format: FixedFormat
+    tabled: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
+    tables: Reals = field(default_factory=lambda: np.zeros(0))
+    mantissa_bits: int = 0
+
+    def __call__(self, inputs: np.ndarray) -> np.ndarray:
+        """In floating point, without rounding."""
+        encoded = inputs * self.gains
+        encoded += self.offsets
+        if len(self.tabled):
+            codes = (inputs[:, self.tabled] + 0.5).astype(np.intp)
+            bins = logarithmic_bin(np.arange(codes.max(initial=0) + 1), self.mantissa_bits)
+            encoded[:, self.tabled] = self.tables[np.arange(len(self.tabled)), bins[codes]]
+        return np.clip(encoded, *self.format.limits, out=encoded)
+
+
+def standard_encoding(codes: np.ndarray, settings: StandardEncoding) -> Encoding:
+    """Zero mean and unit deviation. An input that barely varies is scaled as if it varied by one code."""
+    means, deviations = np.array([(column.mean(), column.std()) for column in codes.T]).T
+    gains = significant(1 / np.maximum(deviations, 1.0), 6)
+    return Encoding(gains, -means * gains, FixedFormat.reaching(settings.reach, settings.bits))
+
+
+def centred_angles(source: FixedFormat, size: int) -> Encoding:
+    """The whole range of the source as -1/2 to 1/2, in units of pi, so that no angle comes round again."""
+    shift = source.integer_bits + 1
+    return Encoding(np.full(size, 2.0**-shift), np.zeros(size), FixedFormat(source.width, source.fraction + shift))
+
+
+def spanning_angles(values: np.ndarray, source: FixedFormat, bits: int = 10) -> Encoding:
+    """The range seen in training as 0 to 1, in units of pi."""
+    gains = significant(1 / np.maximum(np.ptp(values, axis=0), 2.0**-source.fraction), bits)
+    return Encoding(gains, -values.min(axis=0) * gains, FixedFormat(bits, bits, signed=False))
+
+
+def surprise_encoding(codes: np.ndarray, inputs: InputFormat, settings: SurpriseEncoding, root: bool) -> Encoding:
+    """Each pT becomes how surprising its object is in background, in nats, so that an event's surprises add up.
+
+    With `root`, it becomes the square root of that, so that they add up in a sum of squares. Eta and phi are scaled
+    small. docs/detectors.md gives the reasons.
+    """
+    pt, mantissa_bits = codes[:, 0::3], settings.bins_per_octave.bit_length() - 1
+    every_code = np.arange(inputs.high[0::3].max() + 1)
+    bins = logarithmic_bin(every_code, mantissa_bits)
+    centres = np.bincount(bins, every_code) / np.bincount(bins)
+
+    tables = np.empty((SLOT_COUNT, len(centres)))
+    presence = _presence_costs(pt > 0)
+    for slot, kind in enumerate(SLOT_KINDS):
+        counts = np.bincount(bins[pt[:, slot]], minlength=len(centres)) + 0.5
+        shape = np.minimum(np.log(counts[1:].max() / counts), _DEEPEST_SHAPE)
+        # Judging by the ten hardest events at the least keeps one outlier from setting the scale.
+        tail_start = np.quantile(pt[:, KINDS[kind].start], 1 - min(max(settings.tail_fraction, 10 / len(pt)), 0.5))
+        tail_start = max(tail_start, 32 / inputs.steps[3 * slot])
+        tail = np.maximum((centres / tail_start) ** 2 - 1, 0)
+        tables[slot] = presence[slot] + settings.shape_weight * shape + settings.tail_weight * tail
+        # An absent object is no surprise, but a MET of 0 is as rare as the softest.
+        tables[slot, 0] = tables[slot, 1] if kind == "met" else 0
+    tables = np.minimum(tables, SURPRISE_FORMAT.limits[1])
+
+    gains = np.zeros(len(inputs.fields))
+    for column in (column for column in range(len(gains)) if column % 3):
+        first = 3 * KINDS[SLOT_KINDS[column // 3]].start
+        seen = codes[codes[:, first] > 0, first + column % 3].astype(np.float64)
+        spread = np.sqrt(np.mean(seen**2)) if len(seen) >= _LEAST_EVENTS else inputs.high[column] / 2
+        gains[column] = settings.direction_weight / max(spread, 1.0)
+    kept = ROOT_SURPRISE_FORMAT if root else SURPRISE_FORMAT
+    tables = rounded(np.sqrt(tables) if root else tables, kept.fraction)
+    return Encoding(
+        significant(gains, 1), np.zeros(len(gains)), kept, np.arange(0, len(gains), 3), tables, mantissa_bits
+    )
+
+
+def _presence_costs(present: np.ndarray) -> np.ndarray:
+    """For each slot: the log of how much rarer an event becomes on gaining that object, all other counts kept."""
+    kinds = [slots for kind, slots in KINDS.items() if kind != "met"]
+    counts = [present[:, slots].sum(axis=1) for slots in kinds]
+    shape = [len(slots) + 1 for slots in kinds]
+    joint = np.bincount(np.ravel_multi_index(counts, shape), minlength=np.prod(shape)).reshape(shape)
+    costs = np.zeros(SLOT_COUNT)
+    for axis, slots in enumerate(kinds):
+        cost = 0.0
+        for rank, slot in enumerate(slots):
+            without, with_it = joint.take(rank, axis), joint.take(rank + 1, axis)
+            if without.sum() >= _LEAST_EVENTS:
+                cost = max(np.average(np.log((without + 1) / (with_it + 1)), weights=without), 0.0)
+            costs[slot] = cost
+    return costs

@@ -1,0 +1,129 @@
+"""The embedding, the autoencoder and the variational autoencoder: what each is trained to do."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from qtrigger.models.backend import tf
+from qtrigger.models.compression import input_scales
+from qtrigger.models.examples import Examples
+from qtrigger.models.network import Network
+from qtrigger.models.settings import AutoencoderSettings, EmbeddingSettings, NetworkSettings, VariationalSettings
+from qtrigger.models.training import Batch, Objective, float_model, layer_outputs, train_network
+
+_DISTANCE_WEIGHT = 0.05
+_PUSH_WEIGHT = 4.0
+
+
+def _length(vectors: Any) -> Any:
+    return tf.sqrt(tf.reduce_sum(tf.square(vectors), axis=-1) + 1e-6)
+
+
+def _miss(length: Any, wanted: Any) -> Any:
+    """The mean square of the difference: absolute for short lengths and relative for long ones."""
+    return tf.reduce_mean(tf.square((length - wanted) / (0.5 + 0.25 * wanted)))
+
+
+def _train(
+    name: str,
+    examples: Examples,
+    outputs: int,
+    settings: NetworkSettings,
+    random: np.random.Generator,
+    loss: Callable[[Any, dict[str, Any]], Any],
+    extras: Callable[[np.ndarray], Batch] = lambda rows: {},
+    helpers: tuple[Any, ...] = (),
+) -> tuple[Network, list[float]]:
+    def draw(rows: np.ndarray) -> Batch:
+        rows = examples.mixed(rows, settings, random)
+        return {"inputs": examples.values.take(rows, axis=0), **extras(rows)}
+
+    sizes = [examples.values.shape[1], *settings.hidden, outputs]
+    objective = Objective(examples.events, draw, loss, helpers)
+    return train_network(name, examples.format, sizes, settings, objective, random, input_scales(examples.values))
+
+
+def train_geometric_embedding(
+    examples: Examples, coordinates: np.ndarray, settings: EmbeddingSettings, random: np.random.Generator
+) -> tuple[Network, list[float]]:
+    """An embedding that keeps each example's length in `coordinates`, and the distances between examples."""
+    # Lengths past the output's range are not asked for.
+    longest = 1.25 * settings.precision.output_reach
+
+    def loss(model: Any, batch: dict[str, Any]) -> Any:
+        embedded, wanted = layer_outputs(model, batch["inputs"])[-1], batch["coordinates"]
+        wanted = wanted * tf.minimum(longest / _length(wanted), 1.0)[:, None]
+        distances = (_length(vectors[1:] - vectors[:-1]) for vectors in (embedded, wanted))
+        return _miss(_length(embedded), _length(wanted)) + _DISTANCE_WEIGHT * _miss(*distances)
+
+    def extras(rows: np.ndarray) -> Batch:
+        return {"coordinates": coordinates.take(rows, axis=0)}
+
+    return _train("the embedding", examples, settings.outputs, settings, random, loss, extras)
+
+
+def train_contrastive_embedding(
+    examples: Examples, settings: EmbeddingSettings, random: np.random.Generator
+) -> tuple[Network, list[float]]:
+    """SimCLR: through a projection head, an event is to be nearer to its own masked copy than to any other."""
+    projection = float_model([settings.outputs, 4 * settings.outputs, settings.outputs], random)
+
+    def loss(model: Any, batch: dict[str, Any]) -> Any:
+        count = batch["inputs"].shape[0]
+        views = tf.concat([batch["inputs"], batch["inputs"] * batch["kept"]], axis=0)
+        projected = layer_outputs(projection, layer_outputs(model, views)[-1])[-1]
+        unit = projected / _length(projected)[:, None]
+        # Similarities are at most 1, so less 1 their exponentials cannot overflow; an event's own is taken out again.
+        likeness = tf.exp((tf.matmul(unit, unit, transpose_b=True) - 1) / settings.temperature)
+        others = tf.reduce_sum(likeness * (1 - tf.eye(2 * count)), axis=1)
+        twins = (tf.reduce_sum(unit[:count] * unit[count:], axis=1) - 1) / settings.temperature
+        return tf.reduce_mean(tf.math.log(others + 1e-30)) - tf.reduce_mean(twins)
+
+    def extras(rows: np.ndarray) -> Batch:
+        draws = random.random((*rows.shape, examples.values.shape[1]), np.float32)
+        return {"kept": (draws >= settings.masking).astype(np.float32)}
+
+    return _train("the embedding", examples, settings.outputs, settings, random, loss, extras, (projection,))
+
+
+def train_autoencoder(
+    name: str, examples: Examples, settings: AutoencoderSettings, random: np.random.Generator
+) -> tuple[Network, list[float]]:
+    """Reconstructs background. The error of an altered event is to be as long as the event, so that it scores high."""
+    altered = examples.altered_places(settings)
+
+    def loss(model: Any, batch: dict[str, Any]) -> Any:
+        inputs = batch["inputs"]
+        errors = layer_outputs(model, inputs)[-1] - inputs
+        plain = tf.reduce_mean(tf.square(errors[altered:]))
+        return plain + _PUSH_WEIGHT * _miss(_length(errors[:altered]), _length(inputs[:altered])) if altered else plain
+
+    return _train(name, examples, examples.values.shape[1], settings, random, loss)
+
+
+def train_variational(
+    name: str, examples: Examples, settings: VariationalSettings, random: np.random.Generator
+) -> tuple[Network, list[float]]:
+    """Gives the encoder of the mean. An altered event's mean is to be as long as the event, so that it scores high."""
+    altered = examples.altered_places(settings)
+    spread = float_model([settings.hidden[-1], settings.latent], random)
+    decoder = float_model([settings.latent, *reversed(settings.hidden), examples.values.shape[1]], random)
+
+    def loss(model: Any, batch: dict[str, Any]) -> Any:
+        inputs = batch["inputs"]
+        *_, hidden, means = layer_outputs(model, inputs)
+        mean = means[altered:]
+        log_variance = tf.clip_by_value(layer_outputs(spread, hidden[altered:])[-1], -20.0, 10.0)
+        latent = mean + tf.exp(log_variance / 2) * batch["noise"][altered:]
+        error = tf.reduce_mean(tf.square(layer_outputs(decoder, latent)[-1] - inputs[altered:]))
+        divergence = (
+            tf.reduce_mean(tf.reduce_sum(tf.square(mean) + tf.exp(log_variance) - log_variance - 1, axis=1)) / 2
+        )
+        plain = error + settings.divergence_weight * divergence
+        return plain + _PUSH_WEIGHT * _miss(_length(means[:altered]), _length(inputs[:altered])) if altered else plain
+
+    def extras(rows: np.ndarray) -> Batch:
+        return {"noise": random.standard_normal((*rows.shape, settings.latent), np.float32)}
+
+    return _train(name, examples, settings.latent, settings, random, loss, extras, (spread, decoder))

@@ -1,0 +1,65 @@
+"""Networks in QKeras, and the way between them and plain arrays."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from qtrigger.events.fixed import FixedFormat
+from qtrigger.models.backend import keras, qkeras
+from qtrigger.models.network import Layer, Network
+
+
+def sum_fractions(layer: Layer, source: FixedFormat) -> np.ndarray:
+    """The fraction bits of each unit's sum, which are at least one more than its output keeps."""
+    return np.maximum(layer.weight_fractions + source.fraction, layer.format.fraction + 1)
+
+
+def to_qkeras(network: Network) -> Any:
+    """A QKeras model whose outputs are those of all the layers.
+
+    QKeras rounds ties to even, which costs logic, and the firmware rounds them up. Each bias here is higher by half of
+    its sum's last bit, so QKeras never meets a tie and rounds as the firmware does.
+    """
+    source = network.input_format
+    values = inputs = keras.Input((len(network.layers[0].weights),))
+    outputs = []
+    for index, layer in enumerate(network.layers):
+        fractions, kept = sum_fractions(layer, source), layer.format
+        dense = qkeras.QDense(
+            len(layer.bias),
+            kernel_quantizer=qkeras.quantized_bits(
+                layer.weight_bits, layer.weight_bits - 1 - layer.weight_fractions, symmetric=1, alpha=1
+            ),
+            # The defaults of these two cannot take a scale for each unit.
+            kernel_initializer="zeros",
+            kernel_constraint=keras.constraints.Constraint(),
+            name=f"dense{index}",
+        )
+        values = dense(values)
+        dense.set_weights([layer.weights, layer.bias + 2.0 ** -(fractions + 1)])
+        # QKeras's quantisers let values far out of range through, so they are held first.
+        values = keras.ops.clip(values, *kept.limits)
+        quantiser = qkeras.quantized_bits if kept.signed else qkeras.quantized_relu
+        values = qkeras.QActivation(quantiser(kept.width, kept.integer_bits), name=f"activation{index}")(values)
+        outputs.append(values)
+        source = kept
+    return keras.Model(inputs, outputs)
+
+
+def from_qkeras(model: Any, network: Network) -> Network:
+    """The network with the weights that its QKeras model has learned. Biases drop what cannot change an output."""
+    source, layers = network.input_format, []
+    for layer, dense in zip(network.layers, dense_layers(model), strict=True):
+        scale = 2.0 ** sum_fractions(layer, source)
+        steps = np.round(
+            np.asarray(dense.kernel_quantizer_internal(dense.kernel), np.float64) * 2.0**layer.weight_fractions
+        )
+        bias = np.floor(np.asarray(dense.bias, np.float64) * scale) / scale
+        layers.append(replace(layer, weights=steps / 2.0**layer.weight_fractions + 0.0, bias=bias + 0.0))
+        source = layer.format
+    return replace(network, layers=tuple(layers))
+
+
+def dense_layers(model: Any) -> list[Any]:
+    return [layer for layer in model.layers if isinstance(layer, keras.layers.Dense)]

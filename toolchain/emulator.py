@@ -1,0 +1,151 @@
+"""The bit-exact emulator: each instruction runs over a block of events, as one vector loop in the cache."""
+
+from collections.abc import Sequence
+
+import numba
+import numpy as np
+
+from qtrigger.events.parallel import over_rows
+from qtrigger.toolchain.instructions import (
+    LOAD,
+    LOAD_LOOKUP,
+    LOOKUP,
+    MULTIPLY,
+    QUANTISE,
+    SUM,
+    compile_instructions,
+)
+from qtrigger.toolchain.program import Program
+
+BLOCK = 256
+
+
+class Emulator:
+    """Runs a Program on (events, inputs) codes that are within the range of its input."""
+
+    def __init__(self, program: Program, outputs: Sequence[int] = (-1,)) -> None:
+        """`outputs` numbers the operations whose results are wanted; by default, the score."""
+        self._inputs = program.bounds[0].size
+        self._instructions = compile_instructions(program, outputs)
+
+    def run(self, codes: np.ndarray, threads: int | None = None) -> np.ndarray:
+        """The codes of all wanted elements, side by side, for each event."""
+        if codes.ndim != 2 or codes.shape[1] != self._inputs:
+            raise ValueError(f"expected codes of shape (events, {self._inputs}), not {codes.shape}")
+        compiled = self._instructions
+        codes = np.ascontiguousarray(codes)
+        results = np.empty((len(codes), len(compiled.outputs)), np.int64)
+
+        def work(rows: slice) -> None:
+            registers = _aligned(compiled.registers * BLOCK, compiled.words.dtype).reshape(-1, BLOCK)
+            _run(
+                compiled.code, compiled.words, compiled.tables, compiled.outputs, registers, codes[rows], results[rows]
+            )
+
+        over_rows(work, len(codes), threads)
+        return results
+
+    def scores(self, codes: np.ndarray, threads: int | None = None) -> np.ndarray:
+        return self.run(codes, threads)[:, 0]
+
+
+def _aligned(size: int, dtype: np.dtype) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    spare = np.zeros(size + 64, dtype)
+    start = -spare.ctypes.data % 64 // dtype.itemsize
+    return spare[start : start + size]
+
+
+@numba.njit(cache=True, nogil=True)
+def _run(
+    code: np.ndarray,
+    words: np.ndarray,
+    tables: np.ndarray,
+    outputs: np.ndarray,
+    registers: np.ndarray,
+    codes: np.ndarray,
+    results: np.ndarray,
+) -> None:
+    # numba widens to 64 bits; narrowing after every step keeps the vector lanes as narrow as the registers.
+    word = registers.dtype.type
+    index = np.uint64
+    for start in range(0, len(codes), BLOCK):
+        count = min(BLOCK, len(codes) - start)
+        events = codes[start : start + count]
+        for line in range(len(code)):
+            opcode, target, at, reads = code[line, 0], index(code[line, 1]), code[line, 2], code[line, 3]
+            a = index(words[at])
+            if opcode == SUM:
+                bias = words[at + 2 * reads]
+                for lane in range(count):
+                    registers[target, lane] = bias
+                for term in range(at, at + reads - 3, 4):
+                    a, b, c, d = (
+                        index(words[term]),
+                        index(words[term + 1]),
+                        index(words[term + 2]),
+                        index(words[term + 3]),
+                    )
+                    p, q, r, s = (
+                        words[term + reads],
+                        words[term + reads + 1],
+                        words[term + reads + 2],
+                        words[term + reads + 3],
+                    )
+                    for lane in range(count):
+                        registers[target, lane] += (
+                            registers[a, lane] * p
+                            + registers[b, lane] * q
+                            + registers[c, lane] * r
+                            + registers[d, lane] * s
+                        )
+                for term in range(at + reads - reads % 4, at + reads):
+                    a, p = index(words[term]), words[term + reads]
+                    for lane in range(count):
+                        registers[target, lane] += registers[a, lane] * p
+            elif opcode == QUANTISE:
+                half, low, high = words[at + 1], words[at + 3], words[at + 4]
+                shift = words[at + 2] & (8 * registers.itemsize - 1)
+                for lane in range(count):
+                    registers[target, lane] = min(max(word(word(registers[a, lane] + half) >> shift), low), high)
+            elif opcode == MULTIPLY:
+                b = index(words[at + 1])
+                for lane in range(count):
+                    registers[target, lane] = registers[a, lane] * registers[b, lane]
+            elif opcode == LOAD:
+                for lane in range(count):
+                    registers[target, lane] = events[lane, a]
+            elif opcode in (LOAD_LOOKUP, LOOKUP):
+                # Holding the address to the table keeps a code from outside the range from reading other memory.
+                table, last, first = index(words[at + 1]), index(words[at + 2] - 1), words[at + 3]
+                if opcode == LOOKUP:
+                    for lane in range(count):
+                        registers[target, lane] = tables[table + min(index(registers[a, lane] - first), last)]
+                else:
+                    for lane in range(count):
+                        registers[target, lane] = tables[table + min(index(events[lane, a] - first), last)]
+            else:
+                _cordic(words[at:], registers, registers[target], count)
+        for column in range(len(outputs)):
+            a = index(outputs[column])
+            for lane in range(count):
+                results[start + lane, column] = registers[a, lane]
+
+
+@numba.njit(cache=True, nogil=True)
+def _cordic(words: np.ndarray, registers: np.ndarray, target: np.ndarray, count: int) -> None:
+    part, fraction, iterations = words[3], words[4], words[5]
+    x, y, angle = registers[words[0]].copy(), registers[words[1]].copy(), registers[words[2]].copy()
+    for lane in range(count):
+        half_turns = (angle[lane] + (1 << fraction - 1)) >> fraction
+        angle[lane] -= half_turns << fraction
+        sign = 1 - 2 * (half_turns & 1)
+        x[lane] *= sign
+        y[lane] *= sign
+    for step in range(iterations):
+        arctangent = words[6 + step]
+        for lane in range(count):
+            sign = 1 if angle[lane] >= 0 else -1
+            x[lane], y[lane] = x[lane] - sign * (y[lane] >> step), y[lane] + sign * (x[lane] >> step)
+            angle[lane] -= sign * arctangent
+    target[:] = y if part else x

@@ -1,0 +1,125 @@
+"""Writes a Program as an hls4ml project. Every type is given, since hls4ml's defaults truncate and wrap."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from hls4ml.backends import get_backend
+from hls4ml.model import ModelGraph
+from hls4ml.writer.vitis_writer import VitisWriter
+from ruamel.yaml import YAML
+
+from qtrigger.events.fixed import FixedFormat
+from qtrigger.firmware_templates import render
+from qtrigger.toolchain.hls.layers import register
+from qtrigger.toolchain.operations import Affine, Quantise
+from qtrigger.toolchain.program import Program
+from qtrigger.toolchain.target import Target
+from qtrigger.toolchain.vectors import Vectors
+
+# hls4ml prints weights as floats, and Vitis unrolls no more products than this in one array.
+_DENSE_BITS, _DENSE_PRODUCTS = 48, 4096
+
+
+def write_hls(folder: Path, name: str, program: Program, target: Target, vectors: Vectors) -> None:
+    """The top function is `name(codes, thresholds, score, fire)`, all of them integers."""
+    graph = model_graph(folder, name, program, target)
+    _Writer().write_hls(graph)
+    values = {"inputs": program.bounds[0].size, "ports": program.threshold_ports, "vectors": len(vectors.codes)}
+    (folder / f"{name}_test.cpp").write_text(render("hls/bench.cpp", name=name, **values))
+    (folder / "tb_data").mkdir(exist_ok=True)
+    np.savetxt(folder / "tb_data" / "inputs.dat", np.hstack([vectors.codes, vectors.thresholds]), "%d")
+    np.savetxt(folder / "tb_data" / "expected.dat", vectors.expected, "%d")
+
+
+def model_graph(folder: Path, name: str, program: Program, target: Target) -> Any:
+    register()
+    names = ["codes", *(f"{operation.layer}_{at}" for at, operation in enumerate(program.operations) if at)]
+    layers: list[dict[str, Any]] = []
+    precisions: dict[str, dict[str, str]] = {}
+
+    def add(kind: str, layer: str, types: dict[str, str], **attributes: Any) -> None:
+        layers.append({"class_name": kind, "name": layer, **attributes})
+        precisions[layer] = types
+
+    def integers(kept: FixedFormat) -> str:
+        return _type(FixedFormat(kept.width, 0, kept.signed))
+
+    for port, kept, size in (
+        ("codes", program.bounds[0].format, program.bounds[0].size),
+        ("thresholds", program.threshold_format, program.threshold_ports),
+    ):
+        add("InputLayer", port, {"result": integers(kept)}, input_shape=[size], type_name=f"{port}_t")
+
+    for layer, operation, bounds in list(zip(names, program.operations, program.bounds, strict=True))[1:]:
+        sources, inputs = program.sources(operation), [names[source] for source in operation.sources]
+        types = {"result": _type(bounds.format)}
+        adders = isinstance(operation, Affine) and operation.dense and target.hls_dense == "adder-graph"
+        if isinstance(operation, Quantise):
+            types = {"result": _type(operation.format, "RND" if operation.nearest else "TRN", "SAT")}
+            add("Activation", layer, types, inputs=inputs, activation="linear" if operation.format.signed else "relu")
+        elif isinstance(operation, Affine) and _suits_dense(operation, bounds.format) and not adders:
+            fractions = {"weight": operation.fraction - sources[0].fraction, "bias": operation.fraction}
+            arrays = {}
+            for key, codes in (("weight", operation.weights), ("bias", operation.bias)):
+                # hls4ml takes weights of one bit for a binary network's.
+                types[key] = _type(FixedFormat.holding(min(codes.min(), -2), codes.max(), fractions[key]))
+                arrays[f"{key}_data"] = np.ldexp(codes, -fractions[key])
+            # Partial sums may wrap, since the whole is known to fit.
+            types["accum"] = types["result"]
+            add("Dense", layer, types, inputs=inputs, n_in=sources[0].size, n_out=bounds.size, **arrays)
+        else:
+            add(
+                "ProgramLayer",
+                layer,
+                types,
+                inputs=inputs,
+                operation=operation,
+                sources=sources,
+                size=bounds.size,
+                adders=adders,
+            )
+    types = {"result": "ufixed<1,1>", "score": integers(program.score_format), "fire": "ufixed<1,1>"}
+    add(
+        "CompareLayer",
+        "compare",
+        types,
+        inputs=[names[-1], "thresholds"],
+        outputs=["score", "fire"],
+        size=program.threshold_ports,
+    )
+
+    config = get_backend("Vitis").create_initial_config(
+        part=target.part, clock_period=round(target.clock_ns, 3), write_weights_txt=False
+    )
+    config |= {"Backend": "Vitis", "OutputDir": str(folder), "ProjectName": name, "Stamp": program.hash[:8]}
+    config["HLSConfig"] = {
+        "Model": {
+            "Precision": "fixed<18,8>",
+            "ReuseFactor": 1,
+            "Strategy": "Latency",
+            "PipelineStyle": "pipeline",
+            "PipelineInterval": 1,
+        },
+        "LayerName": {layer: {"Precision": types} for layer, types in precisions.items()},
+    }
+    return ModelGraph.from_layer_list(config, layers, ["codes", "thresholds"], ["compare"])
+
+
+def _suits_dense(operation: Affine, result: FixedFormat) -> bool:
+    return operation.dense and operation.weights.size <= _DENSE_PRODUCTS and result.width <= _DENSE_BITS
+
+
+def _type(kept: FixedFormat, *modes: str) -> str:
+    return f"{'' if kept.signed else 'u'}fixed<{','.join([str(kept.width), str(kept.width - kept.fraction), *modes])}>"
+
+
+class _Writer(VitisWriter):
+    def write_test_bench(self, model: Any) -> None:
+        """hls4ml's prints six digits and checks nothing, so `write_hls` writes ours."""
+
+    def write_yml(self, model: Any) -> None:
+        """hls4ml's imports TensorFlow, and records the folder that the project happened to be written in."""
+        YAML(typ="safe").dump(
+            model.config.config | {"OutputDir": "."}, Path(model.config.get_output_dir()) / "hls4ml_config.yml"
+        )

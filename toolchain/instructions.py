@@ -1,0 +1,135 @@
+"""Compiles a Program to the emulator's scalar instructions, dropping what no output needs and reusing registers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from qtrigger.events.fixed import logarithmic_bin
+from qtrigger.toolchain.operations import Affine, Bounds, Cordic, Input, Logarithm, Lookup, Multiply, Quantise
+from qtrigger.toolchain.program import Program
+
+LOAD, LOAD_LOOKUP, LOOKUP, SUM, QUANTISE, MULTIPLY, CORDIC = range(7)
+
+
+@dataclass(frozen=True)
+class Instructions:
+    """A row of `code` is (opcode, target register, where its operands start in `words`, how many registers it reads).
+
+    The operands are the registers read, then the constants.
+    """
+
+    code: np.ndarray
+    words: np.ndarray
+    tables: np.ndarray
+    outputs: np.ndarray
+    registers: int
+
+
+@dataclass(frozen=True, eq=False)
+class _Node:
+    opcode: int
+    reads: tuple["_Node", ...] = ()
+    constants: tuple[int, ...] = ()
+    table: np.ndarray | None = None
+    first: int = 0
+
+
+def compile_instructions(program: Program, outputs: Sequence[int]) -> Instructions:
+    """Instructions for all elements of the operations numbered `outputs`."""
+    tensors: list[list[_Node]] = []
+    for operation in program.operations:
+        tensors.append(_nodes(operation, [tensors[s] for s in operation.sources], program.sources(operation)))
+    wanted = [node for index in outputs for node in tensors[index]]
+    ordered = list(dict.fromkeys(node for tensor in tensors for node in tensor))
+
+    last_reader: dict[_Node, _Node | None] = dict.fromkeys(wanted)
+    for node in reversed(ordered):
+        for read in node.reads if node in last_reader else ():
+            last_reader.setdefault(read, node)
+
+    register: dict[_Node, int] = {}
+    free: list[int] = []
+    code, words, tables = [], [], [np.zeros(0, np.int64)]
+    registers = table_words = 0
+    for node in (node for node in ordered if node in last_reader):
+        # The target is taken before the operands are freed, so that loops never write what they read.
+        register[node] = free.pop() if free else registers
+        registers = max(registers, register[node] + 1)
+        code.append((node.opcode, register[node], len(words), len(node.reads)))
+        words += [*(register[read] for read in node.reads), *node.constants]
+        if node.table is not None:
+            words += [table_words, len(node.table), node.first]
+            tables.append(node.table)
+            table_words += len(node.table)
+        free += [register[read] for read in dict.fromkeys(node.reads) if last_reader[read] is node]
+
+    dtype = np.int32 if _fits_32_bits(program) else np.int64
+    # Sums may wrap on their way, since their results are known to fit.
+    return Instructions(
+        np.array(code, np.int64),
+        np.array(words, np.int64).astype(dtype),
+        np.concatenate(tables).astype(dtype),
+        np.array([register[node] for node in wanted], np.int64),
+        registers,
+    )
+
+
+def _fits_32_bits(program: Program) -> bool:
+    for operation, bounds in zip(program.operations, program.bounds, strict=True):
+        sources = program.sources(operation)
+        if bounds.reach.max() >= 1 << 30:
+            return False
+        if isinstance(operation, Quantise) and operation.shift(sources[0]) > 30:
+            return False
+        if isinstance(operation, Cordic) and max(operation.iterations, sources[2].fraction) > 29:
+            return False
+    return True
+
+
+def _nodes(operation: object, sources: list[list[_Node]], bounds: list[Bounds]) -> list[_Node]:
+    match operation:
+        case Input():
+            return [_Node(LOAD, constants=(column,)) for column in range(len(operation.low))]
+        case Affine():
+            elements = [node for source in sources for node in source]
+            return [
+                _sum(elements, column, bias) for column, bias in zip(operation.weights.T, operation.bias, strict=True)
+            ]
+        case Quantise():
+            result = operation.bounds(bounds[0])
+            rounding = operation.half(bounds[0]), operation.shift(bounds[0])
+            ends = zip(sources[0], result.low, result.high, strict=True)
+            return [_Node(QUANTISE, (node,), (*rounding, low, high)) for node, low, high in ends]
+        case Multiply():
+            pairs = zip(operation.left, operation.right, strict=True)
+            return [_Node(MULTIPLY, (sources[0][left], sources[1][right])) for left, right in pairs]
+        case Lookup():
+            return [
+                _lookup(sources[0][pick], operation.reachable(bounds[0], element), bounds[0].low[pick])
+                for element, pick in enumerate(operation.picks)
+            ]
+        case Logarithm():
+            table = logarithmic_bin(np.arange(bounds[0].high.max() + 1), operation.mantissa_bits)
+            ends = zip(sources[0], bounds[0].low, bounds[0].high, strict=True)
+            return [_lookup(node, table[low : high + 1], low) for node, low, high in ends]
+        case Cordic():
+            constants = bounds[2].fraction, operation.iterations, *operation.arctangents(bounds[2])
+            return [_Node(CORDIC, reads, (part, *constants)) for part in (0, 1) for reads in zip(*sources, strict=True)]
+    raise TypeError(f"unknown operation {operation!r}")
+
+
+def _sum(elements: list[_Node], weights: np.ndarray, bias: int) -> _Node:
+    rows = np.flatnonzero(weights)
+    if len(rows) == 1 and weights[rows[0]] == 1 and bias == 0:
+        return elements[rows[0]]
+    return _Node(SUM, tuple(elements[row] for row in rows), (*weights[rows].tolist(), int(bias)))
+
+
+def _lookup(node: _Node, table: np.ndarray, first: int) -> _Node:
+    """A table after a table is one table, and a table of an input is read straight from the event."""
+    if node.table is not None:
+        return _Node(node.opcode, node.reads, node.constants, table[node.table - first], node.first)
+    if node.opcode == LOAD:
+        return _Node(LOAD_LOOKUP, (), node.constants, table, first)
+    return _Node(LOOKUP, (node,), (), table, first)

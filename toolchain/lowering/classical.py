@@ -1,0 +1,48 @@
+"""Encodings, dense networks and sums of squares."""
+
+import numpy as np
+
+from qtrigger.events.fixed import fraction_of, rounded, significant
+from qtrigger.models.encoding import Encoding
+from qtrigger.models.network import Network
+from qtrigger.toolchain.lowering.linear import affine, gather, narrow
+from qtrigger.toolchain.operations import Logarithm, Lookup, Multiply
+from qtrigger.toolchain.program import Draft, Tensor
+
+
+def lower_encoding(draft: Draft, layer: str, source: Tensor, encoding: Encoding) -> Tensor:
+    kept = encoding.format
+    scaled = np.setdiff1d(np.arange(source.size), encoding.tabled)
+    gains = np.diag(encoding.gains)[:, scaled]
+    offsets = rounded(encoding.offsets[scaled], max(fraction_of(gains) + source.fraction, kept.fraction))
+    linear = narrow(draft, layer, affine(draft, layer, [source], gains, offsets), kept)
+    if not len(encoding.tabled):
+        return linear
+    bins = draft.add(Logarithm(layer, (gather(draft, layer, [source], encoding.tabled).index,), encoding.mantissa_bits))
+    tables = np.clip(np.round(np.ldexp(encoding.tables, kept.fraction)), *kept.range).astype(np.int64)
+    looked_up = draft.add(Lookup(layer, (bins.index,), np.arange(bins.size), tables, 0, kept.fraction))
+    return gather(draft, layer, [linear, looked_up], np.argsort(np.concatenate([scaled, encoding.tabled])))
+
+
+def lower_network(draft: Draft, name: str, source: Tensor, network: Network) -> list[Tensor]:
+    """The output of each layer."""
+    outputs = []
+    for number, layer in enumerate(network.layers, 1):
+        label = f"{name}{number}"
+        sums = affine(draft, label, [source], layer.weights, layer.bias, layer.format.fraction, dense=True)
+        source = narrow(draft, label, sums, layer.format)
+        outputs.append(source)
+    return outputs
+
+
+def lower_sum_of_squares(draft: Draft, source: Tensor, mean: bool = False) -> Tensor:
+    """A mean over a count that is no power of two is scaled to 8 bits, which changes no event's rank."""
+    each = np.arange(source.size)
+    squares = draft.add(Multiply("score", (source.index, source.index), each, each))
+    return affine(
+        draft, "score", [squares], significant(np.full((source.size, 1), 1 / source.size if mean else 1.0), 8)
+    )
+
+
+def lower_difference(draft: Draft, first: Tensor, second: Tensor) -> Tensor:
+    return affine(draft, "score", [first, second], np.vstack([np.eye(first.size), -np.eye(second.size)]))

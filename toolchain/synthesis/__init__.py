@@ -1,0 +1,1 @@
+"""Synthesis with Yosys, Vitis HLS and Vivado, and the readers of their reports."""

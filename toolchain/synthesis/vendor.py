@@ -1,0 +1,56 @@
+"""Runs AMD's tools on a copy of a trigger's firmware."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from qtrigger.events.errors import InputError
+from qtrigger.firmware_templates import FOLDER
+from qtrigger.toolchain.hardware import Hardware
+from qtrigger.toolchain.synthesis.reports import read_hls_report, read_vivado_reports
+from qtrigger.toolchain.tools import require_tool, run_tool, tool_error
+
+_REMEDY = "Load AMD's settings64.sh, or run it elsewhere and pass its reports with --report."
+
+
+def run_vitis(hls: Path, top: str, built: Hardware, work: Path) -> Hardware:
+    if older := None if shutil.which("vitis-run") else shutil.which("vitis_hls"):
+        command = [older, "-f", "build_prj.tcl"]
+    else:
+        command = [
+            require_tool("vitis-run", "synthesis with Vitis HLS", _REMEDY),
+            "--tcl",
+            "build_prj.tcl",
+            "--mode",
+            "hls",
+        ]
+    # The results of a run by hand stay behind, so that they cannot pass for this one's.
+    shutil.copytree(hls, work / "project", ignore=shutil.ignore_patterns(f"{top}_prj"))
+    shutil.copyfile(FOLDER / "hls" / "build_opt.tcl", work / "project" / "build_opt.tcl")
+    names = [
+        f"{top}_prj/*/syn/report/{name}"
+        for name in (f"{top}_csynth.xml", "csynth.xml", f"{top}_csynth.rpt", "csynth.rpt")
+    ]
+    return _run("Vitis HLS", command, work, names, 1, lambda reports: read_hls_report(reports[0], built.clock_ns))
+
+
+def run_vivado(rtl: Path, built: Hardware, work: Path) -> Hardware:
+    command = [require_tool("vivado", "synthesis with Vivado", _REMEDY), "-mode", "batch", "-source", "vivado.tcl"]
+    shutil.copytree(rtl, work / "project", ignore=shutil.ignore_patterns("reports"))
+    names = ["reports/utilisation.rpt", "reports/timing.rpt"]
+    return _run("Vivado", command, work, names, 2, lambda reports: read_vivado_reports(reports, built))
+
+
+def _run(
+    tool: str, command: Sequence[str], work: Path, names: list[str], least: int, read: Callable[[list[Path]], Hardware]
+) -> Hardware:
+    """Runs the tool, and leaves its log and its reports in `work`."""
+    log = run_tool(command, work / "project", f"synthesis with {tool}")
+    (work / "tool.log").write_text(log)
+    reports = [Path(shutil.copy(report, work)) for name in names for report in (work / "project").glob(name)]
+    if len(reports) < least:
+        raise tool_error(f"{tool} did not write its reports", log)
+    try:
+        return read(reports)
+    except InputError as error:
+        raise tool_error(str(error).removeprefix(f"{work}/").rstrip("."), log) from None

@@ -1,0 +1,30 @@
+"""The FPGA that firmware is written for, and what it may use of it."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from qtrigger.events.settings import Count, Positive, Settings
+
+BUNCH_CROSSING_MHZ = 40.079
+BUNCH_CROSSING_NS = 1000 / BUNCH_CROSSING_MHZ
+
+
+class Target(Settings):
+    # The pattern keeps a part's name plain text in Tcl.
+    part: str = Field("xcvu13p-flga2577-2-e", pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{2,63}$")
+    clock_mhz: float = Field(5 * BUNCH_CROSSING_MHZ, ge=10, le=800)
+    threshold_ports: int = Field(5, ge=1, le=32)
+    hls_dense: Literal["multipliers", "adder-graph"] = "multipliers"
+
+    @property
+    def clock_ns(self) -> float:
+        return 1000 / self.clock_mhz
+
+
+class Budget(Settings):
+    """Limits for a trigger's RTL, as estimated."""
+
+    latency_ns: Positive | None = None
+    luts: Count | None = None
+    dsps: int | None = Field(None, ge=0)
