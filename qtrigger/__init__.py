@@ -1,1 +1,56 @@
-"""qtrigger."""
+"""From collider events to bit-exact, calibrated Level-1 trigger firmware. docs/python.md describes these names.
+
+Each is imported on first use, since some take seconds to load.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from qtrigger.cuts import calibrate as calibrate
+    from qtrigger.data import simulate_to_file as simulate_to_file
+    from qtrigger.events.download import fetch as fetch
+    from qtrigger.events.errors import InputError as InputError
+    from qtrigger.events.synthetic import simulate as simulate
+    from qtrigger.pipeline import build as build
+    from qtrigger.recipe_files import load_recipe as load_recipe
+    from qtrigger.recipe_files import write_recipe as write_recipe
+    from qtrigger.recorded import compare_recorded as compare_recorded
+    from qtrigger.scoring import score as score
+    from qtrigger.scoring import score_to_file as score_to_file
+    from qtrigger.studies.robustness import study_robustness as study_robustness
+    from qtrigger.studies.surrogates import study_surrogates as study_surrogates
+    from qtrigger.studies.training_size import study_training_size as study_training_size
+    from qtrigger.synthesis import synthesise as synthesise
+    from qtrigger.trigger import Trigger as Trigger
+    from qtrigger.verification import verify as verify
+
+_MODULES = {
+    "InputError": "events.errors",
+    "Trigger": "trigger",
+    "build": "pipeline",
+    "calibrate": "cuts",
+    "compare_recorded": "recorded",
+    "fetch": "events.download",
+    "load_recipe": "recipe_files",
+    "score": "scoring",
+    "score_to_file": "scoring",
+    "simulate": "events.synthetic",
+    "simulate_to_file": "data",
+    "study_robustness": "studies.robustness",
+    "study_surrogates": "studies.surrogates",
+    "study_training_size": "studies.training_size",
+    "synthesise": "synthesis",
+    "verify": "verification",
+    "write_recipe": "recipe_files",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'qtrigger' has no attribute {name!r}")
+    return getattr(import_module(f"qtrigger.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_MODULES)

@@ -1,1 +1,49 @@
-"""The command line."""
+"""The command line. A command parses, calls one library function and prints."""
+
+import logging
+import signal
+import sys
+import textwrap
+from typing import Any
+
+import click
+
+from qtrigger.cli import build, calibrate, data, init, score, study, synth, verify
+from qtrigger.events.errors import InputError
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except InputError as error:
+            message = str(error)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+        except KeyboardInterrupt:
+            click.echo("interrupted; earlier output is as it was.", err=True)
+            context.exit(130)
+        click.echo("error: " + textwrap.indent(message, " " * 7).lstrip(), err=True)
+        context.exit(2)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="qtrigger")
+def command() -> None:
+    """From collider events to bit-exact, calibrated Level-1 trigger firmware."""
+
+
+for module in (build, init, score, verify, calibrate, synth, study, data):
+    command.add_command(module.command)
+
+
+def main() -> None:
+    log = logging.getLogger("qtrigger")
+    log.addHandler(logging.StreamHandler(sys.stderr))
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    # A batch system's polite kill cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    command(prog_name="qtrigger")

@@ -1,0 +1,31 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+import qtrigger
+from qtrigger.cli import options
+
+
+@click.command("build")
+@click.argument("recipe")
+@options.folder
+@options.background
+@options.signals
+@options.models
+@click.option("--efficiency", type=float, help="The share of the background that may pass, as in 1e-5.")
+@click.option("--seed", type=int, help="One seed gives one build, to the bit.")
+@options.codes
+@options.as_json
+def command(recipe: str, out: Path, as_json: bool, **overrides: Any) -> None:
+    """Train, write firmware, verify, calibrate and report.
+
+    RECIPE is a YAML file, or a shipped name: anomaly or anomaly-paper. Without --background, and with none in the
+    recipe, the events are synthetic.
+    """
+    from qtrigger.report.tables import summary_tables
+
+    report = qtrigger.build(recipe, out, **overrides)
+    options.show(
+        report, as_json, lambda: summary_tables(report), f"Wrote {out / 'report.html'} and a folder for each trigger."
+    )

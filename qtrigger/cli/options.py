@@ -1,0 +1,66 @@
+"""Options and printing that several commands share."""
+
+import json
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from qtrigger.report.tables import Table
+
+PATH = click.Path(path_type=Path)
+
+
+class _Count(click.ParamType):
+    """A whole number, which physicists also write as 1e6."""
+
+    name = "N"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        number = click.FLOAT.convert(value, param, ctx)
+        if not number.is_integer():
+            self.fail(f"{value} is not a whole number.", param, ctx)
+        return int(number)
+
+
+COUNT = _Count()
+
+
+def _named_files(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, Path]:
+    named = {}
+    for value in values:
+        name, _, file = value.partition("=")
+        if not name or not file or name in named:
+            raise click.BadParameter(f"{value!r}: write NAME=FILE, with each name once, as in a4l=a4l.h5.")
+        named[name] = Path(file).expanduser()
+    return named
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
+codes = click.option("--codes", is_flag=True, help="The files hold integer input codes, not measured values.")
+background = click.option("--background", multiple=True, type=PATH, help="A file of background events. Repeatable.")
+signals = click.option(
+    "--signal",
+    "signals",
+    multiple=True,
+    metavar="NAME=FILE",
+    callback=_named_files,
+    help="A signal, used only to judge. Repeatable.",
+)
+models = click.option(
+    "--model", "models", multiple=True, metavar="NAME", help="Only this model of the recipe. Repeatable."
+)
+folder = click.option("--out", required=True, type=PATH, help="The folder to write.")
+
+
+def show(results: dict[str, Any], as_json: bool, tables: Callable[[], Iterable["Table"]], closing: str = "") -> None:
+    if as_json:
+        click.echo(json.dumps(results))
+        return
+    from qtrigger.report.terminal import show_tables
+
+    show_tables(tables())
+    if closing:
+        click.echo(closing)

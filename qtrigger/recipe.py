@@ -1,0 +1,161 @@
+"""What a recipe may say. docs/recipes.md describes each key."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, model_validator
+
+from qtrigger.events import codes
+from qtrigger.events.settings import Count, Portion, Positive, Settings
+from qtrigger.models.settings import (
+    AutoencoderSettings,
+    EmbeddingSettings,
+    StandardEncoding,
+    SurpriseEncoding,
+    VariationalSettings,
+)
+from qtrigger.quantum.circuit import Entangler
+from qtrigger.quantum.training import CircuitTraining
+from qtrigger.toolchain.target import Budget, Target
+
+MAX_TRAINING_EVENTS = 20_000_000
+
+
+def _folder_name(name: str) -> str:
+    if not len(name) <= 40 or not re.fullmatch(r"[a-z][a-z0-9]*([-_][a-z0-9]+)*", name):
+        raise ValueError("a model's name is up to 40 small letters and digits, joined by - or _, with a letter first")
+    return name
+
+
+class Smearing(Settings):
+    """Smears the pT of a share of the training events."""
+
+    strength: Positive
+    relative: bool = False
+    share: float = Field(1.0, gt=0, le=1)
+
+
+class Data(Settings):
+    background: list[Path] = []
+    signals: dict[str, Path] = {}
+    codes: bool = False
+    training_share: float = Field(0.6, gt=0, lt=1)
+    training_events: int = Field(500_000, ge=100, le=MAX_TRAINING_EVENTS)
+    smearing: Smearing | None = None
+
+
+class Synthetic(Settings):
+    """How many events the generator makes when no background file is given."""
+
+    calibration_events: Count = 10_000_000
+    test_events: Count = 10_000_000
+    signal_events: Count = 100_000
+
+
+class InputField(Settings):
+    width: int = Field(ge=0, le=codes.MAX_FIELD_WIDTH)
+    step: Positive
+    signed: bool = False
+    offset: float = 0.0
+
+    @model_validator(mode="after")
+    def _sign_needs_a_bit(self) -> "InputField":
+        if self.signed and self.width == 0:
+            raise ValueError("a field of width 0 is not sent, so it cannot be signed")
+        return self
+
+    def as_field(self) -> codes.Field:
+        return codes.Field(self.width, self.step, self.signed, self.offset)
+
+
+class ObjectInputs(Settings):
+    format: Literal["default", "cms-run3"]
+    fields: dict[Literal["met", "electron", "muon", "jet"], dict[Literal["pt", "eta", "phi"], InputField]] = {}
+
+    @model_validator(mode="after")
+    def _absent_is_zero(self) -> "ObjectInputs":
+        for pt in (fields["pt"] for fields in self.fields.values() if "pt" in fields):
+            if pt.signed or pt.offset or pt.width < 2:
+                raise ValueError("a pt field is unsigned, with at least 2 bits and no offset, so that 0 means absent")
+        return self
+
+    def as_format(self) -> codes.InputFormat:
+        fields = {kind: dict(shipped) for kind, shipped in codes.OBJECT_FORMATS[self.format].items()}
+        for kind, changed in self.fields.items():
+            fields[kind].update({name: field.as_field() for name, field in changed.items()})
+        return codes.object_format(fields)
+
+
+class FeatureInputs(Settings):
+    """Plain features. Without `fields`, each gets `width` bits and a step fitted to the training background."""
+
+    format: Literal["features"]
+    width: int = Field(12, ge=4, le=codes.MAX_FIELD_WIDTH)
+    fields: list[InputField] = Field([], max_length=codes.MAX_FEATURES)
+
+
+class Surrogate(Settings):
+    form: Literal["tensor-train", "gates"] = "tensor-train"
+    sines: Literal["table", "cordic"] = "table"
+    precision_bits: int = Field(8, ge=3, le=18)
+
+
+class _AnyModel(Settings):
+    embedded: bool = True
+    budget: Budget = Budget()
+
+
+class Autoencoder(_AnyModel, AutoencoderSettings):
+    pass
+
+
+class Variational(_AnyModel, VariationalSettings):
+    pass
+
+
+class QuantumAutoencoder(_AnyModel):
+    kind: Literal["quantum-autoencoder"]
+    entangler: Entangler = "local"
+    angles: Literal["centred", "span"] = "centred"
+    training: CircuitTraining = CircuitTraining()
+    surrogate: Surrogate = Surrogate()
+
+
+Model = Annotated[Autoencoder | Variational | QuantumAutoencoder, Field(discriminator="kind")]
+
+
+class SharedBudget(Budget):
+    """Limits for each model that sets none of its own. With `search`, the build prunes and narrows to meet them."""
+
+    search: bool = False
+
+
+class Calibration(Settings):
+    efficiency: float = Field(1e-5, gt=0, lt=1)
+    confidence: Annotated[Portion, Field(ge=0.5)] | None = None
+
+
+class Verification(Settings):
+    events: int = Field(10_000, ge=10_000, le=1_000_000)
+
+
+class Recipe(Settings):
+    version: Literal[1] = 1
+    seed: int = Field(0, ge=0, lt=1 << 32)
+    data: Data = Data()
+    synthetic: Synthetic = Synthetic()
+    inputs: ObjectInputs | FeatureInputs = Field(ObjectInputs(format="default"), discriminator="format")
+    encoding: SurpriseEncoding | StandardEncoding = Field(discriminator="kind")
+    embedding: EmbeddingSettings | None = None
+    models: dict[Annotated[str, AfterValidator(_folder_name)], Model] = Field(min_length=1)
+    firmware: Target = Target()
+    budget: SharedBudget = SharedBudget()
+    calibration: Calibration = Calibration()
+    verification: Verification = Verification()
+
+    @model_validator(mode="after")
+    def _objects_where_needed(self) -> "Recipe":
+        if isinstance(self.inputs, FeatureInputs) and (self.encoding.kind == "surprise" or self.data.smearing):
+            raise ValueError("inputs: plain features have no pT, so they take the standard encoding and no smearing")
+        return self

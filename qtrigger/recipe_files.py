@@ -1,0 +1,142 @@
+"""Reads recipes from YAML, with errors that name the key and the line."""
+
+import difflib
+import io
+from collections.abc import Mapping, Sequence
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+
+from qtrigger.events.errors import InputError
+from qtrigger.events.settings import Settings
+from qtrigger.outputs import staged_file
+from qtrigger.recipe import Recipe
+
+MAX_RECIPE_BYTES = 1 << 20
+_SHIPPED = resources.files("qtrigger") / "recipes"
+
+
+def shipped_names() -> list[str]:
+    return sorted(entry.name.removesuffix(".yaml") for entry in _SHIPPED.iterdir())
+
+
+def shipped_text(name: str) -> str:
+    if name not in shipped_names():
+        raise InputError(f"{name}: no such file or shipped recipe. The shipped ones are {', '.join(shipped_names())}.")
+    return (_SHIPPED / f"{name}.yaml").read_text(encoding="utf-8")
+
+
+def load_recipe(
+    recipe: str | Path | Recipe,
+    *,
+    background: Sequence[str | Path] | str | Path = (),
+    signals: Mapping[str, str | Path] | None = None,
+    models: Sequence[str] | str = (),
+    efficiency: float | None = None,
+    seed: int | None = None,
+    codes: bool = False,
+) -> Recipe:
+    """A YAML file or a shipped recipe, with the given overrides. Paths in a file start from its folder."""
+    fields = (recipe if isinstance(recipe, Recipe) else _read(recipe)).model_dump()
+    data = fields["data"]
+    background = [background] if isinstance(background, str | Path) else background
+    models = [models] if isinstance(models, str) else models
+    # Absolute paths let a study find a trigger's events again from anywhere.
+    data["background"] = [Path(file).absolute() for file in background or data["background"]]
+    data["signals"] = {name: Path(file).absolute() for name, file in (signals or data["signals"]).items()}
+    data["codes"] |= codes
+    for name in models:
+        if name not in fields["models"]:
+            raise InputError(f"the recipe has no model {name}; it has {', '.join(fields['models'])}.")
+    fields["models"] = {name: model for name, model in fields["models"].items() if name in models or not models}
+    if efficiency is not None:
+        fields["calibration"]["efficiency"] = efficiency
+    if seed is not None:
+        fields["seed"] = seed
+    return _validated(fields, "")
+
+
+def recipe_text(recipe: Recipe) -> str:
+    """YAML with every setting spelled out."""
+    text = io.StringIO()
+    YAML().dump(recipe.model_dump(mode="json"), text)
+    return text.getvalue()
+
+
+def write_recipe(name: str, out: str | Path | None = None) -> Path:
+    """Writes a shipped recipe, with its comments, for editing."""
+    path, text = Path(out or f"{name}.yaml"), shipped_text(name)
+    with staged_file(path, lambda existing: existing.read_bytes() == text.encode()) as staged:
+        staged.write_text(text, encoding="utf-8")
+    return path
+
+
+def _read(location: str | Path) -> Recipe:
+    path = Path(location)
+    if path.is_file() and path.stat().st_size > MAX_RECIPE_BYTES:
+        raise InputError(f"{path}: a recipe has at most {MAX_RECIPE_BYTES:,} bytes.")
+    try:
+        document = YAML().load(path.read_bytes() if path.is_file() else shipped_text(str(location)))
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{path}, line {mark.line + 1}" if mark else str(path)
+        raise InputError(f"{where}: is not valid YAML: {getattr(error, 'problem', error)}.") from None
+    if not isinstance(document, dict):
+        raise InputError(f"{path}: a recipe is a mapping of keys. `qtrigger init anomaly` writes one to start from.")
+    recipe = _validated(document, str(path))
+    found = {
+        "background": [path.parent / file.expanduser() for file in recipe.data.background],
+        "signals": {name: path.parent / file.expanduser() for name, file in recipe.data.signals.items()},
+    }
+    return recipe.model_copy(update={"data": recipe.data.model_copy(update=found)})
+
+
+def _validated(document: dict[str, Any], origin: str) -> Recipe:
+    try:
+        return Recipe.model_validate(document)
+    except ValidationError as error:
+        problems: dict[str, str] = {}
+        for details in error.errors():
+            problems.setdefault(*_problem(document, details, origin))
+        raise InputError("\n".join(f"{where}: {what}." for where, what in problems.items())) from None
+
+
+def _problem(document: Any, details: ErrorDetails, origin: str) -> tuple[str, str]:
+    """Where and what. Pydantic's path also names the branches of unions, which are not in the file."""
+    kind, path = details["type"], list(details["loc"])
+    if kind.startswith("union_tag"):
+        path.append(details["ctx"]["discriminator"].strip("'"))
+    elif kind == "value_error" and not path:
+        path.append(details["msg"].removeprefix("Value error, ").split(":")[0])
+    absent = kind in ("missing", "union_tag_not_found")
+
+    keys, line, node = [], 1, document
+    for key in path:
+        if (isinstance(node, dict) and key in node) or (isinstance(node, list) and isinstance(key, int)):
+            if isinstance(node, CommentedMap | CommentedSeq) and key in (node.lc.data or ()):
+                line = node.lc.data[key][0] + 1
+            keys.append(str(key))
+            node = node[key]
+    name = ".".join([*keys, str(path[-1])] if absent else keys)
+
+    what = details["msg"].removeprefix("Value error, ").removeprefix(f"{name}: ").replace("Input should", "should")
+    if absent:
+        what = "is missing"
+    elif kind == "extra_forbidden":
+        near = difflib.get_close_matches(str(path[-1]).lower(), _known_keys() - {path[-1]}, n=1)
+        what = "is not a setting here" + (f" (is {near[0]} meant?)" if near else "")
+    elif kind == "union_tag_invalid":
+        what = f"should be one of {details['ctx']['expected_tags']}, not {node!r}"
+    elif not isinstance(node, dict | list):
+        what += f", not {node!r}"
+    return (f"{origin}, line {line}: {name}" if origin else name), what
+
+
+def _known_keys(section: type[Settings] = Settings) -> set[str]:
+    keys = set(section.model_fields)
+    return keys.union(*(_known_keys(child) for child in section.__subclasses__()))

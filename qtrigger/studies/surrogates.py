@@ -1,0 +1,124 @@
+"""A quantum head in each of its three forms: error, latency and area against word length."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from qtrigger.detector import QuantumHead
+from qtrigger.events.errors import InputError
+from qtrigger.events.samples import progress
+from qtrigger.outputs import staged_folder
+from qtrigger.recipe import Surrogate
+from qtrigger.report.page import Plot, add_legend, panels
+from qtrigger.report.tables import Report, Table
+from qtrigger.studies.results import study_files, write_study
+from qtrigger.toolchain.lowering.gates import MAX_QUBITS
+from qtrigger.toolchain.lowering.linear import affine
+from qtrigger.toolchain.program import Draft
+from qtrigger.toolchain.rtl.pipeline import pipeline
+from qtrigger.trigger import Trigger
+from qtrigger.verification import stored_vectors, surrogate_error, tensor_values
+
+FORMS = {
+    "tensor train, tables": ({"sines": "table"}, range(4, 13)),
+    "tensor train, CORDIC": ({"sines": "cordic"}, range(4, 13)),
+    "gate by gate, CORDIC": ({"form": "gates"}, range(6, 19)),
+}
+
+
+def study_surrogates(trigger: Trigger | str | Path, out: str | Path, *, bits: Sequence[int] = ()) -> Report:
+    """Estimates the head alone, from its angles to the fire bits. `bits` are values of `surrogate.precision_bits`.
+
+    Errors are against the exact circuit, on the trigger's test vectors: half of them set the word lengths and the
+    other half judge them.
+    """
+    trigger = Trigger.open(trigger)
+    head, program = trigger.detector.head, trigger.program
+    if not isinstance(head, QuantumHead):
+        raise InputError(f"{trigger.folder}: has no circuit, so it has no surrogate.")
+    if not all(3 <= each <= 18 for each in bits):
+        raise InputError("word lengths go from 3 to 18 bits.")
+    bounds = program.bounds[trigger.record.taps["angles"][0]]
+    turns = next(tensor_values(program, trigger.record.taps["angles"], stored_vectors(trigger).codes))
+    # The vectors end with ordinary background, and start with the extreme events.
+    groups = [np.pi * part[::2] for part in np.array_split(turns, 2)[::-1]]
+    judged = np.ldexp(turns[1::2], bounds.fraction).astype(np.int64)
+    forms = {
+        name: form for name, form in FORMS.items() if "form" not in form[0] or head.train.circuit.qubits <= MAX_QUBITS
+    }
+    designs = [
+        (name, Surrogate.model_validate(settings | {"precision_bits": each}))
+        for name, (settings, lengths) in forms.items()
+        for each in sorted(bits) or lengths
+    ]
+
+    results: Report = {"trigger": trigger.name, "source": "estimate", "forms": {name: [] for name in forms}}
+    with (
+        staged_folder(Path(out), study_files("surrogates", ["cost"])) as folder,
+        progress("lowering", len(designs), " designs") as bar,
+    ):
+        for name, surrogate in designs:
+            draft = Draft(bounds.low, bounds.high)
+            angles = affine(draft, "angles", [draft.input], np.eye(bounds.size) * 2.0**-bounds.fraction)
+            head.lower(draft, angles, surrogate, groups)
+            alone = draft.finish(program.threshold_ports)
+            used = pipeline(alone, trigger.record.target.clock_ns).estimate()
+            error = surrogate_error(alone, angles.index, head, judged, pennylane=False)
+            figures = {"latency_ns": used.latency_ns, "lut": used.lut, "ff": used.ff, "dsp": used.dsp}
+            results["forms"][name].append({"bits": surrogate.precision_bits, **vars(error), **figures})
+            bar.update()
+        lead = f"The head of {trigger.name} alone, from its angles to its fire bits. Latency and area are estimates for the RTL."
+        write_study(folder, "surrogates", lead, results, surrogate_tables(results), {"cost": _plot(results)})
+    return results
+
+
+def surrogate_tables(results: Report) -> list[Table]:
+    rows = [
+        [
+            name * (at == 0),
+            str(point["bits"]),
+            f"{point['relative_rms']:.1e}",
+            f"{point['rms']:.1e}",
+            f"{point['latency_ns']:.0f}",
+            f"{point['lut']:,}",
+            str(point["dsp"]),
+        ]
+        for name, points in results["forms"].items()
+        for at, point in enumerate(points)
+    ]
+    header = ["Form", "Bits", "Relative error", "Error", "ns", "LUT", "DSP"]
+    return [
+        Table(
+            f"The head of {results['trigger']} (estimates)",
+            header,
+            rows,
+            "Errors are rms. The relative one is a share of the score plus the median score.",
+        )
+    ]
+
+
+def _plot(results: Report) -> Plot:
+    figure, axes = panels(6)
+    labels = {
+        "bits": "precision_bits",
+        "relative_rms": "relative rms error",
+        "latency_ns": "latency (ns)",
+        "lut": "LUTs",
+    }
+    pairs = [
+        ("bits", "relative_rms"),
+        ("bits", "latency_ns"),
+        ("bits", "lut"),
+        ("relative_rms", "latency_ns"),
+        ("relative_rms", "lut"),
+        ("latency_ns", "lut"),
+    ]
+    for panel, (across, up) in zip(axes, pairs, strict=True):
+        for name, points in results["forms"].items():
+            panel.plot([point[across] for point in points], [point[up] for point in points], ".-", label=name)
+        panel.set(
+            xlabel=labels[across], ylabel=labels[up], xscale="linear" if across == "bits" else "log", yscale="log"
+        )
+    add_legend(figure)
+    return Plot.of(f"Surrogates of {results['trigger']} (estimates for the RTL)", figure)

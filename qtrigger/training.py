@@ -1,0 +1,168 @@
+"""Trains a recipe's detectors on background, and on nothing else."""
+
+import logging
+import zlib
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from qtrigger.detector import Detector, Front, NetworkHead, QuantumHead, Taps
+from qtrigger.events.alterations import smeared, with_random_objects
+from qtrigger.events.codes import InputFormat
+from qtrigger.models.encoding import Encoding, centred_angles, spanning_angles, standard_encoding, surprise_encoding
+from qtrigger.models.examples import Examples
+from qtrigger.models.settings import EmbeddingSettings, StandardEncoding
+from qtrigger.quantum.circuit import autoencoder_circuit
+from qtrigger.quantum.tensor_train import TensorTrain
+from qtrigger.quantum.training import train_circuit
+from qtrigger.recipe import Autoencoder, Model, QuantumAutoencoder, Recipe, Surrogate
+from qtrigger.toolchain.emulator import Emulator
+from qtrigger.toolchain.operations import Affine
+from qtrigger.toolchain.program import Draft, Program
+from qtrigger.toolchain.rtl.pipeline import Pipeline, pipeline
+
+_ALTERED_EVENTS = 200_000
+_LOWERING_SAMPLES = 2048
+_CHUNK = 1 << 16
+
+_log = logging.getLogger("qtrigger")
+
+
+@dataclass(frozen=True)
+class Trained:
+    detector: Detector
+    program: Program
+    taps: Taps
+    pipeline: Pipeline
+    losses: dict[str, list[float]]
+
+
+@dataclass
+class Trainer:
+    """Trains models one by one, and each embedding once. A model's bits depend on the seed and its name alone."""
+
+    recipe: Recipe
+    inputs: InputFormat
+    background: np.ndarray
+    _fronts: dict[str, tuple[Front, Examples, dict[str, list[float]]]] = field(default_factory=dict)
+
+    def train(self, name: str, model: Model, embedding: EmbeddingSettings | None) -> Trained:
+        front, examples, losses = self._front(embedding if model.embedded else None)
+        _log.info("training %s", name)
+        head, head_losses = _train_head(name, model, examples, self._random(name))
+        return self.lower(Detector(front, head), model, losses | {"head": head_losses})
+
+    def lower(self, detector: Detector, model: Model, losses: dict[str, list[float]]) -> Trained:
+        surrogate, target = (
+            model.surrogate if isinstance(model, QuantumAutoencoder) else Surrogate(),
+            self.recipe.firmware,
+        )
+        program, taps = detector.lower(self.inputs, target.threshold_ports, surrogate, self.samples(_LOWERING_SAMPLES))
+        return Trained(detector, program, taps, pipeline(program, target.clock_ns), losses)
+
+    def samples(self, count: int) -> list[np.ndarray]:
+        """About `count` events of the training background and, if there are any, of the altered events."""
+        return [
+            codes[:: max(len(codes) // count, 1)]
+            for codes in np.split(self._codes, [len(self.background)])
+            if len(codes)
+        ]
+
+    def _random(self, purpose: str) -> np.random.Generator:
+        return np.random.default_rng([self.recipe.seed, zlib.crc32(purpose.encode())])
+
+    @cached_property
+    def _codes(self) -> np.ndarray:
+        """The background, smeared if the recipe asks, and then the altered events."""
+        if not self.inputs.objects:
+            return self.background
+        codes = np.concatenate([self.background, self._altered()])
+        if smearing := self.recipe.data.smearing:
+            random = self._random("smearing of events")
+            chosen = np.flatnonzero(random.random(len(self.background)) < smearing.share)
+            for rows in np.split(chosen, range(_CHUNK, len(chosen), _CHUNK)):
+                values = smeared(self.inputs.values(codes[rows]), smearing.strength, smearing.relative, random)
+                codes[rows] = self.inputs.digitise(values)[0]
+        return codes
+
+    def _altered(self) -> np.ndarray:
+        """Background with one random object of any pT; some also get softer ones, and a few start from nothing."""
+        random = self._random("altered events")
+        count = min(_ALTERED_EVENTS, 20 * len(self.background))
+        values = self.inputs.values(self.background[random.integers(len(self.background), size=count)])
+        values[random.random(count) < 0.05] = 0
+        hardest = np.where(random.random(count) < 0.5, 8000.0, 100.0)
+        for pt in (8000.0, 100.0):
+            values[hardest == pt] = with_random_objects(values[hardest == pt], 4.0, pt, random)
+        crowded = np.arange(count)
+        for _ in range(12):
+            crowded = crowded[random.random(len(crowded)) < 0.5 + 0.3 * (len(crowded) < count / 8)]
+            values[crowded] = with_random_objects(values[crowded], 4.0, 200.0, random)
+        return self.inputs.digitise(values)[0]
+
+    def _encoding(self, summed: bool) -> Encoding:
+        """`summed` is for an embedding, which can add surprises up. A head adds squares, so it gets their roots."""
+        background, settings = self._codes[: len(self.background)], self.recipe.encoding
+        if isinstance(settings, StandardEncoding):
+            return standard_encoding(background, settings)
+        return surprise_encoding(background, self.inputs, settings, root=not summed)
+
+    def _front(self, embedding: EmbeddingSettings | None) -> tuple[Front, Examples, dict[str, list[float]]]:
+        key = repr(embedding)
+        if key not in self._fronts:
+            front, losses = Front(self._encoding(summed=embedding is not None)), {}
+            if embedding:
+                from qtrigger.models.objectives import train_contrastive_embedding, train_geometric_embedding
+
+                _log.info("training the embedding")
+                examples, random = self._examples(front), self._random("the embedding")
+                if embedding.objective == "contrastive":
+                    network, losses["embedding"] = train_contrastive_embedding(examples, embedding, random)
+                else:
+                    coordinates = self._coordinates(examples)
+                    network, losses["embedding"] = train_geometric_embedding(examples, coordinates, embedding, random)
+                front = Front(front.encoding, network)
+            self._fronts[key] = front, self._examples(front), losses
+        return self._fronts[key]
+
+    def _coordinates(self, examples: Examples) -> np.ndarray:
+        """Points whose squared length is the event's surprise, less the surprise that nearly every event has."""
+        if isinstance(self.recipe.encoding, StandardEncoding):
+            return examples.values
+        surprises = examples.values[:, 0::3]
+        totals = surprises.sum(axis=1)
+        above = np.maximum(totals - np.quantile(totals[: examples.events], 0.01), 0)
+        return np.sqrt(surprises * (above / np.maximum(totals, 1e-6))[:, None]).astype(np.float32)
+
+    def _examples(self, front: Front) -> Examples:
+        """The front's outputs as the firmware computes them, so that what comes next trains on the real thing."""
+        draft = Draft(self.inputs.low, self.inputs.high)
+        features = front.lower(draft)[-1]
+        draft.add(Affine("score", (features.index,), np.zeros((features.size, 1), np.int64), np.zeros(1, np.int64), 0))
+        emulator = Emulator(draft.finish(), [features.index])
+        values = np.empty((len(self._codes), features.size), np.float32)
+        for start in range(0, len(values), _CHUNK):
+            values[start : start + _CHUNK] = emulator.run(self._codes[start : start + _CHUNK])
+        values *= 2.0**-features.fraction
+        return Examples(values, (front.embedding or front.encoding).format, len(values) - len(self.background))
+
+
+def _train_head(
+    name: str, model: Model, examples: Examples, random: np.random.Generator
+) -> tuple[NetworkHead | QuantumHead, list[float]]:
+    if isinstance(model, QuantumAutoencoder):
+        background, size = examples.values[: examples.events], examples.values.shape[1]
+        centred = model.angles == "centred"
+        angles = centred_angles(examples.format, size) if centred else spanning_angles(background, examples.format)
+        train = TensorTrain.of(autoencoder_circuit(size, model.entangler))
+        parameters, losses = train_circuit(train, background, lambda rows: np.pi * angles(rows), model.training, random)
+        return QuantumHead(model.kind, angles, model.entangler, parameters), losses
+
+    from qtrigger.models.objectives import train_autoencoder, train_variational
+
+    if isinstance(model, Autoencoder):
+        network, losses = train_autoencoder(name, examples, model, random)
+    else:
+        network, losses = train_variational(name, examples, model, random)
+    return NetworkHead(model.kind, network), losses
