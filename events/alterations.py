@@ -27,14 +27,28 @@ def with_object(values: np.ndarray, kind: str, pt: np.ndarray | float, random: n
     return _ordered(events)
 
 
-def with_random_objects(values: np.ndarray, low_pt: float, high_pt: float, random: np.random.Generator) -> np.ndarray:
-    """Each event with one more object, of a random kind and with a pT uniform in its logarithm."""
-    altered = np.empty(values.shape, np.float32)
-    kinds = random.integers(len(KINDS), size=len(values))
-    for index, kind in enumerate(KINDS):
-        rows = kinds == index
-        pt = np.exp(random.uniform(math.log(low_pt), math.log(high_pt), rows.sum()))
-        altered[rows] = with_object(values[rows], kind, pt, random)
+def with_random_objects(values: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Events unlike the given ones in ways that favour no signal. Each pT is uniform in its logarithm.
+
+    Half gain one object of any kind, from 4 GeV to 8 TeV. The others gain softer ones, up to 200 GeV: one, a few of
+    any kinds, or up to a full set of jets. A few start from an empty event.
+    """
+    altered = np.array(values, np.float32)
+    altered[random.random(len(altered)) < 0.05] = 0
+
+    def add(rows: np.ndarray, kinds: np.ndarray, lowest_pt: float, highest_pt: float) -> None:
+        for index, kind in enumerate(KINDS):
+            chosen = rows[kinds == index]
+            pt = np.exp(random.uniform(math.log(lowest_pt), math.log(highest_pt), len(chosen)))
+            altered[chosen] = with_object(altered[chosen], kind, pt, random)
+
+    hard, soft, jetty = np.split(random.permutation(len(altered)), [len(altered) // 2, 3 * len(altered) // 4])
+    add(hard, random.integers(len(KINDS), size=len(hard)), 4.0, 8000.0)
+    for rank in range(len(KINDS["jet"])):
+        rows = soft[: len(soft) >> rank]
+        add(rows, random.integers(len(KINDS), size=len(rows)), 4.0, 200.0)
+        rows = jetty[rank * len(jetty) // len(KINDS["jet"]) :]
+        add(rows, np.full(len(rows), list(KINDS).index("jet")), 15.0, 200.0)
     return altered
 
 

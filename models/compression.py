@@ -10,7 +10,7 @@ from qtrigger.models.network import Layer, Network
 from qtrigger.models.settings import NetworkSettings, Precision
 
 _KEPT_SHARE = 0.7
-_LEAST_WEIGHT_BITS, _LEAST_ACTIVATION_BITS, _LEAST_OUTPUT_BITS = 3, 6, 7
+_LEAST_WEIGHT_BITS, _LEAST_ACTIVATION_BITS, _LEAST_OUTPUT_BITS = 3, 7, 7
 
 
 def pruning_masks(kernels: Sequence[np.ndarray], sparsities: Sequence[float], scales: np.ndarray) -> list[np.ndarray]:
@@ -35,11 +35,12 @@ def scaled_layer(weights: np.ndarray, bias: np.ndarray, bits: int, source: Fixed
     # QKeras sums in float32, which is exact to 24 bits; sums near the output's range must stay inside them.
     finest = min(bits + 4, 21 - kept.integer_bits - source.fraction)
     candidates = np.arange(finest - 16, finest + 1)
-    errors = np.square(_held(weights, bits, candidates[:, None, None]) - weights).sum(axis=1)
+    errors = np.square(held_weights(weights, bits, candidates[:, None, None]) - weights).sum(axis=1)
     return Layer(weights, bias, bits, np.where(weights.any(axis=0), candidates[errors.argmin(axis=0)], 0), kept)
 
 
-def _held(weights: np.ndarray, bits: int, fractions: np.ndarray) -> np.ndarray:
+def held_weights(weights: np.ndarray, bits: int, fractions: np.ndarray) -> np.ndarray:
+    """Rounded to each unit's scale, and held to a symmetric range."""
     top = np.ldexp(2.0 ** (bits - 1) - 1, -fractions)
     return np.clip(rounded(weights, fractions), -top, top)
 
@@ -51,7 +52,7 @@ def compressed(network: Network, precision: Precision, inputs: np.ndarray) -> Ne
     layers, source = [], network.input_format
     for old, mask, width, kept in zip(network.layers, masks, bits, formats, strict=True):
         layer = scaled_layer(old.weights * mask, old.bias, width, source, kept)
-        weights = _held(layer.weights, width, layer.weight_fractions)
+        weights = held_weights(layer.weights, width, layer.weight_fractions)
         bias = old.bias + np.median(inputs, axis=0) @ (old.weights - weights)
         layers.append(replace(layer, weights=weights, bias=rounded(bias, kept.fraction + 2)))
         inputs, source = np.clip(inputs @ old.weights + old.bias, *old.format.limits), kept

@@ -1,6 +1,6 @@
 """The embedding, the autoencoder and the variational autoencoder: what each is trained to do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from qtrigger.models.training import Batch, Objective, float_model, layer_output
 
 _DISTANCE_WEIGHT = 0.05
 _PUSH_WEIGHT = 4.0
+_JUDGED_ROUNDS = 5
 
 
 def _length(vectors: Any) -> Any:
@@ -31,17 +32,25 @@ def _train(
     outputs: int,
     settings: NetworkSettings,
     random: np.random.Generator,
-    loss: Callable[[Any, dict[str, Any]], Any],
+    loss: Callable[..., Any],
     extras: Callable[[np.ndarray], Batch] = lambda rows: {},
-    helpers: tuple[Any, ...] = (),
+    helpers: Sequence[Sequence[int]] = (),
 ) -> tuple[Network, list[float]]:
+    """The restart with the lowest loss. `helpers` are the sizes of float networks that `loss` takes after the batch."""
+
     def draw(rows: np.ndarray) -> Batch:
         rows = examples.mixed(rows, settings, random)
         return {"inputs": examples.values.take(rows, axis=0), **extras(rows)}
 
     sizes = [examples.values.shape[1], *settings.hidden, outputs]
-    objective = Objective(examples.events, draw, loss, helpers)
-    return train_network(name, examples.format, sizes, settings, objective, random, input_scales(examples.values))
+
+    def objective(parts: list[Any]) -> Objective:
+        return Objective(examples.events, draw, lambda model, batch: loss(model, batch, *parts), parts)
+
+    scales, attempts = input_scales(examples.values), []
+    for _ in range(settings.training.restarts):
+        attempts.append(train_network(name, examples.format, sizes, settings, objective([float_model(each, random) for each in helpers]), random, scales))
+    return min(attempts, key=lambda attempt: np.mean(attempt[1][-_JUDGED_ROUNDS:]))
 
 
 def train_geometric_embedding(
@@ -49,13 +58,16 @@ def train_geometric_embedding(
 ) -> tuple[Network, list[float]]:
     """An embedding that keeps each example's length in `coordinates`, and the distances between examples."""
     # Lengths past the output's range are not asked for.
-    longest = 1.25 * settings.precision.output_reach
+    longest, altered = 1.25 * settings.precision.output_reach, examples.altered_places(settings)
 
     def loss(model: Any, batch: dict[str, Any]) -> Any:
         embedded, wanted = layer_outputs(model, batch["inputs"])[-1], batch["coordinates"]
         wanted = wanted * tf.minimum(longest / _length(wanted), 1.0)[:, None]
         distances = (_length(vectors[1:] - vectors[:-1]) for vectors in (embedded, wanted))
-        return _miss(_length(embedded), _length(wanted)) + _DISTANCE_WEIGHT * _miss(*distances)
+        # A quantum autoencoder learns to subtract the mean of its last qubit's two features. Were that not 0, the most
+        # ordinary events would score above stranger ones.
+        drift = tf.reduce_sum(tf.square(tf.reduce_mean(embedded[altered:, -2:], axis=0)))
+        return _miss(_length(embedded), _length(wanted)) + _DISTANCE_WEIGHT * _miss(*distances) + drift
 
     def extras(rows: np.ndarray) -> Batch:
         return {"coordinates": coordinates.take(rows, axis=0)}
@@ -67,9 +79,8 @@ def train_contrastive_embedding(
     examples: Examples, settings: EmbeddingSettings, random: np.random.Generator
 ) -> tuple[Network, list[float]]:
     """SimCLR: through a projection head, an event is to be nearer to its own masked copy than to any other."""
-    projection = float_model([settings.outputs, 4 * settings.outputs, settings.outputs], random)
 
-    def loss(model: Any, batch: dict[str, Any]) -> Any:
+    def loss(model: Any, batch: dict[str, Any], projection: Any) -> Any:
         count = batch["inputs"].shape[0]
         views = tf.concat([batch["inputs"], batch["inputs"] * batch["kept"]], axis=0)
         projected = layer_outputs(projection, layer_outputs(model, views)[-1])[-1]
@@ -84,7 +95,7 @@ def train_contrastive_embedding(
         draws = random.random((*rows.shape, examples.values.shape[1]), np.float32)
         return {"kept": (draws >= settings.masking).astype(np.float32)}
 
-    return _train("the embedding", examples, settings.outputs, settings, random, loss, extras, (projection,))
+    return _train("the embedding", examples, settings.outputs, settings, random, loss, extras, [(settings.outputs, 4 * settings.outputs, settings.outputs)])
 
 
 def train_autoencoder(
@@ -107,10 +118,9 @@ def train_variational(
 ) -> tuple[Network, list[float]]:
     """Gives the encoder of the mean. An altered event's mean is to be as long as the event, so that it scores high."""
     altered = examples.altered_places(settings)
-    spread = float_model([settings.hidden[-1], settings.latent], random)
-    decoder = float_model([settings.latent, *reversed(settings.hidden), examples.values.shape[1]], random)
+    helpers = (settings.hidden[-1], settings.latent), (settings.latent, *reversed(settings.hidden), examples.values.shape[1])
 
-    def loss(model: Any, batch: dict[str, Any]) -> Any:
+    def loss(model: Any, batch: dict[str, Any], spread: Any, decoder: Any) -> Any:
         inputs = batch["inputs"]
         *_, hidden, means = layer_outputs(model, inputs)
         mean = means[altered:]
@@ -126,4 +136,4 @@ def train_variational(
     def extras(rows: np.ndarray) -> Batch:
         return {"noise": random.standard_normal((*rows.shape, settings.latent), np.float32)}
 
-    return _train(name, examples, settings.latent, settings, random, loss, extras, (spread, decoder))
+    return _train(name, examples, settings.latent, settings, random, loss, extras, helpers)

@@ -15,8 +15,8 @@ def sum_fractions(layer: Layer, source: FixedFormat) -> np.ndarray:
     return np.maximum(layer.weight_fractions + source.fraction, layer.format.fraction + 1)
 
 
-def to_qkeras(network: Network) -> Any:
-    """A QKeras model whose outputs are those of all the layers.
+def to_qkeras(network: Network, round_weights: bool = True) -> Any:
+    """A QKeras model whose outputs are those of all the layers. Training rounds the weights by itself.
 
     QKeras rounds ties to even, which costs logic, and the firmware rounds them up. Each bias here is higher by half of
     its sum's last bit, so QKeras never meets a tie and rounds as the firmware does.
@@ -29,7 +29,7 @@ def to_qkeras(network: Network) -> Any:
         dense = qkeras.QDense(
             len(layer.bias),
             kernel_quantizer=qkeras.quantized_bits(
-                layer.weight_bits, layer.weight_bits - 1 - layer.weight_fractions, symmetric=1, alpha=1
+                layer.weight_bits, layer.weight_bits - 1 - layer.weight_fractions, symmetric=1, alpha=1, qnoise_factor=float(round_weights)
             ),
             # The defaults of these two cannot take a scale for each unit.
             kernel_initializer="zeros",
@@ -52,11 +52,9 @@ def from_qkeras(model: Any, network: Network) -> Network:
     source, layers = network.input_format, []
     for layer, dense in zip(network.layers, dense_layers(model), strict=True):
         scale = 2.0 ** sum_fractions(layer, source)
-        steps = np.round(
-            np.asarray(dense.kernel_quantizer_internal(dense.kernel), np.float64) * 2.0**layer.weight_fractions
-        )
-        bias = np.floor(np.asarray(dense.bias, np.float64) * scale) / scale
-        layers.append(replace(layer, weights=steps / 2.0**layer.weight_fractions + 0.0, bias=bias + 0.0))
+        weights, bias = (np.asarray(array, np.float64) for array in dense.get_weights())
+        # Adding 0.0 turns -0.0 into it, so that equal networks are written alike.
+        layers.append(replace(layer, weights=weights + 0.0, bias=np.floor(bias * scale) / scale + 0.0))
         source = layer.format
     return replace(network, layers=tuple(layers))
 

@@ -15,8 +15,8 @@ class SurpriseEncoding(Settings):
     kind: Literal["surprise"]
     bins_per_octave: Literal[1, 2, 4, 8] = 2
     shape_weight: Weight = 0.2
-    tail_fraction: float = Field(3e-4, gt=0, lt=0.5)
-    tail_weight: Weight = 5.0
+    tail_fraction: float = Field(1e-4, gt=0, lt=0.5)
+    tail_weight: Weight = 6.0
     direction_weight: Weight = 0.125
 
 
@@ -30,8 +30,8 @@ class Precision(Settings):
     """Weights take a power-of-two scale for each unit. Activations saturate at their reach."""
 
     weight_bits: Bits | list[Bits] = 4
-    activation_bits: Bits = 7
-    activation_reach: Reach = 8
+    activation_bits: Bits = 10
+    activation_reach: Reach = 16
     output_bits: Bits = 8
     output_reach: Reach = 8
     sparsity: Portion | list[Portion] = 0.0
@@ -59,8 +59,9 @@ class NetworkTraining(Settings):
     learning_rate: Positive = 0.01
     weight_decay: Weight = 0.0
     schedule: Literal["cosine", "plateau"] = "cosine"
-    quantised_share: float = Field(0.4, gt=0, le=1)
+    quantised_share: float = Field(0.5, gt=0, le=1)
     altered_share: Portion = 0.25
+    restarts: int = Field(1, ge=1, le=100)
 
 
 class NetworkSettings(Settings):

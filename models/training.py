@@ -12,7 +12,7 @@ from qtrigger.events.errors import InputError
 from qtrigger.events.fixed import FixedFormat
 from qtrigger.events.samples import progress
 from qtrigger.models.backend import keras, tf
-from qtrigger.models.compression import pruning_masks, scaled_layer
+from qtrigger.models.compression import held_weights, pruning_masks, scaled_layer
 from qtrigger.models.network import Network
 from qtrigger.models.quantised import dense_layers, from_qkeras, to_qkeras
 from qtrigger.models.settings import NetworkSettings, NetworkTraining
@@ -70,13 +70,13 @@ def train_network(
     model = float_model(sizes, random, [kept.limits for kept in formats])
     first = dense_layers(model)[0].kernel
     first.assign(first / np.maximum(scales, 1.0)[:, None].astype(np.float32))
-    masks = [tf.Variable(np.ones(shape, np.float32)) for shape in pairwise(sizes)]
     course = _Course(name, objective, settings.training, random)
+    kernels = _Kernels(list(pairwise(sizes)))
 
     with course.bar:
-        for done in course.run(model, masks, 1 - settings.training.quantised_share):
-            _prune(model, masks, np.array(sparsities) * (1 - np.clip((0.8 - done) / 0.6, 0, 1) ** 3), scales)
-        _prune(model, masks, np.array(sparsities), scales)
+        for done in course.run(model, kernels, 1 - settings.training.quantised_share):
+            kernels.prune(model, np.array(sparsities) * (1 - np.clip((0.8 - done) / 0.6, 0, 1) ** 3), scales)
+        kernels.prune(model, np.array(sparsities), scales)
 
         layers, source = [], input_format
         for dense, width, kept in zip(dense_layers(model), bits, formats, strict=True):
@@ -84,18 +84,45 @@ def train_network(
             layers.append(scaled_layer(weights, bias, width, source, kept))
             source = kept
         network = Network(input_format, tuple(layers))
-        model = to_qkeras(network)
-        for _ in course.run(model, masks, 1.0):
-            pass
+        model = to_qkeras(network, round_weights=False)
+        for done in course.run(model, kernels, 1.0):
+            kernels.fix(model, network, 1 - max(1 - done / 0.8, 0) ** 1.5)
+        kernels.fix(model, network, 1.0)
     return from_qkeras(model, network), course.losses
 
 
-def _prune(model: Any, masks: list[Any], sparsities: np.ndarray, scales: np.ndarray) -> None:
-    kernels = [dense.kernel for dense in dense_layers(model)]
-    kept = pruning_masks([kernel.numpy() for kernel in kernels], sparsities.tolist(), scales)
-    for kernel, mask, values in zip(kernels, masks, kept, strict=True):
-        mask.assign(values)
-        kernel.assign(kernel * mask)
+class _Kernels:
+    """Which weights are still `free` to learn, and the `fixed` values of the others.
+
+    Rounding all weights on every step makes those of few bits flip back and forth, which left ten times the loss. So
+    they are rounded for good a few at a time, the largest first, and the free ones make up for each rounding.
+    """
+
+    def __init__(self, shapes: list[tuple[int, int]]) -> None:
+        self._free = [tf.Variable(np.ones(shape, np.float32)) for shape in shapes]
+        self._fixed = [tf.Variable(np.zeros(shape, np.float32)) for shape in shapes]
+        self._unpruned: list[np.ndarray] = []
+
+    def hold(self, model: Any) -> None:
+        for dense, free, fixed in zip(dense_layers(model), self._free, self._fixed, strict=True):
+            dense.kernel.assign(dense.kernel * free + fixed)
+
+    def prune(self, model: Any, sparsities: np.ndarray, scales: np.ndarray) -> None:
+        self._unpruned = pruning_masks([dense.kernel.numpy() for dense in dense_layers(model)], sparsities.tolist(), scales)
+        for free, kept in zip(self._free, self._unpruned, strict=True):
+            free.assign(kept)
+        self.hold(model)
+
+    def fix(self, model: Any, network: Network, share: float) -> None:
+        """Rounds weights until this share of each layer's unpruned ones is fixed."""
+        parts = zip(dense_layers(model), network.layers, self._free, self._fixed, self._unpruned, strict=True)
+        for dense, layer, free, fixed, unpruned in parts:
+            weights, loose = dense.kernel.numpy(), free.numpy()
+            order = np.argsort(np.where(loose, np.abs(weights), np.inf), axis=None, kind="stable")
+            loose.flat[order[int((1 - share) * unpruned.sum()) :]] = 0
+            free.assign(loose)
+            fixed.assign((held_weights(weights, layer.weight_bits, layer.weight_fractions) * (1 - loose)).astype(np.float32))
+        self.hold(model)
 
 
 class _Course:
@@ -120,11 +147,11 @@ class _Course:
         self._waiting = waiting[count:]
         return waiting[:count].reshape(steps, -1)
 
-    def run(self, model: Any, masks: list[Any], until: float) -> Iterator[float]:
+    def run(self, model: Any, kernels: _Kernels, until: float) -> Iterator[float]:
         """Trains up to that share of all steps, and yields after each round how much of this stretch is done."""
         settings, start = self._settings, self._step
         optimiser = keras.optimizers.AdamW(self._rate, weight_decay=settings.weight_decay)
-        train = _compiled_round(model, masks, self._objective, optimiser)
+        train = _compiled_round(model, kernels, self._objective, optimiser)
         steps = min(_ROUND, math.ceil(self._steps / 40))
         rounds = math.ceil((until * self._steps - start) / steps)
         best, epochs_since_best = math.inf, 0
@@ -146,7 +173,7 @@ class _Course:
                     self._rate /= 10
 
 
-def _compiled_round(model: Any, masks: list[Any], objective: Objective, optimiser: Any) -> Callable[[Batch], Any]:
+def _compiled_round(model: Any, kernels: _Kernels, objective: Objective, optimiser: Any) -> Callable[[Batch], Any]:
     variables = [variable for part in (model, *objective.helpers) for variable in part.trainable_variables]
     optimiser.build(variables)
 
@@ -155,8 +182,7 @@ def _compiled_round(model: Any, masks: list[Any], objective: Objective, optimise
             with tf.GradientTape() as tape:
                 loss = objective.loss(model, {key: array[index] for key, array in batches.items()})
             optimiser.apply(tape.gradient(loss, variables), variables)
-            for dense, mask in zip(dense_layers(model), masks, strict=True):
-                dense.kernel.assign(dense.kernel * mask)
+            kernels.hold(model)
             return index + 1, total + loss
 
         steps = next(iter(batches.values())).shape[0]

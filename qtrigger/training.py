@@ -87,19 +87,9 @@ class Trainer:
         return codes
 
     def _altered(self) -> np.ndarray:
-        """Background with one random object of any pT; some also get softer ones, and a few start from nothing."""
         random = self._random("altered events")
-        count = min(_ALTERED_EVENTS, 20 * len(self.background))
-        values = self.inputs.values(self.background[random.integers(len(self.background), size=count)])
-        values[random.random(count) < 0.05] = 0
-        hardest = np.where(random.random(count) < 0.5, 8000.0, 100.0)
-        for pt in (8000.0, 100.0):
-            values[hardest == pt] = with_random_objects(values[hardest == pt], 4.0, pt, random)
-        crowded = np.arange(count)
-        for _ in range(12):
-            crowded = crowded[random.random(len(crowded)) < 0.5 + 0.3 * (len(crowded) < count / 8)]
-            values[crowded] = with_random_objects(values[crowded], 4.0, 200.0, random)
-        return self.inputs.digitise(values)[0]
+        rows = random.integers(len(self.background), size=min(_ALTERED_EVENTS, 20 * len(self.background)))
+        return self.inputs.digitise(with_random_objects(self.inputs.values(self.background[rows]), random))[0]
 
     def _encoding(self, summed: bool) -> Encoding:
         """`summed` is for an embedding, which can add surprises up. A head adds squares, so it gets their roots."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from alkaid.cmvm import cmvm_solve
@@ -33,6 +34,13 @@ def signed_digits(value: int) -> list[int]:
 
 def adder_graph(weights: np.ndarray, reach: list[int], arrivals: list[float]) -> AdderGraph:
     """For `inputs @ weights`, with inputs of up to `reach` that arrive at the given times in ns."""
+    return _solve(weights.astype(np.int64).tobytes(), tuple(reach), tuple(arrivals))
+
+
+# Triggers share their embedding, and a search changes one layer at a time.
+@lru_cache(maxsize=64)
+def _solve(matrix: bytes, reach: tuple[int, ...], arrivals: tuple[float, ...]) -> AdderGraph:
+    weights = np.frombuffer(matrix, np.int64).reshape(len(reach), -1)
     plain = [
         [(int(row), digit) for row in np.flatnonzero(column) for digit in signed_digits(int(column[row]))]
         for column in weights.T

@@ -65,8 +65,11 @@ class _Plan:
         self._cores = train.cores(parameters)
         self._vectors = train.bloch_vectors(np.concatenate(groups))
         self._origins = train.bloch_vectors(np.zeros((1, train.circuit.features)))
-        self._lefts, self._rights = environments(self._cores, self._vectors)
-        scores = 1 - self._lefts[-1][0]
+        actual, at_zero = (environments(self._cores, vectors) for vectors in (self._vectors, self._origins))
+        scores = 1 - actual[0][-1][0]
+        # Where the rest of the chain is near 0 it would excuse any error in a part, and the parts would excuse each
+        # other. So each part must also be right as if all other angles were 0.
+        self._lefts, self._rights = np.maximum(np.abs(actual), np.abs(at_zero))
         # What ranks events is how far they lie above the background's bulk, whatever offset all of them share.
         low, middle = np.quantile(scores[: len(groups[0])], [0.05, 0.5])
         self._scale = 1 / (np.abs(scores - low) + max(middle - low, 1e-6))
@@ -153,10 +156,10 @@ def lower_tensor_train(
 ) -> Tensor:
     """The circuit's score, from angles in units of pi.
 
-    `samples` are groups of typical angles in radians, the background first. A group that fills the whole range of the
-    angles is added, so that terms which only rare events feel are kept too.
+    `samples` are groups of typical angles in radians, the background first. Groups that fill the whole range of the
+    angles are added, so that terms which only rare events feel are kept too.
     """
-    plan = _Plan(train, parameters, [*samples, _spread_samples(angles)], tolerance)
+    plan = _Plan(train, parameters, [*samples, *_spread_samples(angles)], tolerance)
     influences = _influences(plan.score)
     places: dict[_Signal, int] = {}
     tensors: list[Tensor] = []
@@ -212,11 +215,12 @@ def _influences(score: _Sum) -> dict[_Signal, np.ndarray]:
     return found
 
 
-def _spread_samples(angles: Tensor, count: int = 2048) -> np.ndarray:
-    """Angles in radians from all over their range, with anything from one to all of them far from 0."""
+def _spread_samples(angles: Tensor, count: int = 1024) -> list[np.ndarray]:
+    """Angles in radians with anything from one to all of them far from 0; and the corners of their range."""
     random = np.random.default_rng(0)
     low, high = (
         np.ldexp(end.astype(np.float64), -angles.fraction) * np.pi for end in (angles.bounds.low, angles.bounds.high)
     )
     active = random.random((count, angles.size)) < angles.size ** -random.random((count, 1))
-    return random.uniform(low, high, (count, angles.size)) * np.where(active, 1, random.random((count, 1)) / 4)
+    spread = random.uniform(low, high, (count, angles.size)) * np.where(active, 1, random.random((count, 1)) / 4)
+    return [spread, np.where(random.random((count // 4, angles.size)) < np.linspace(0, 1, count // 4)[:, None], high, low)]
