@@ -6,7 +6,7 @@ encoding: {kind: surprise}
 
 embedding:
   hidden: [32]
-  precision: {weight_bits: 6, sparsity: [0.8, 0.4], activation_bits: 11}
+  precision: {weight_bits: 5, sparsity: [0.8, 0.4], activation_bits: 11}
   training: {steps: 14000, learning_rate: 0.005, altered_share: 0.4, restarts: 3}
 
 models:
@@ -19,9 +19,8 @@ models:
     kind: variational
     hidden: [8]
     precision: {weight_bits: 5}
-    budget: {latency_ns: 45}
   qae-local:
     kind: quantum-autoencoder
-    surrogate: {precision_bits: 9}
+    surrogate: {precision_bits: 8}
 
-budget: {latency_ns: 40, luts: 5000, dsps: 16, search: true}
+budget: {latency_ns: 40, luts: 4800, dsps: 16, search: true}

@@ -25,7 +25,12 @@ _JUDGED_EVENTS = 20_000
 # The search retrains when the area has fallen to this share since it last did.
 _RETRAIN_AT = 0.6
 _MOST_RETRAININGS = 12
-_LEAST_PRECISION_BITS = 5
+_LEAST_PRECISION_BITS = 6
+# Retraining wins back most of what a change to the weights loses, but nothing of what coarser values lose.
+_UNHEALED_SHARE = 0.01
+
+# A recipe one step smaller, the detectors that it changes as made from the present weights, and whether it heals.
+_Step = tuple[Recipe, dict[str, Detector], bool]
 
 _log = logging.getLogger("qtrigger")
 
@@ -60,6 +65,10 @@ class _Design:
             for name in sorted(timed)
             if not self.hardware[name].meets_clock
         ]
+
+    @property
+    def over_budget(self) -> set[str]:
+        return {name for name, _, used, limit in self.limits() if used > limit}
 
     @property
     def excess(self) -> float:
@@ -141,59 +150,49 @@ def _losses(rarities: dict[str, np.ndarray], reference: dict[str, np.ndarray]) -
 
 
 def _step_down(trainer: Trainer, design: _Design, samples: list[np.ndarray]) -> Recipe:
-    luts = design.luts
+    luts, few = design.luts, np.concatenate(trainer.samples(_JUDGED_EVENTS // 4))
     while design.misses() and design.luts > _RETRAIN_AT * luts:
         before = _rarities(design, samples)
         ranked = []
-        for step in _steps(trainer, design):
+        for recipe, detectors, heals in (*_embedding_steps(design, few), *_head_steps(design, few)):
+            lowered = {name: trainer.lower(detector, recipe.models[name], {}) for name, detector in detectors.items()}
+            changed = _Design.of(recipe, lowered)
+            step = _Design(recipe, design.trained | lowered, design.hardware | changed.hardware)
             # A step that only saves area still counts a little, since fewer terms end in shallower sums.
             gain = design.excess - step.excess + 0.1 * np.log(design.luts / max(step.luts, 1))
             if gain > 1e-3:
-                ranked.append(
-                    ((sum(np.square(list(_losses(_rarities(step, samples), before).values()))) + 1e-4) / gain, step)
-                )
+                loss = sum(np.square(list(_losses(_rarities(changed, samples), before).values())))
+                ranked.append(((loss * (_UNHEALED_SHARE if heals else 1) + 1e-4) / gain, step))
         if not ranked:
             break
         design = min(ranked, key=lambda pair: pair[0])[1]
     return design.recipe
 
 
-def _steps(trainer: Trainer, design: _Design) -> Iterator[_Design]:
-    """Each design that is one step smaller, made from this one's weights."""
+def _embedding_steps(design: _Design, codes: np.ndarray) -> Iterator[_Step]:
     recipe = design.recipe
-
-    def changed(recipe: Recipe, detectors: dict[str, Detector]) -> _Design:
-        lowered = {name: trainer.lower(detector, recipe.models[name], {}) for name, detector in detectors.items()}
-        hardware = {name: each.pipeline.estimate() for name, each in lowered.items()}
-        return _Design(recipe, design.trained | lowered, design.hardware | hardware)
-
     embedded = {name: each.detector for name, each in design.trained.items() if each.detector.front.embedding}
     front = next((detector.front for detector in embedded.values()), None)
-    if recipe.embedding and front and front.embedding:
-        features = front.encoding(np.concatenate(trainer.samples(_JUDGED_EVENTS // 4)))
-        for precision in coarser_precisions(recipe.embedding):
-            smaller = replace(front, embedding=compressed(front.embedding, precision, features))
+    if recipe.embedding and front and front.embedding and design.over_budget & set(embedded):
+        for precision, heals in coarser_precisions(recipe.embedding):
+            smaller = replace(front, embedding=compressed(front.embedding, precision, front.encoding(codes)))
             settings = recipe.embedding.model_copy(update={"precision": precision})
-            yield changed(
-                recipe.model_copy(update={"embedding": settings}),
-                {name: replace(each, front=smaller) for name, each in embedded.items()},
-            )
+            detectors = {name: replace(each, front=smaller) for name, each in embedded.items()}
+            yield recipe.model_copy(update={"embedding": settings}), detectors, heals
 
-    for name in dict.fromkeys(name for name, _, used, limit in design.limits() if used > limit):
+
+def _head_steps(design: _Design, codes: np.ndarray) -> Iterator[_Step]:
+    recipe = design.recipe
+
+    def changed(name: str, **update: Any) -> Recipe:
+        return recipe.model_copy(update={"models": recipe.models | {name: recipe.models[name].model_copy(update=update)}})
+
+    for name in sorted(design.over_budget):
         model, detector = recipe.models[name], design.trained[name].detector
-        options: list[tuple[dict[str, Any], Detector]] = []
         if isinstance(model, QuantumAutoencoder):
             if (bits := model.surrogate.precision_bits) > _LEAST_PRECISION_BITS:
-                options.append(
-                    ({"surrogate": model.surrogate.model_copy(update={"precision_bits": bits - 1})}, detector)
-                )
+                yield changed(name, surrogate=model.surrogate.model_copy(update={"precision_bits": bits - 1})), {name: detector}, False
         elif isinstance(detector.head, NetworkHead):
-            features = detector.front(np.concatenate(trainer.samples(_JUDGED_EVENTS // 4)))
-            for precision in coarser_precisions(model):
-                head = replace(detector.head, network=compressed(detector.head.network, precision, features))
-                options.append(({"precision": precision}, replace(detector, head=head)))
-        for update, option in options:
-            yield changed(
-                recipe.model_copy(update={"models": recipe.models | {name: model.model_copy(update=update)}}),
-                {name: option},
-            )
+            for precision, heals in coarser_precisions(model):
+                head = replace(detector.head, network=compressed(detector.head.network, precision, detector.front(codes)))
+                yield changed(name, precision=precision), {name: replace(detector, head=head)}, heals

@@ -101,4 +101,4 @@ def score_edges(background: ScoreCounts, signals: Mapping[str, ScoreCounts], uni
     """Logarithmic bins whose edges lie between integer scores, so that none is empty for being too narrow."""
     low = max(int(background.highest(int(0.999 * background.events))), 1)
     high = max(int(counts.scores[-1]) for counts in (background, *signals.values()))
-    return (np.unique(np.round(np.geomspace(low, max(high, low) + 2, 50))) - 0.5) * unit
+    return (np.unique(np.round(np.geomspace(low, max(high, low) + 2, 30))) - 0.5) * unit

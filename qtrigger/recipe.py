@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from qtrigger.events import codes
 from qtrigger.events.settings import Count, Portion, Positive, Settings
@@ -37,7 +37,7 @@ class Smearing(Settings):
 
 
 class Data(Settings):
-    background: list[Path] = []
+    background: Annotated[list[Path], BeforeValidator(lambda files: [files] if isinstance(files, str) else files or [])] = []
     signals: dict[str, Path] = {}
     codes: bool = False
     training_share: float = Field(0.6, gt=0, lt=1)

@@ -103,7 +103,7 @@ def loss_plot(report: Report) -> Plot:
     figure, axes = panels(len(curves))
     for panel, (name, losses) in zip(axes, curves.items(), strict=True):
         panel.plot(np.linspace(0, 1, len(losses)), losses)
-        panel.set(title=name, xlabel="share of the training", ylabel="loss", yscale="log")
+        panel.set(title=name, xlabel="share of the training", ylabel="loss", yscale="log" if max(losses, default=0) > 10 * min(losses, default=0) > 0 else "linear")
     return Plot.of(
         f"Training{synthetic_label(report)}",
         figure,

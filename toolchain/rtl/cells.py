@@ -7,7 +7,7 @@ wire to a table. A product that goes to a DSP takes no longer than a DSP does.
 import math
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from alkaid.trace.fixed_variable import LookupTable, TableSpec
@@ -70,8 +70,7 @@ class Cell:
 
     @property
     def lookup_table(self) -> LookupTable:
-        entries = np.array(self.table, np.int32)
-        return LookupTable(entries, TableSpec(str(hash(self.table)), self.interval, self.reads[0].width))
+        return _lookup_table(self.table, self.reads[0].interval, self.interval)
 
     @property
     def dsps(self) -> int:
@@ -105,7 +104,7 @@ class Cell:
             case Opcode.MULTIPLY if not self.dsps:
                 return cost_lat_mul(*(read.interval for read in self.reads), 1, 1)[0]
             case Opcode.LOOKUP:
-                return cost_lat_lut(self.reads[0].interval, self.lookup_table, 6, 5)[0]
+                return _table_luts(self.table, self.reads[0].interval, self.interval)
             case Opcode.BITWISE if self.data != NOT:
                 return math.ceil((self.reads[0].width - 1) / 5)
         return 0.0
@@ -118,6 +117,15 @@ class Cell:
             return 0.0, 0.0
         luts, delay = cost_lat_add(first.interval, second.interval, self.data, 1, 1, subtracts)
         return (luts, delay) if delay else cost_lat_add(second.interval, second.interval, 0, 1, 1)
+
+
+def _lookup_table(entries: tuple[int, ...], address: QInterval, result: QInterval) -> LookupTable:
+    return LookupTable(np.array(entries, np.int32), TableSpec(str(hash(entries)), result, sum(address.kif)))
+
+
+@lru_cache(maxsize=1024)
+def _table_luts(entries: tuple[int, ...], address: QInterval, result: QInterval) -> float:
+    return cost_lat_lut(address, _lookup_table(entries, address, result), 6, 5)[0]
 
 
 def finish_time(start_ns: float, delay_ns: float, period_ns: float) -> float:

@@ -35,15 +35,22 @@ def run_yosys(rtl: Path, top: str, part: str, built: Hardware, work: Path, timin
     scripts = [f"{start} {'xc7' if part.startswith('xc7') else 'xcup'}; write_json netlist.json"]
     if timing:
         scripts.append(f"{start} xc7 -abc9; read_verilog -lib -specify +/xilinx/cells_sim.v; tee -o timing.txt sta")
-    logs = list(ordered_map(lambda script: run_tool([*command, "-p", script], work, "synthesis"), scripts))
-    (work / "yosys.log").write_text("".join(logs))
+
+    def run(number: int) -> str:
+        # YoWASP's standard output stops at its first call of ABC, but its log file does not.
+        log = work / f"yosys{number + 1}.log"
+        printed = run_tool([*command, "-q", "-l", log.name, "-p", scripts[number]], work, "synthesis")
+        return log.read_text(errors="replace") if log.exists() else printed
+
+    logs = list(ordered_map(run, range(len(scripts))))
 
     try:
         netlist = json.loads((work / "netlist.json").read_bytes())
         module = netlist["modules"][top]
     except (OSError, ValueError, KeyError):
         raise tool_error("Yosys wrote no netlist", logs[0]) from None
-    arrival = re.search(r"Latest arrival time in \S+ is (\d+)", logs[-1])
+    timed = work / "timing.txt"
+    arrival = re.search(r"Latest arrival time in \S+ is (\d+)", timed.read_text()) if timed.exists() else None
     if timing and not arrival:
         raise tool_error("Yosys gave no timing", logs[-1])
     layers = _by_layer(module, json.loads((rtl / "layers.json").read_bytes()), logs[0])

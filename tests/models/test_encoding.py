@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from qtrigger.events.alterations import with_object
+from qtrigger.events.codes import OBJECT_FORMATS, object_format
+from qtrigger.events.layout import KINDS
+from qtrigger.events.synthetic import simulate
+from qtrigger.models.baselines import Baselines
+from qtrigger.models.encoding import standard_encoding, surprise_encoding
+from qtrigger.models.settings import StandardEncoding, SurpriseEncoding
+
+INPUTS = object_format(OBJECT_FORMATS["default"])
+VALUES = simulate("background", 100_000, seed=0).reshape(-1, 57)
+CODES = INPUTS.digitise(VALUES)[0]
+
+
+def surprises(codes, trained_on=CODES):
+    return surprise_encoding(trained_on, INPUTS, SurpriseEncoding(kind="surprise"), root=False)(codes)[:, 0::3].sum(axis=1)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_surprise_never_falls_as_a_hard_object_gets_harder(kind):
+    events = np.zeros((40, 57))
+    events[:, 3 * KINDS[kind].start] = np.geomspace(300, 9000, 40)
+    found = surprises(INPUTS.digitise(events)[0])
+    assert (np.diff(found) >= 0).all()
+    assert found[-1] > np.quantile(surprises(CODES), 1 - 1e-4)
+
+
+def test_an_object_costs_the_log_of_how_much_rarer_it_makes_an_event():
+    events, random = np.zeros((200_000, 19, 3)), np.random.default_rng(0)
+    events[:, 9:, 0] = 40 * (np.arange(10) < random.geometric(0.8, (len(events), 1)) - 1)
+    codes = INPUTS.digitise(events.reshape(-1, 57))[0]
+    by_jets = [surprises(codes[(codes[:, 27::3] > 0).sum(axis=1) == jets][:1], codes)[0] for jets in range(4)]
+    assert np.diff(by_jets) == pytest.approx(np.log(5), abs=0.13)
+
+
+def test_a_slot_that_training_never_filled_still_surprises():
+    two_muons = CODES[(CODES[:, 18] > 0) & (CODES[:, 21] == 0)]
+    trained_on = CODES[CODES[:, 21] == 0]
+    three = INPUTS.digitise(with_object(INPUTS.values(two_muons), "muon", 4.0, np.random.default_rng(0)))[0]
+    assert np.median(surprises(three, trained_on) - surprises(two_muons, trained_on)) > 4
+
+
+def test_standard_encoding_centres_and_scales_and_survives_constant_inputs():
+    encoded = standard_encoding(CODES, StandardEncoding(kind="standard"))(CODES)
+    assert np.abs(encoded[:, [0, 2, 3, 28]].mean(axis=0)).max() < 0.01
+    assert encoded[:, [0, 2, 3, 28]].std(axis=0) == pytest.approx(1, abs=0.04)
+    assert not encoded[:, 1].any()
+
+
+def test_baselines_are_what_their_names_say():
+    scores, pt = Baselines.fit(CODES, INPUTS).scores(CODES), CODES[:, 0::3]
+    assert np.array_equal(scores["object count"], (pt[:, 1:] > 0).sum(axis=1))
+    assert np.array_equal(scores["lepton count"], (pt[:, 1:9] > 0).sum(axis=1))
+    assert np.array_equal(scores["scalar pT sum"], pt.sum(axis=1))
+    distance = np.linalg.norm((CODES - CODES.mean(axis=0)) / np.maximum(CODES.std(axis=0), 1), axis=1)
+    assert scores["standardised distance"] / 256 == pytest.approx(distance, rel=0.04)

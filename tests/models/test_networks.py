@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+
+from qtrigger.events.fixed import FixedFormat, rounded
+from qtrigger.models.compression import held_weights, scaled_layer
+from qtrigger.models.examples import Examples
+from qtrigger.models.network import Layer, Network
+from qtrigger.models.objectives import train_autoencoder, train_contrastive_embedding
+from qtrigger.models.quantised import sum_fractions, to_qkeras
+from qtrigger.models.settings import AutoencoderSettings, EmbeddingSettings
+from qtrigger.toolchain.lowering.classical import lower_network, lower_sum_of_squares
+from qtrigger.toolchain.lowering.linear import affine
+from qtrigger.toolchain.program import Draft
+from qtrigger.verification import tensor_values
+
+
+def random_network(random):
+    source = first = FixedFormat(int(random.integers(4, 13)), int(random.integers(0, 6)))
+    layers, size = [], 6
+    for signed in (False, False, True):
+        bits, units = int(random.integers(2, 9)), int(random.integers(1, 9))
+        kept = FixedFormat.reaching(2.0 ** random.integers(0, 6), int(random.integers(3, 13)), signed)
+        weights = random.normal(size=(size, units)) * 2.0 ** random.integers(-6, 2, units)
+        draft = scaled_layer(weights, np.zeros(units), bits, source, kept)
+        bias = rounded(random.normal(size=units), sum_fractions(draft, source))
+        layers.append(Layer(held_weights(weights, bits, draft.weight_fractions), bias, bits, draft.weight_fractions, kept))
+        source, size = kept, units
+    return Network(first, tuple(layers))
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_qkeras_equals_the_emulator_at_every_layer_on_ties_and_far_out_of_range(seed):
+    random = np.random.default_rng(seed)
+    network = random_network(random)
+    low, high = network.input_format.range
+    codes = random.integers(low, high + 1, (3000, 6)) >> random.integers(0, 10, (3000, 1))
+    draft = Draft(np.full(6, low), np.full(6, high))
+    inputs = affine(draft, "in", [draft.input], np.eye(6) * 2.0**-network.input_format.fraction)
+    outputs = lower_network(draft, "layer", inputs, network)
+    lower_sum_of_squares(draft, outputs[-1])
+    given, *expected = tensor_values(draft.finish(), [tensor.index for tensor in (inputs, *outputs)], codes)
+    for found, wanted in zip(to_qkeras(network)(given.astype(np.float32)), expected, strict=True):
+        assert np.array_equal(found, wanted)
+
+
+def test_an_autoencoder_learns_a_plane_with_pruned_weights_on_their_grid():
+    random = np.random.default_rng(0)
+    values = rounded(random.uniform(-1, 1, (5000, 2)) @ random.normal(size=(2, 6)), 5).astype(np.float32)
+    settings = AutoencoderSettings(
+        kind="autoencoder", hidden=[4], precision={"weight_bits": 5, "sparsity": 0.25}, training={"steps": 2000, "restarts": 2}
+    )
+    network, _ = train_autoencoder("ae", Examples(values, FixedFormat(9, 5), 0), settings, random)
+    assert np.mean((network(values) - values) ** 2) < 0.02 * values.var()
+    for layer in network.layers:
+        assert np.array_equal(held_weights(layer.weights, 5, layer.weight_fractions), layer.weights)
+        assert np.mean(layer.weights == 0) >= 0.25
+
+
+def test_the_contrastive_embedding_brings_an_event_near_its_masked_copy():
+    random = np.random.default_rng(0)
+    values = rounded(random.normal(size=(4000, 3)) @ random.normal(size=(3, 24)), 4).astype(np.float32)
+    settings = EmbeddingSettings(
+        objective="contrastive", hidden=[16], precision={"weight_bits": 8}, training={"epochs": 8, "batch": 128, "schedule": "plateau"}
+    )
+    network, losses = train_contrastive_embedding(Examples(values, FixedFormat(10, 4), 0), settings, random)
+    whole, masked = network(values[:200]), network(values[:200] * (random.random((200, 24)) < 0.5))
+    whole, masked = ((each - each.mean(axis=0)) / each.std() for each in (whole, masked))
+    distances = np.linalg.norm(whole[:, None] - masked, axis=2)
+    assert losses[-1] < losses[0] - 0.2
+    assert np.mean(np.diag(distances)[:, None] < distances) > 0.9

@@ -1,0 +1,98 @@
+"""Random Programs, with random formats, through every back end."""
+
+import subprocess
+
+import numpy as np
+import pytest
+
+from qtrigger.toolchain.emulator import Emulator
+from qtrigger.toolchain.hls.project import write_hls
+from qtrigger.toolchain.hls.simulation import CSimulator
+from qtrigger.toolchain.rtl.cells import REGISTER_NS
+from qtrigger.toolchain.rtl.pipeline import pipeline
+from qtrigger.toolchain.rtl.project import write_rtl
+from qtrigger.toolchain.rtl.simulation import RtlSimulator
+from qtrigger.toolchain.target import Target
+from qtrigger.toolchain.vectors import make_vectors
+from support import interpret, needs, random_codes, random_program, run_cells, run_vhdl
+
+
+def vectors_of(program, count=1500):
+    return make_vectors(program, random_codes(program, count), np.random.default_rng(0))
+
+
+def write(folder, program, clock_ns=5.0):
+    staged = pipeline(program, clock_ns)
+    write_rtl(folder, "random_trigger", program, staged, [f"field{at}" for at in range(program.bounds[0].size)], Target())
+    return staged
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_emulator_equals_plain_integers_in_every_tensor_and_stays_within_bounds(wide):
+    for seed in range(150):
+        program = random_program(seed, wide=wide)
+        codes = random_codes(program, 30, seed)
+        expected = [[code for tensor in interpret(program, event) for code in tensor] for event in codes]
+        found = Emulator(program, range(len(program.operations))).run(codes)
+        assert found.tolist() == expected, seed
+        assert (found >= np.concatenate([bounds.low for bounds in program.bounds])).all(), seed
+        assert (found <= np.concatenate([bounds.high for bounds in program.bounds])).all(), seed
+        assert np.array_equal(Emulator(program).scores(codes), found[:, -1]), seed
+
+
+def test_scores_do_not_depend_on_threads_blocks_or_the_codes_type():
+    program = random_program(3)
+    emulator, codes = Emulator(program), random_codes(program, 70_001)
+    whole = emulator.scores(codes, threads=1)
+    assert np.array_equal(emulator.scores(codes.astype(np.int16), threads=3), whole)
+    assert np.array_equal(emulator.scores(codes[255:770:2]), whole[255:770:2])
+    assert emulator.scores(codes[:0]).shape == (0,)
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_cells_equal_the_emulator_and_fit_their_widths_and_their_clock(wide):
+    for seed in range(150):
+        program, clock_ns = random_program(seed, wide=wide), 5.0 + seed % 7
+        staged, vectors = pipeline(program, clock_ns), vectors_of(program, 200)
+        assert np.array_equal(run_cells(staged, vectors), vectors.expected), seed
+        assert max(staged.stage_delays_ns()) <= clock_ns + 1e-6, seed
+
+
+def test_a_cell_slower_than_the_clock_is_reported_not_hidden():
+    hardware = pipeline(random_program(1), 1.0 + REGISTER_NS).estimate()
+    assert hardware.meets_clock is False
+    assert hardware.slowest_stage_ns > hardware.clock_ns
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_c_simulation_equals_the_emulator(seed, tmp_path):
+    program = random_program(seed, steps=28, wide=seed % 2)
+    vectors = vectors_of(program)
+    write_hls(tmp_path, "random_trigger", program, Target(hls_dense="adder-graph" if seed > 3 else "multipliers"), vectors)
+    with CSimulator(tmp_path, "random_trigger") as simulator:
+        assert np.array_equal(simulator.run(vectors.codes, vectors.thresholds), vectors.expected)
+        if seed == 0:
+            assert "PASSED" in subprocess.run([simulator.bench], cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+            vectors.expected[7, -1] ^= 1
+            np.savetxt(tmp_path / "tb_data" / "expected.dat", vectors.expected, "%d")
+            failed = subprocess.run([simulator.bench], cwd=tmp_path, capture_output=True, text=True, check=False)
+            assert (failed.returncode, failed.stdout.splitlines()[0]) == (1, "event 7 differs")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_verilog_equals_the_emulator_with_an_event_on_every_clock(seed, tmp_path):
+    needs("verilator")
+    program = random_program(seed, steps=28, wide=seed % 2)
+    staged, vectors = write(tmp_path, program, [5.0, 3.9, 100.0][seed % 3]), vectors_of(program)
+    with RtlSimulator(tmp_path, "random_trigger") as simulator:
+        rows = simulator.run(vectors.codes, vectors.thresholds)
+    assert np.array_equal(rows[:, :-1], vectors.expected)
+    assert set(rows[:, -1]) == {len(staged.stages)}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_vhdl_equals_the_emulator(seed, tmp_path):
+    program = random_program(seed, steps=21, wide=seed % 2)
+    write(tmp_path, program)
+    vectors = vectors_of(program, 100)
+    assert np.array_equal(run_vhdl(tmp_path, program, vectors, tmp_path), vectors.expected)

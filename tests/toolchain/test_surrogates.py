@@ -1,0 +1,70 @@
+"""Each firmware form of a circuit, against PennyLane."""
+
+import numpy as np
+import pytest
+
+from qtrigger.quantum.circuit import autoencoder_circuit
+from qtrigger.quantum.reference import reference_scores
+from qtrigger.quantum.tensor_train import TensorTrain
+from qtrigger.toolchain.emulator import Emulator
+from qtrigger.toolchain.hls.project import write_hls
+from qtrigger.toolchain.hls.simulation import CSimulator
+from qtrigger.toolchain.lowering.gates import lower_gates
+from qtrigger.toolchain.lowering.linear import affine
+from qtrigger.toolchain.lowering.tensor_train import lower_tensor_train
+from qtrigger.toolchain.program import Draft
+from qtrigger.toolchain.rtl.pipeline import pipeline
+from qtrigger.toolchain.rtl.project import write_rtl
+from qtrigger.toolchain.rtl.simulation import RtlSimulator
+from qtrigger.toolchain.target import Target
+from qtrigger.toolchain.vectors import make_vectors
+from support import needs, random_codes, run_cells
+
+
+def lowered(form, features, entangler, bits, spread=3.0):
+    """A Program from 8-bit angles of -pi/2 to pi/2, and the circuit with its parameters."""
+    circuit, random = autoencoder_circuit(features, entangler), np.random.default_rng(features)
+    parameters = random.uniform(-spread, spread, circuit.parameters)
+    draft = Draft(np.full(features, -128), np.full(features, 127))
+    angles = affine(draft, "angles", [draft.input], np.eye(features) / 256)
+    if form == "gates":
+        lower_gates(draft, angles, circuit, parameters, bits)
+    else:
+        typical = [random.normal(0, 0.1, (500, features))]
+        lower_tensor_train(draft, angles, TensorTrain.of(circuit), parameters, typical, 2.0**-bits, form == "cordic")
+    return draft.finish(), circuit, parameters
+
+
+@pytest.mark.parametrize("form", ["table", "cordic", "gates"])
+@pytest.mark.parametrize(("features", "entangler"), [(3, "local"), (8, "local"), (8, "nonlocal"), (11, "nonlocal")])
+def test_the_error_is_small_and_falls_with_the_word_length(form, features, entangler):
+    errors = []
+    for bits in (10, 15):
+        program, circuit, parameters = lowered(form, features, entangler, bits)
+        codes = random_codes(program, 500)
+        exact = reference_scores(circuit, parameters, codes * np.pi / 256)
+        errors.append(np.abs(program.score_values(Emulator(program).scores(codes)) - exact).max())
+    assert errors[1] < errors[0] / 8
+    assert errors[1] < 1e-3
+
+
+def test_a_wide_chain_stays_right_when_many_angles_are_extreme_at_once():
+    program, circuit, parameters = lowered("table", 57, "local", 8, spread=0.01)
+    shares = np.linspace(0, 1, 400)[:, None]
+    codes = np.where(np.random.default_rng(1).random((400, 57)) < shares, 100, 0)
+    exact = TensorTrain.of(circuit).scores(parameters, codes * np.pi / 256)
+    assert np.abs(program.score_values(Emulator(program).scores(codes)) - exact).max() < 0.05
+
+
+@pytest.mark.parametrize("form", ["cordic", "gates"])
+def test_cordic_forms_are_bit_exact_in_c_and_in_verilog(form, tmp_path):
+    program = lowered(form, 4 if form == "gates" else 8, "local", 7)[0]
+    vectors, staged = make_vectors(program, random_codes(program, 1000), np.random.default_rng(0)), pipeline(program, 5.0)
+    assert np.array_equal(run_cells(staged, vectors), vectors.expected)
+    write_hls(tmp_path / "hls", "head", program, Target(), vectors)
+    with CSimulator(tmp_path / "hls", "head") as simulator:
+        assert np.array_equal(simulator.run(vectors.codes, vectors.thresholds), vectors.expected)
+    needs("verilator")
+    write_rtl(tmp_path / "rtl", "head", program, staged, [f"angle{at}" for at in range(vectors.codes.shape[1])], Target())
+    with RtlSimulator(tmp_path / "rtl", "head") as simulator:
+        assert np.array_equal(simulator.run(vectors.codes, vectors.thresholds)[:, :-1], vectors.expected)
