@@ -88,8 +88,9 @@ def find_threshold(counts: ScoreCounts, efficiency: float, confidence: float | N
     if not counts.at_least(threshold):
         tied = int(counts.counts[-1])
         raise InputError(
-            f"the score of {origin} saturates: {tied:,} of {counts.events:,} background events share its highest value, "
-            f"so no cut reaches {efficiency:g}.\nWiden its ranges, or ask for an efficiency above {tied / counts.events:.2g}."
+            f"the score of {origin} saturates: {tied:,} of {counts.events:,} background events share its highest "
+            f"value, so no cut reaches {efficiency:g}.\n"
+            f"Widen its ranges, or ask for an efficiency above {tied / counts.events:.2g}."
         )
     return threshold
 

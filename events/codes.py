@@ -79,7 +79,7 @@ class InputFormat:
         the first event there, serve the error for a value that no detector gives.
         """
         values = np.ascontiguousarray(values, np.float32 if values.dtype == np.float32 else np.float64)
-        codes = np.empty(values.shape, self.dtype)
+        codes: np.ndarray = np.empty(values.shape, self.dtype)
         saturated = np.empty(len(values), np.int16)
         least = np.full(len(self.fields), -np.finfo(np.float64).max)
         if self.objects:

@@ -14,7 +14,7 @@ models:
     kind: autoencoder
     hidden: [8, 4, 8]
     precision: {weight_bits: 5}
-    budget: {latency_ns: 55}
+    budget: {latency_ns: 55, luts: 5500}
   vae:
     kind: variational
     hidden: [8]

@@ -59,15 +59,24 @@ def compressed(network: Network, precision: Precision, inputs: np.ndarray) -> Ne
     return replace(network, layers=tuple(layers))
 
 
-def coarser_precisions(settings: NetworkSettings) -> Iterator[tuple[Precision, bool]]:
+def coarser_precisions(settings: NetworkSettings, network: Network) -> Iterator[tuple[Precision, bool]]:
     """Each precision that is one step below the network's own, and whether retraining can make up for the step."""
     precision = settings.precision
     bits, sparsities, _ = (list(column) for column in zip(*precision.of_layers(settings.layers), strict=True))
     for layer in range(settings.layers):
-        if (sparser := round(1 - (1 - sparsities[layer]) * _KEPT_SHARE, 3)) < 0.98:
-            yield precision.model_copy(update={"sparsity": [*sparsities[:layer], sparser, *sparsities[layer + 1 :]]}), True
+        # A layer keeps enough weights for each of its inputs and units to have one.
+        if (sparser := round(1 - (1 - sparsities[layer]) * _KEPT_SHARE, 3)) <= 1 - 1 / min(
+            network.layers[layer].weights.shape
+        ):
+            yield (
+                precision.model_copy(update={"sparsity": [*sparsities[:layer], sparser, *sparsities[layer + 1 :]]}),
+                True,
+            )
         if bits[layer] > _LEAST_WEIGHT_BITS:
-            yield precision.model_copy(update={"weight_bits": [*bits[:layer], bits[layer] - 1, *bits[layer + 1 :]]}), True
+            yield (
+                precision.model_copy(update={"weight_bits": [*bits[:layer], bits[layer] - 1, *bits[layer + 1 :]]}),
+                True,
+            )
     for setting, least in (("activation_bits", _LEAST_ACTIVATION_BITS), ("output_bits", _LEAST_OUTPUT_BITS)):
         if getattr(precision, setting) > least:
             yield precision.model_copy(update={setting: getattr(precision, setting) - 1}), False

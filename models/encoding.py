@@ -17,6 +17,8 @@ ROOT_SURPRISE_FORMAT = FixedFormat(10, 5)
 _DEEPEST_SHAPE = 4.0
 # With fewer events to judge by, one more object costs what the one before it did.
 _LEAST_EVENTS = 100
+# However loose the cut, a tail starts no sooner than at this share of the background, and at this pT in GeV.
+_COMMONEST_TAIL, _LEAST_TAIL_PT = 1e-4, 32.0
 
 
 @dataclass(frozen=True)
@@ -60,11 +62,13 @@ def spanning_angles(values: np.ndarray, source: FixedFormat, bits: int = 10) -> 
     return Encoding(gains, -values.min(axis=0) * gains, FixedFormat(bits, bits, signed=False))
 
 
-def surprise_encoding(codes: np.ndarray, inputs: InputFormat, settings: SurpriseEncoding, root: bool) -> Encoding:
+def surprise_encoding(
+    codes: np.ndarray, inputs: InputFormat, settings: SurpriseEncoding, efficiency: float, root: bool
+) -> Encoding:
     """Each pT becomes how surprising its object is in background, in nats, so that an event's surprises add up.
 
     With `root`, it becomes the square root of that, so that they add up in a sum of squares. Eta and phi are scaled
-    small. docs/detectors.md gives the reasons.
+    small. The `efficiency` of the cut sets where the tails start. docs/detectors.md gives the reasons.
     """
     pt, mantissa_bits = codes[:, 0::3], settings.bins_per_octave.bit_length() - 1
     every_code = np.arange(inputs.high[0::3].max() + 1)
@@ -73,14 +77,16 @@ def surprise_encoding(codes: np.ndarray, inputs: InputFormat, settings: Surprise
 
     tables = np.empty((SLOT_COUNT, len(centres)))
     presence = _presence_costs(pt > 0)
+    rarity = min(_COMMONEST_TAIL, settings.tail_share * efficiency)
+    tail_starts = {kind: _far_quantile(pt[:, slots.start], rarity) for kind, slots in KINDS.items()}
     for slot, kind in enumerate(SLOT_KINDS):
         counts = np.bincount(bins[pt[:, slot]], minlength=len(centres)) + 0.5
         shape = np.minimum(np.log(counts[1:].max() / counts), _DEEPEST_SHAPE)
-        # Judging by the ten hardest events at the least keeps one outlier from setting the scale.
-        tail_start = np.quantile(pt[:, KINDS[kind].start], 1 - min(max(settings.tail_fraction, 10 / len(pt)), 0.5))
-        tail_start = max(tail_start, 32 / inputs.steps[3 * slot])
-        tail = np.maximum((centres / tail_start) ** 2 - 1, 0)
+        step = inputs.steps[3 * slot]
+        tail = np.maximum((centres / max(tail_starts[kind], _LEAST_TAIL_PT / step)) ** 2 - 1, 0)
         tables[slot] = presence[slot] + settings.shape_weight * shape + settings.tail_weight * tail
+        if (certain := settings.certain_pt / step) <= inputs.high[3 * slot]:
+            tables[slot, bins[max(int(certain), 1)] :] = np.inf
         # An absent object is no surprise, but a MET of 0 is as rare as the softest.
         tables[slot, 0] = tables[slot, 1] if kind == "met" else 0
     tables = np.minimum(tables, SURPRISE_FORMAT.limits[1])
@@ -96,6 +102,14 @@ def surprise_encoding(codes: np.ndarray, inputs: InputFormat, settings: Surprise
     return Encoding(
         significant(gains, 1), np.zeros(len(gains)), kept, np.arange(0, len(gains), 3), tables, mantissa_bits
     )
+
+
+def _far_quantile(codes: np.ndarray, rarity: float) -> float:
+    """The code that this share of events exceed. Past the tenth hardest, it follows a power law fitted to the top."""
+    hardest = np.sort(codes[codes > 0])[-101:].astype(np.float64)
+    if rarity * len(codes) >= 10 or len(hardest) < 11:
+        return float(np.quantile(codes, 1 - rarity))
+    return float(hardest[-10] * (10 / len(codes) / rarity) ** np.mean(np.log(hardest[1:] / hardest[0])))
 
 
 def _presence_costs(present: np.ndarray) -> np.ndarray:

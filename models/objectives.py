@@ -13,7 +13,6 @@ from qtrigger.models.settings import AutoencoderSettings, EmbeddingSettings, Net
 from qtrigger.models.training import Batch, Objective, float_model, layer_outputs, train_network
 
 _DISTANCE_WEIGHT = 0.05
-_PUSH_WEIGHT = 4.0
 _JUDGED_ROUNDS = 5
 
 
@@ -49,7 +48,17 @@ def _train(
 
     scales, attempts = input_scales(examples.values), []
     for _ in range(settings.training.restarts):
-        attempts.append(train_network(name, examples.format, sizes, settings, objective([float_model(each, random) for each in helpers]), random, scales))
+        attempts.append(
+            train_network(
+                name,
+                examples.format,
+                sizes,
+                settings,
+                objective([float_model(each, random) for each in helpers]),
+                random,
+                scales,
+            )
+        )
     return min(attempts, key=lambda attempt: np.mean(attempt[1][-_JUDGED_ROUNDS:]))
 
 
@@ -95,7 +104,16 @@ def train_contrastive_embedding(
         draws = random.random((*rows.shape, examples.values.shape[1]), np.float32)
         return {"kept": (draws >= settings.masking).astype(np.float32)}
 
-    return _train("the embedding", examples, settings.outputs, settings, random, loss, extras, [(settings.outputs, 4 * settings.outputs, settings.outputs)])
+    return _train(
+        "the embedding",
+        examples,
+        settings.outputs,
+        settings,
+        random,
+        loss,
+        extras,
+        [(settings.outputs, 4 * settings.outputs, settings.outputs)],
+    )
 
 
 def train_autoencoder(
@@ -108,7 +126,11 @@ def train_autoencoder(
         inputs = batch["inputs"]
         errors = layer_outputs(model, inputs)[-1] - inputs
         plain = tf.reduce_mean(tf.square(errors[altered:]))
-        return plain + _PUSH_WEIGHT * _miss(_length(errors[:altered]), _length(inputs[:altered])) if altered else plain
+        return (
+            plain + settings.altered_weight * _miss(_length(errors[:altered]), _length(inputs[:altered]))
+            if altered
+            else plain
+        )
 
     return _train(name, examples, examples.values.shape[1], settings, random, loss)
 
@@ -118,7 +140,10 @@ def train_variational(
 ) -> tuple[Network, list[float]]:
     """Gives the encoder of the mean. An altered event's mean is to be as long as the event, so that it scores high."""
     altered = examples.altered_places(settings)
-    helpers = (settings.hidden[-1], settings.latent), (settings.latent, *reversed(settings.hidden), examples.values.shape[1])
+    helpers = (
+        (settings.hidden[-1], settings.latent),
+        (settings.latent, *reversed(settings.hidden), examples.values.shape[1]),
+    )
 
     def loss(model: Any, batch: dict[str, Any], spread: Any, decoder: Any) -> Any:
         inputs = batch["inputs"]
@@ -131,7 +156,11 @@ def train_variational(
             tf.reduce_mean(tf.reduce_sum(tf.square(mean) + tf.exp(log_variance) - log_variance - 1, axis=1)) / 2
         )
         plain = error + settings.divergence_weight * divergence
-        return plain + _PUSH_WEIGHT * _miss(_length(means[:altered]), _length(inputs[:altered])) if altered else plain
+        return (
+            plain + settings.altered_weight * _miss(_length(means[:altered]), _length(inputs[:altered]))
+            if altered
+            else plain
+        )
 
     def extras(rows: np.ndarray) -> Batch:
         return {"noise": random.standard_normal((*rows.shape, settings.latent), np.float32)}

@@ -29,7 +29,11 @@ def to_qkeras(network: Network, round_weights: bool = True) -> Any:
         dense = qkeras.QDense(
             len(layer.bias),
             kernel_quantizer=qkeras.quantized_bits(
-                layer.weight_bits, layer.weight_bits - 1 - layer.weight_fractions, symmetric=1, alpha=1, qnoise_factor=float(round_weights)
+                layer.weight_bits,
+                layer.weight_bits - 1 - layer.weight_fractions,
+                symmetric=1,
+                alpha=1,
+                qnoise_factor=float(round_weights),
             ),
             # The defaults of these two cannot take a scale for each unit.
             kernel_initializer="zeros",

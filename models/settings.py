@@ -15,8 +15,9 @@ class SurpriseEncoding(Settings):
     kind: Literal["surprise"]
     bins_per_octave: Literal[1, 2, 4, 8] = 2
     shape_weight: Weight = 0.2
-    tail_fraction: float = Field(1e-4, gt=0, lt=0.5)
+    tail_share: Positive = 0.3
     tail_weight: Weight = 6.0
+    certain_pt: Positive = 2000.0
     direction_weight: Weight = 0.125
 
 
@@ -38,9 +39,8 @@ class Precision(Settings):
 
     def of_layers(self, layers: int) -> list[tuple[int, float, FixedFormat]]:
         """The weight bits, sparsity and output format of each layer."""
-        bits, sparsity = (
-            each if isinstance(each, list) else [each] * layers for each in (self.weight_bits, self.sparsity)
-        )
+        bits = self.weight_bits if isinstance(self.weight_bits, list) else [self.weight_bits] * layers
+        sparsity = self.sparsity if isinstance(self.sparsity, list) else [self.sparsity] * layers
         if len(bits) != layers or len(sparsity) != layers:
             raise ValueError(
                 f"weight_bits and sparsity take one number, or a list with one for each of the {layers} layers"
@@ -55,13 +55,13 @@ class NetworkTraining(Settings):
 
     steps: Count = 4000
     epochs: Count | None = None
-    batch: int = Field(512, ge=2, le=1 << 16)
+    batch: int = Field(default=512, ge=2, le=1 << 16)
     learning_rate: Positive = 0.01
     weight_decay: Weight = 0.0
     schedule: Literal["cosine", "plateau"] = "cosine"
-    quantised_share: float = Field(0.5, gt=0, le=1)
+    quantised_share: float = Field(default=0.5, gt=0, le=1)
     altered_share: Portion = 0.25
-    restarts: int = Field(1, ge=1, le=100)
+    restarts: int = Field(default=1, ge=1, le=100)
 
 
 class NetworkSettings(Settings):
@@ -81,7 +81,7 @@ class NetworkSettings(Settings):
 
 class EmbeddingSettings(NetworkSettings):
     objective: Literal["geometry", "contrastive"] = "geometry"
-    hidden: list[Units] = Field([32], max_length=8)
+    hidden: list[Units] = Field(default=[32], max_length=8)
     outputs: Units = 8
     temperature: Positive = 0.5
     masking: Portion = 0.5
@@ -89,11 +89,13 @@ class EmbeddingSettings(NetworkSettings):
 
 class AutoencoderSettings(NetworkSettings):
     kind: Literal["autoencoder"]
-    hidden: list[Units] = Field([8, 6, 4, 6, 8], min_length=1, max_length=8)
+    altered_weight: Weight = 1.0
+    hidden: list[Units] = Field(default=[8, 6, 4, 6, 8], min_length=1, max_length=8)
 
 
 class VariationalSettings(NetworkSettings):
     kind: Literal["variational"]
-    hidden: list[Units] = Field([8, 6], min_length=1, max_length=8)
+    altered_weight: Weight = 4.0
+    hidden: list[Units] = Field(default=[8, 6], min_length=1, max_length=8)
     latent: Units = 4
     divergence_weight: Weight = 1e-3

@@ -108,7 +108,9 @@ class _Kernels:
             dense.kernel.assign(dense.kernel * free + fixed)
 
     def prune(self, model: Any, sparsities: np.ndarray, scales: np.ndarray) -> None:
-        self._unpruned = pruning_masks([dense.kernel.numpy() for dense in dense_layers(model)], sparsities.tolist(), scales)
+        self._unpruned = pruning_masks(
+            [dense.kernel.numpy() for dense in dense_layers(model)], sparsities.tolist(), scales
+        )
         for free, kept in zip(self._free, self._unpruned, strict=True):
             free.assign(kept)
         self.hold(model)
@@ -121,7 +123,9 @@ class _Kernels:
             order = np.argsort(np.where(loose, np.abs(weights), np.inf), axis=None, kind="stable")
             loose.flat[order[int((1 - share) * unpruned.sum()) :]] = 0
             free.assign(loose)
-            fixed.assign((held_weights(weights, layer.weight_bits, layer.weight_fractions) * (1 - loose)).astype(np.float32))
+            fixed.assign(
+                (held_weights(weights, layer.weight_bits, layer.weight_fractions) * (1 - loose)).astype(np.float32)
+            )
         self.hold(model)
 
 

@@ -72,7 +72,7 @@ class _Design:
 
     @property
     def excess(self) -> float:
-        """How far it is over budget. Latency comes in whole clocks, so the logic's own delay shows progress within one."""
+        """How far it is over budget. Latency comes in whole clocks, so the stages' delay shows progress within one."""
         total = 0.0
         for name, setting, used, limit in self.limits():
             if used > limit:
@@ -174,7 +174,7 @@ def _embedding_steps(design: _Design, codes: np.ndarray) -> Iterator[_Step]:
     embedded = {name: each.detector for name, each in design.trained.items() if each.detector.front.embedding}
     front = next((detector.front for detector in embedded.values()), None)
     if recipe.embedding and front and front.embedding and design.over_budget & set(embedded):
-        for precision, heals in coarser_precisions(recipe.embedding):
+        for precision, heals in coarser_precisions(recipe.embedding, front.embedding):
             smaller = replace(front, embedding=compressed(front.embedding, precision, front.encoding(codes)))
             settings = recipe.embedding.model_copy(update={"precision": precision})
             detectors = {name: replace(each, front=smaller) for name, each in embedded.items()}
@@ -185,14 +185,22 @@ def _head_steps(design: _Design, codes: np.ndarray) -> Iterator[_Step]:
     recipe = design.recipe
 
     def changed(name: str, **update: Any) -> Recipe:
-        return recipe.model_copy(update={"models": recipe.models | {name: recipe.models[name].model_copy(update=update)}})
+        return recipe.model_copy(
+            update={"models": recipe.models | {name: recipe.models[name].model_copy(update=update)}}
+        )
 
     for name in sorted(design.over_budget):
         model, detector = recipe.models[name], design.trained[name].detector
         if isinstance(model, QuantumAutoencoder):
             if (bits := model.surrogate.precision_bits) > _LEAST_PRECISION_BITS:
-                yield changed(name, surrogate=model.surrogate.model_copy(update={"precision_bits": bits - 1})), {name: detector}, False
+                yield (
+                    changed(name, surrogate=model.surrogate.model_copy(update={"precision_bits": bits - 1})),
+                    {name: detector},
+                    False,
+                )
         elif isinstance(detector.head, NetworkHead):
-            for precision, heals in coarser_precisions(model):
-                head = replace(detector.head, network=compressed(detector.head.network, precision, detector.front(codes)))
+            for precision, heals in coarser_precisions(model, detector.head.network):
+                head = replace(
+                    detector.head, network=compressed(detector.head.network, precision, detector.front(codes))
+                )
                 yield changed(name, precision=precision), {name: replace(detector, head=head)}, heals

@@ -63,8 +63,8 @@ def write_and_verify(jobs: list[tuple[Trigger, Pipeline, dict[str, np.ndarray]]]
         for engine, check in verification.checks.items():
             if check.differing:
                 raise MismatchError(
-                    f"{trigger.name}: {engine} differs from the emulator on {check.differing:,} of {check.events:,} events, "
-                    "so nothing was written. Please report this, with the recipe."
+                    f"{trigger.name}: {engine} differs from the emulator on {check.differing:,} of {check.events:,} "
+                    "events, so nothing was written. Please report this, with the recipe."
                 )
         if verification.rtl_latency_cycles is not None:
             hardware = replace(hardware, latency_cycles=verification.rtl_latency_cycles, latency_source="simulation")

@@ -33,15 +33,17 @@ class Smearing(Settings):
 
     strength: Positive
     relative: bool = False
-    share: float = Field(1.0, gt=0, le=1)
+    share: float = Field(default=1.0, gt=0, le=1)
 
 
 class Data(Settings):
-    background: Annotated[list[Path], BeforeValidator(lambda files: [files] if isinstance(files, str) else files or [])] = []
+    background: Annotated[
+        list[Path], BeforeValidator(lambda files: [files] if isinstance(files, str) else files or [])
+    ] = []
     signals: dict[str, Path] = {}
     codes: bool = False
-    training_share: float = Field(0.6, gt=0, lt=1)
-    training_events: int = Field(500_000, ge=100, le=MAX_TRAINING_EVENTS)
+    training_share: float = Field(default=0.6, gt=0, lt=1)
+    training_events: int = Field(default=500_000, ge=100, le=MAX_TRAINING_EVENTS)
     smearing: Smearing | None = None
 
 
@@ -91,14 +93,14 @@ class FeatureInputs(Settings):
     """Plain features. Without `fields`, each gets `width` bits and a step fitted to the training background."""
 
     format: Literal["features"]
-    width: int = Field(12, ge=4, le=codes.MAX_FIELD_WIDTH)
-    fields: list[InputField] = Field([], max_length=codes.MAX_FEATURES)
+    width: int = Field(default=12, ge=4, le=codes.MAX_FIELD_WIDTH)
+    fields: list[InputField] = Field(default=[], max_length=codes.MAX_FEATURES)
 
 
 class Surrogate(Settings):
     form: Literal["tensor-train", "gates"] = "tensor-train"
     sines: Literal["table", "cordic"] = "table"
-    precision_bits: int = Field(8, ge=3, le=18)
+    precision_bits: int = Field(default=8, ge=3, le=18)
 
 
 class _AnyModel(Settings):
@@ -132,20 +134,20 @@ class SharedBudget(Budget):
 
 
 class Calibration(Settings):
-    efficiency: float = Field(1e-5, gt=0, lt=1)
+    efficiency: float = Field(default=1e-5, gt=0, lt=1)
     confidence: Annotated[Portion, Field(ge=0.5)] | None = None
 
 
 class Verification(Settings):
-    events: int = Field(10_000, ge=10_000, le=1_000_000)
+    events: int = Field(default=10_000, ge=10_000, le=1_000_000)
 
 
 class Recipe(Settings):
     version: Literal[1] = 1
-    seed: int = Field(0, ge=0, lt=1 << 32)
+    seed: int = Field(default=0, ge=0, lt=1 << 32)
     data: Data = Data()
     synthetic: Synthetic = Synthetic()
-    inputs: ObjectInputs | FeatureInputs = Field(ObjectInputs(format="default"), discriminator="format")
+    inputs: ObjectInputs | FeatureInputs = Field(default=ObjectInputs(format="default"), discriminator="format")
     encoding: SurpriseEncoding | StandardEncoding = Field(discriminator="kind")
     embedding: EmbeddingSettings | None = None
     models: dict[Annotated[str, AfterValidator(_folder_name)], Model] = Field(min_length=1)

@@ -5,7 +5,7 @@ import io
 from collections.abc import Mapping, Sequence
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -121,7 +121,7 @@ def _problem(document: Any, details: ErrorDetails, origin: str) -> tuple[str, st
             if isinstance(node, CommentedMap | CommentedSeq) and key in (node.lc.data or ()):
                 line = node.lc.data[key][0] + 1
             keys.append(str(key))
-            node = node[key]
+            node = cast(Any, node)[key]
     name = ".".join([*keys, str(path[-1])] if absent else keys)
 
     what = details["msg"].removeprefix("Value error, ").removeprefix(f"{name}: ").replace("Input should", "should")

@@ -55,7 +55,8 @@ def compare_recorded(
     recorded = given if isinstance(given, np.ndarray) else _read_table(Path(given))
     if recorded.ndim not in (1, 2) or recorded.dtype.kind not in "biuf" or len(recorded) != sample.count:
         raise InputError(
-            f"{origin}: needs a row of numbers for each of the {sample.count:,} events of {sample.name}; it has shape {recorded.shape}."
+            f"{origin}: needs a row of numbers for each of the {sample.count:,} events of {sample.name}; "
+            f"it has shape {recorded.shape}."
         )
     recorded, cuts = recorded.reshape(len(recorded), -1), list(thresholds) or trigger.thresholds
     if not np.isfinite(recorded).all():
@@ -82,7 +83,7 @@ def compare_recorded(
 
 
 def _read_table(path: Path) -> np.ndarray:
-    """Numbers, decimal or 0x hexadecimal. Empty rows, # comments and rows of words above the numbers are passed over."""
+    """Numbers, decimal or 0x hexadecimal. Empty rows, # comments and words above the numbers are passed over."""
     if not path.is_file():
         raise InputError(f"{path}: no such file.")
     if path.suffix.lower() == ".npy":

@@ -96,7 +96,7 @@ class Trainer:
         background, settings = self._codes[: len(self.background)], self.recipe.encoding
         if isinstance(settings, StandardEncoding):
             return standard_encoding(background, settings)
-        return surprise_encoding(background, self.inputs, settings, root=not summed)
+        return surprise_encoding(background, self.inputs, settings, self.recipe.calibration.efficiency, root=not summed)
 
     def _front(self, embedding: EmbeddingSettings | None) -> tuple[Front, Examples, dict[str, list[float]]]:
         key = repr(embedding)

@@ -42,7 +42,7 @@ class Check:
 
 @dataclass(frozen=True)
 class SurrogateError:
-    """The fixed-point score less the exact circuit's at the same angles, and that as a share of score plus its median."""
+    """The fixed-point score less the exact circuit's at the same angles, and that over score plus median score."""
 
     reference: str
     events: int
@@ -76,16 +76,15 @@ class Verification:
 def verify(trigger: Trigger | str | Path, events: Events | None = None, *, codes: bool = False) -> Verification:
     """Runs every engine on the events; without any, on the test vectors that the build stored."""
     trigger = Trigger.open(trigger)
-    stored = stored_vectors(trigger) if events is None else None
-    sample = (
-        Sample((array_source(stored.codes, "the test vectors", holds_codes=True),))
-        if stored
-        else as_sample(events, codes)
-    )
+    if events is None:
+        stored = stored_vectors(trigger)
+        sample = Sample((array_source(stored.codes, "the test vectors", holds_codes=True),))
+    else:
+        sample = as_sample(events, codes)
     sample.require_features(len(trigger.inputs.fields), trigger.inputs.objects)
     verification = verify_firmware(trigger, sample)
     verify_models(trigger, sample, verification)
-    if stored:
+    if events is None:
         scores = trigger.emulator.scores(stored.codes)
         answers = np.column_stack([scores, scores[:, None] >= stored.thresholds])
         verification.checks.setdefault("stored vectors", Check()).add((answers != stored.expected).any(axis=1))

@@ -13,7 +13,7 @@ from qtrigger.quantum.tensor_train import TensorTrain
 class CircuitTraining(Settings):
     """Adam with a cosine decay. Without `events`, batches come from all the training events."""
 
-    steps: int = Field(200, ge=0)
+    steps: int = Field(default=200, ge=0)
     batch: Count = 2048
     events: Count | None = None
     learning_rate: Positive = 0.01

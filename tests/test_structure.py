@@ -33,7 +33,9 @@ def test_imports_point_one_way(package):
 
 def test_every_folder_of_source_is_installed():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    folders = {file.parent.relative_to(ROOT).parts for top in (*MAY_IMPORT, "qtrigger") for file in (ROOT / top).rglob("*.py")}
+    folders = {
+        file.parent.relative_to(ROOT).parts for top in (*MAY_IMPORT, "qtrigger") for file in (ROOT / top).rglob("*.py")
+    }
     assert {".".join(("qtrigger", *parts)).replace("qtrigger.qtrigger", "qtrigger") for parts in folders} == set(listed)
 
 

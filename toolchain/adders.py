@@ -50,7 +50,7 @@ def _solve(matrix: bytes, reach: tuple[int, ...], arrivals: tuple[float, ...]) -
         return AdderGraph([], plain)
     start = min(arrivals[row] for row in rows)
     stages = cmvm_solve(
-        np.ascontiguousarray(weights[np.ix_(rows, columns)], np.float32),
+        np.ascontiguousarray(weights[rows][:, columns], np.float32),
         hard_dc=0,
         decompose_dc=-1,
         search_all_decompose_dc=False,

@@ -50,7 +50,8 @@ def compile_instructions(program: Program, outputs: Sequence[int]) -> Instructio
 
     register: dict[_Node, int] = {}
     free: list[int] = []
-    code, words, tables = [], [], [np.zeros(0, np.int64)]
+    words: list[int] = []
+    code, tables = [], [np.zeros(0, np.int64)]
     registers = table_words = 0
     for node in (node for node in ordered if node in last_reader):
         # The target is taken before the operands are freed, so that loops never write what they read.

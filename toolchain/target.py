@@ -12,9 +12,9 @@ BUNCH_CROSSING_NS = 1000 / BUNCH_CROSSING_MHZ
 
 class Target(Settings):
     # The pattern keeps a part's name plain text in Tcl.
-    part: str = Field("xcvu13p-flga2577-2-e", pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{2,63}$")
-    clock_mhz: float = Field(5 * BUNCH_CROSSING_MHZ, ge=10, le=800)
-    threshold_ports: int = Field(5, ge=1, le=32)
+    part: str = Field(default="xcvu13p-flga2577-2-e", pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{2,63}$")
+    clock_mhz: float = Field(default=5 * BUNCH_CROSSING_MHZ, ge=10, le=800)
+    threshold_ports: int = Field(default=5, ge=1, le=32)
     hls_dense: Literal["multipliers", "adder-graph"] = "multipliers"
 
     @property
@@ -27,4 +27,4 @@ class Budget(Settings):
 
     latency_ns: Positive | None = None
     luts: Count | None = None
-    dsps: int | None = Field(None, ge=0)
+    dsps: int | None = Field(default=None, ge=0)

@@ -28,7 +28,8 @@ def command(trigger: Path, files: tuple[str, ...], as_json: bool, **settings: An
         click.echo(json.dumps(vars(cut)))
         return
     click.echo(
-        f"Threshold {cut.threshold} (score {cut.threshold_value:.6g}) passes {cut.passed:,} of {cut.events:,}{' synthetic' * cut.synthetic} events."
+        f"Threshold {cut.threshold} (score {cut.threshold_value:.6g}) "
+        f"passes {cut.passed:,} of {cut.events:,}{' synthetic' * cut.synthetic} events."
     )
     rate = "" if cut.rate_hz is None else f", or {cut.rate_hz:,.4g} Hz"
     click.echo(

@@ -21,26 +21,27 @@ embedding:
   objective: geometry
   hidden: [32]
   outputs: 8
-  precision: {weight_bits: [4, 4], sparsity: [0.93, 0.7], activation_bits: 7, output_bits: 8}
-  training: {steps: 8000, altered_share: 0.4}
+  precision: {weight_bits: [4, 4], sparsity: [0.902, 0.794], activation_bits: 11, output_bits: 8}
+  training: {steps: 14000, learning_rate: 0.005, altered_share: 0.4, restarts: 3}
 
 models:
   ae:
     kind: autoencoder
-    hidden: [8, 6, 4, 6, 8]
-    precision: {weight_bits: 4, sparsity: 0.4}
+    hidden: [8, 4, 8]
+    precision: {weight_bits: 3, sparsity: 0.5}
   vae:
     kind: variational
-    hidden: [8, 6]
+    hidden: [8]
     latent: 4
-    precision: {weight_bits: 4, sparsity: 0.3}
+    precision: {weight_bits: [3, 3], sparsity: [0.51, 0.3]}
   qae-local:
     kind: quantum-autoencoder
     entangler: local
-    surrogate: {sines: table, precision_bits: 8}    # Or sines: cordic.
+    surrogate: {sines: table, precision_bits: 7}    # Or sines: cordic.
   qae-nonlocal:
     kind: quantum-autoencoder
     entangler: nonlocal
+    surrogate: {sines: table, precision_bits: 7}
   qae-wide:                 # All 57 features on 29 qubits.
     kind: quantum-autoencoder
     embedded: false

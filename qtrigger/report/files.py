@@ -24,7 +24,8 @@ def write_report(folder: Path, report: Report) -> Report:
         resources += [tables.share_table(name, newest), tables.layer_table(name, layered)]
     page = render_page(
         "qtrigger build report",
-        f"{', '.join(report['models'])} for {report['part']}, from seed {report['seed']}{tables.synthetic_label(report)}.",
+        f"{', '.join(report['models'])} for {report['part']}, "
+        f"from seed {report['seed']}{tables.synthetic_label(report)}.",
         {
             "Summary": tables.summary_tables(report),
             "Detection": [plots.distribution_plot(report), *([plots.roc_plot(report)] if report["signals"] else [])],

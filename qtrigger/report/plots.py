@@ -103,7 +103,12 @@ def loss_plot(report: Report) -> Plot:
     figure, axes = panels(len(curves))
     for panel, (name, losses) in zip(axes, curves.items(), strict=True):
         panel.plot(np.linspace(0, 1, len(losses)), losses)
-        panel.set(title=name, xlabel="share of the training", ylabel="loss", yscale="log" if max(losses, default=0) > 10 * min(losses, default=0) > 0 else "linear")
+        panel.set(
+            title=name,
+            xlabel="share of the training",
+            ylabel="loss",
+            yscale="log" if max(losses, default=0) > 10 * min(losses, default=0) > 0 else "linear",
+        )
     return Plot.of(
         f"Training{synthetic_label(report)}",
         figure,
@@ -124,5 +129,8 @@ def search_plot(report: Report) -> Plot:
             )
         panel.set(xlabel=axis, ylabel="loss")
     add_legend(figure)
-    note = "Each point is a trained design. Loss is the rms change, from the first design, in the log of the background efficiency at which an event fires."
+    note = (
+        "Each point is a trained design. Loss is the rms change, from the first design, "
+        "in the log of the background efficiency at which an event fires."
+    )
     return Plot.of(f"The search for a design within budget{synthetic_label(report)}", figure, note)

@@ -50,7 +50,10 @@ def hardware_table(figures: list[tuple[str, Report]]) -> Table:
         for name, used in figures
     ]
     header = ["Trigger", "Source", "ns", "BX", "Cycles", "II", "Stage / clock ns", "LUT", "FF", "DSP", "BRAM"]
-    note = "BX: bunch crossings. Estimates are from alkaid's model of the RTL. A latency counts only if its slowest stage fits the clock."
+    note = (
+        "BX: bunch crossings. Estimates are from alkaid's model of the RTL. "
+        "A latency counts only if its slowest stage fits the clock."
+    )
     return Table("Latency and resources", header, rows, note)
 
 
@@ -140,7 +143,10 @@ def blind_spot_table(report: Report) -> Table:
         [name, percent(model["blind_spots"]["least_firing"]), ", ".join(model["blind_spots"]["blind"]) or "none"]
         for name, model in report["models"].items()
     ]
-    note = "An extreme event is background with one object of 2 TeV up to the saturated code, or one plain feature at an end of its codes."
+    note = (
+        "An extreme event is background with one object of 2 TeV up to the saturated code, "
+        "or one plain feature at an end of its codes."
+    )
     return Table(
         f"Extreme events{synthetic_label(report)}",
         ["Trigger", "Least share that fires", "Blind spots (under 99%)"],

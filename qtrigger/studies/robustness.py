@@ -90,7 +90,7 @@ def study_robustness(
     dead_phi: float = -1.2,
     seed: int = 0,
 ) -> dict[str, Any]:
-    """Nothing is retrained, and thresholds stay frozen. Without files, the events are the first trigger's test events."""
+    """Thresholds stay frozen. Without files, the events are the first trigger's test events and signals."""
     opened = [Trigger.open(each) for each in ([triggers] if isinstance(triggers, Trigger | str | Path) else triggers)]
     distinct = len({trigger.name for trigger in opened}) == len(opened)
     named = {trigger.name if distinct else str(trigger.folder): trigger for trigger in opened}

@@ -68,7 +68,7 @@ def study_surrogates(trigger: Trigger | str | Path, out: str | Path, *, bits: Se
             figures = {"latency_ns": used.latency_ns, "lut": used.lut, "ff": used.ff, "dsp": used.dsp}
             results["forms"][name].append({"bits": surrogate.precision_bits, **vars(error), **figures})
             bar.update()
-        lead = f"The head of {trigger.name} alone, from its angles to its fire bits. Latency and area are estimates for the RTL."
+        lead = f"The head of {trigger.name} alone, from angles to fire bits. Figures are estimates for the RTL."
         write_study(folder, "surrogates", lead, results, surrogate_tables(results), {"cost": _plot(results)})
     return results
 

@@ -25,7 +25,12 @@ def test_counts_merge_exactly_past_the_size_at_which_they_compact():
 
 
 def test_decimal_efficiencies_allow_the_count_that_they_say():
-    assert [allowed_events(*each) for each in ((1e-5, 10**7), (3e-4, 10**5), (0.29, 100), (300 / 30e6, 10**6))] == [100, 30, 29, 10]
+    assert [allowed_events(*each) for each in ((1e-5, 10**7), (3e-4, 10**5), (0.29, 100), (300 / 30e6, 10**6))] == [
+        100,
+        30,
+        29,
+        10,
+    ]
 
 
 def test_a_saturated_score_is_an_error():
@@ -35,13 +40,17 @@ def test_a_saturated_score_is_an_error():
 
 def test_too_few_events_say_how_many_are_needed():
     require_events(1e-5, 1_000_000, "held_out.h5")
-    with pytest.raises(InputError, match=r"at least 1,000,000 background events; held_out.h5 has 44,000.\n.*3e-04 or looser"):
+    with pytest.raises(
+        InputError, match=r"at least 1,000,000 background events; held_out.h5 has 44,000.\n.*3e-04 or looser"
+    ):
         require_events(1e-5, 44_000, "held_out.h5")
 
 
 @pytest.mark.parametrize(("passed", "events"), [(0, 100), (16, 1_600_000), (100, 10**7), (7, 7)])
 def test_intervals_are_clopper_pearson(passed, events):
-    assert Passing.of(passed, events).interval == pytest.approx(stats.binomtest(passed, events).proportion_ci(), rel=1e-5)
+    assert Passing.of(passed, events).interval == pytest.approx(
+        stats.binomtest(passed, events).proportion_ci(), rel=1e-5
+    )
 
 
 def test_with_a_confidence_the_upper_limit_just_meets_the_target():

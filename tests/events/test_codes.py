@@ -72,9 +72,23 @@ def test_fitted_fields_reach_four_times_the_training_range():
 
 
 def test_logarithmic_bins_split_each_octave():
-    assert logarithmic_bin(np.array([0, 1, 2, 3, 4, 5, 6, 8, 11, 12, 16383]), 1).tolist() == [0, 1, 2, 3, 4, 4, 5, 6, 6, 7, 27]
+    assert logarithmic_bin(np.array([0, 1, 2, 3, 4, 5, 6, 8, 11, 12, 16383]), 1).tolist() == [
+        0,
+        1,
+        2,
+        3,
+        4,
+        4,
+        5,
+        6,
+        6,
+        7,
+        27,
+    ]
 
 
-@pytest.mark.parametrize(("low", "high", "width"), [(0, 0, 1), (-1, 0, 1), (-128, 127, 8), (-129, 0, 9), (-1, 128, 9), (0, 256, 9)])
+@pytest.mark.parametrize(
+    ("low", "high", "width"), [(0, 0, 1), (-1, 0, 1), (-128, 127, 8), (-129, 0, 9), (-1, 128, 9), (0, 256, 9)]
+)
 def test_formats_are_as_narrow_as_their_range(low, high, width):
     assert FixedFormat.holding(low, high).width == width

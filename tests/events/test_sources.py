@@ -44,7 +44,9 @@ def test_a_written_file_reads_back_across_chunks_and_stays_marked_synthetic(even
 
 def test_one_of_several_arrays_must_be_named(tmp_path):
     path = save(tmp_path / "two.h5", first=EVENTS, second=EVENTS[:7])
-    with pytest.raises(InputError, match=r"two.h5: holds the arrays first, second. Name the events, as in .*two.h5:first"):
+    with pytest.raises(
+        InputError, match=r"two.h5: holds the arrays first, second. Name the events, as in .*two.h5:first"
+    ):
         file_sample([path])
     assert file_sample([f"{path}:second"]).count == 7
 
@@ -55,7 +57,11 @@ def test_missing_empty_and_truncated_files_are_named(suffix, tmp_path):
     with pytest.raises(InputError, match=f"events{suffix}: no such file"):
         file_sample([path])
     whole = save(path, Particles=EVENTS).read_bytes()
-    for content, cause in ((b"", "the file is empty"), (whole[: len(whole) // 2], "truncated"), (b"pt,eta\n1,2\n", "of another kind")):
+    for content, cause in (
+        (b"", "the file is empty"),
+        (whole[: len(whole) // 2], "truncated"),
+        (b"pt,eta\n1,2\n", "of another kind"),
+    ):
         path.write_bytes(content)
         with pytest.raises(InputError, match=f"events{suffix}: .*{cause}"):
             file_sample([path]).load(INPUTS)

@@ -46,7 +46,9 @@ def interpret(program, event):
         elif step.kind == "multiply":
             result = [given[0][a] * given[1][b] for a, b in zip(step.left, step.right, strict=True)]
         elif step.kind == "lookup":
-            result = [int(table[given[0][pick] - step.first]) for pick, table in zip(step.picks, step.tables, strict=True)]
+            result = [
+                int(table[given[0][pick] - step.first]) for pick, table in zip(step.picks, step.tables, strict=True)
+            ]
         elif step.kind == "logarithm":
             drops = [max(x.bit_length() - 1 - step.mantissa_bits, 0) for x in given[0]]
             result = [drop * 2**step.mantissa_bits + x // 2**drop for x, drop in zip(given[0], drops, strict=True)]
@@ -91,7 +93,11 @@ def random_program(seed, steps=14, wide=False):
 
     def quantise(source, most_bits, signed=None):
         drop = number(max(source.bounds.format.width - most_bits - 2, 0), source.bounds.format.width)
-        kept = FixedFormat(number(1, most_bits), source.fraction - min(drop, number(0, 40)), bool(number(0, 1)) if signed is None else signed)
+        kept = FixedFormat(
+            number(1, most_bits),
+            source.fraction - min(drop, number(0, 40)),
+            bool(number(0, 1)) if signed is None else signed,
+        )
         return keep(Quantise("layer", (source.index,), kept, bool(number(0, 1))))
 
     def small(most_bits):
@@ -103,7 +109,16 @@ def random_program(seed, steps=14, wide=False):
         shape = sum(source.size for source in sources), size
         weights = integers(bits, shape) * (random.random(shape) < random.uniform(0.3, 1))
         dense = len(sources) == 1 and bool(number(0, 1))
-        return keep(Affine("layer", tuple(s.index for s in sources), weights, integers(bits + 3, size) * number(0, 1), fraction, dense))
+        return keep(
+            Affine(
+                "layer",
+                tuple(s.index for s in sources),
+                weights,
+                integers(bits + 3, size) * number(0, 1),
+                fraction,
+                dense,
+            )
+        )
 
     for kind in random.permutation(steps) % 7:
         if kind < 2:
@@ -113,7 +128,14 @@ def random_program(seed, steps=14, wide=False):
         elif kind == 3:
             first = small(24 if wide else 11)
             second, size = first if number(0, 1) else small(24 if wide else 11), number(1, 4)
-            keep(Multiply("layer", (first.index, second.index), random.integers(first.size, size=size), random.integers(second.size, size=size)))
+            keep(
+                Multiply(
+                    "layer",
+                    (first.index, second.index),
+                    random.integers(first.size, size=size),
+                    random.integers(second.size, size=size),
+                )
+            )
         elif kind == 4:
             source, size = small(8), number(1, 3)
             first = source.bounds.low.min() - number(0, 2)
@@ -184,11 +206,19 @@ def run_vhdl(rtl, program, vectors, work):
     needs("ghdl")
     ports = input_ports(program, ["field"] * program.bounds[0].size)
     rows = np.hstack([vectors.codes, vectors.thresholds]).tolist()
-    lines = (" ".join(format(row[port.column] % (1 << port.width), f"0{port.width}b") for port in ports) for row in rows)
+    lines = (
+        " ".join(format(row[port.column] % (1 << port.width), f"0{port.width}b") for port in ports) for row in rows
+    )
     (work / "inputs.txt").write_text("\n".join(lines) + "\n")
     sources = [*(rtl / "vhdl").glob("*.vhd"), rtl / "bench" / "bench.vhd"]
     for step in (["-i", *sources], ["-m", "bench"], ["-r", "bench", "--ieee-asserts=disable"]):
-        done = subprocess.run(["ghdl", step[0], "--std=08", "-fsynopsys", *step[1:]], cwd=work, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            ["ghdl", step[0], "--std=08", "-fsynopsys", *step[1:]],
+            cwd=work,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
         assert done.returncode == 0, done.stdout + done.stderr
     results = [line.split() for line in (work / "outputs.txt").read_text().splitlines()]
     sign = program.score_format.signed << program.score_format.width

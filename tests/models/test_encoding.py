@@ -15,7 +15,9 @@ CODES = INPUTS.digitise(VALUES)[0]
 
 
 def surprises(codes, trained_on=CODES):
-    return surprise_encoding(trained_on, INPUTS, SurpriseEncoding(kind="surprise"), root=False)(codes)[:, 0::3].sum(axis=1)
+    return surprise_encoding(trained_on, INPUTS, SurpriseEncoding(kind="surprise"), 1e-5, root=False)(codes)[
+        :, 0::3
+    ].sum(axis=1)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -56,3 +58,14 @@ def test_baselines_are_what_their_names_say():
     assert np.array_equal(scores["scalar pT sum"], pt.sum(axis=1))
     distance = np.linalg.norm((CODES - CODES.mean(axis=0)) / np.maximum(CODES.std(axis=0), 1), axis=1)
     assert scores["standardised distance"] / 256 == pytest.approx(distance, rel=0.04)
+
+
+def test_the_tail_starts_at_its_share_of_the_cut_even_past_the_training_events():
+    events = np.zeros((200_000, 57))
+    events[:, 27] = 30 * np.random.default_rng(0).random(len(events)) ** (-1 / 4)
+    settings = SurpriseEncoding(kind="surprise", bins_per_octave=8, shape_weight=0)
+    encoding = surprise_encoding(INPUTS.digitise(events)[0], INPUTS, settings, 1e-5, root=False)
+    start = 30 * 3e-6 ** (-1 / 4)
+    events[:3, 27] = 100, 0.75 * start, 1.4 * start
+    usual, below, above = encoding(INPUTS.digitise(events[:3])[0])[:, 27]
+    assert usual == below < above - 2

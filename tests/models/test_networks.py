@@ -23,7 +23,9 @@ def random_network(random):
         weights = random.normal(size=(size, units)) * 2.0 ** random.integers(-6, 2, units)
         draft = scaled_layer(weights, np.zeros(units), bits, source, kept)
         bias = rounded(random.normal(size=units), sum_fractions(draft, source))
-        layers.append(Layer(held_weights(weights, bits, draft.weight_fractions), bias, bits, draft.weight_fractions, kept))
+        layers.append(
+            Layer(held_weights(weights, bits, draft.weight_fractions), bias, bits, draft.weight_fractions, kept)
+        )
         source, size = kept, units
     return Network(first, tuple(layers))
 
@@ -47,7 +49,10 @@ def test_an_autoencoder_learns_a_plane_with_pruned_weights_on_their_grid():
     random = np.random.default_rng(0)
     values = rounded(random.uniform(-1, 1, (5000, 2)) @ random.normal(size=(2, 6)), 5).astype(np.float32)
     settings = AutoencoderSettings(
-        kind="autoencoder", hidden=[4], precision={"weight_bits": 5, "sparsity": 0.25}, training={"steps": 2000, "restarts": 2}
+        kind="autoencoder",
+        hidden=[4],
+        precision={"weight_bits": 5, "sparsity": 0.25},
+        training={"steps": 2000, "restarts": 2},
     )
     network, _ = train_autoencoder("ae", Examples(values, FixedFormat(9, 5), 0), settings, random)
     assert np.mean((network(values) - values) ** 2) < 0.02 * values.var()
@@ -60,7 +65,10 @@ def test_the_contrastive_embedding_brings_an_event_near_its_masked_copy():
     random = np.random.default_rng(0)
     values = rounded(random.normal(size=(4000, 3)) @ random.normal(size=(3, 24)), 4).astype(np.float32)
     settings = EmbeddingSettings(
-        objective="contrastive", hidden=[16], precision={"weight_bits": 8}, training={"epochs": 8, "batch": 128, "schedule": "plateau"}
+        objective="contrastive",
+        hidden=[16],
+        precision={"weight_bits": 8},
+        training={"epochs": 8, "batch": 128, "schedule": "plateau"},
     )
     network, losses = train_contrastive_embedding(Examples(values, FixedFormat(10, 4), 0), settings, random)
     whole, masked = network(values[:200]), network(values[:200] * (random.random((200, 24)) < 0.5))

@@ -14,13 +14,25 @@ from qtrigger.training import Trainer
 from support import run
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-WIDE = {"encoding": {"kind": "surprise"}, "models": {"wide": {"kind": "quantum-autoencoder", "embedded": False, "training": {"steps": 5}}}}
+WIDE = {
+    "encoding": {"kind": "surprise"},
+    "models": {"wide": {"kind": "quantum-autoencoder", "embedded": False, "training": {"steps": 5}}},
+}
 
 
 def test_real_dijets_build_without_an_embedding_and_names_stay_text(shared_data, tmp_path):
     latent, name = shared_data / "latent", "<b>$G_$ [red]"
     signal = f"{name}={latent / 'latentrep_RSGraviton_WW_NA_35.h5'}"
-    done = run("build", EXAMPLES / "dijets.yaml", "--background", latent / "latentrep_QCD_sig.h5", "--signal", signal, "--out", tmp_path)
+    done = run(
+        "build",
+        EXAMPLES / "dijets.yaml",
+        "--background",
+        latent / "latentrep_QCD_sig.h5",
+        "--signal",
+        signal,
+        "--out",
+        tmp_path,
+    )
     assert done.returncode == 0, done.stderr
     assert name in done.stdout and "synthetic" not in done.stdout
     assert "&lt;b&gt;$G_$" in (tmp_path / "report.html").read_text()
@@ -33,14 +45,20 @@ def test_real_dijets_build_without_an_embedding_and_names_stay_text(shared_data,
 
 def test_delphes_events_build_and_their_training_file_cannot_store_a_threshold(shared_data, tmp_path):
     background, signals = shared_data / "delphes" / "background.h5", {"a4l": shared_data / "delphes" / "a4l.h5"}
-    report = qtrigger.build("anomaly", tmp_path, background=background, signals=signals, models="qae-wide", efficiency=1e-3)
+    report = qtrigger.build(
+        "anomaly", tmp_path, background=background, signals=signals, models="qae-wide", efficiency=1e-3
+    )
     assert [share["events"] for share in report["background"].values()] == [70_646, 23_549, 23_549]
-    found, counting = (each["fixed"]["signals"]["a4l"] for each in (report["models"]["qae-wide"], report["baselines"]["object count"]))
+    found, counting = (
+        each["fixed"]["signals"]["a4l"] for each in (report["models"]["qae-wide"], report["baselines"]["object count"])
+    )
     assert found["efficiency"] > 0.25 > 0.05 > counting["efficiency"]
     assert qtrigger.calibrate(tmp_path / "qae-wide", background).training_files == [str(background)]
     with pytest.raises(qtrigger.InputError, match="was trained on some of its events"):
         qtrigger.calibrate(tmp_path / "qae-wide", background, save=True)
-    study = qtrigger.study_robustness(tmp_path / "qae-wide", tmp_path / "study", background=[background], strengths=[1.0], realisations=1)
+    study = qtrigger.study_robustness(
+        tmp_path / "qae-wide", tmp_path / "study", background=[background], strengths=[1.0], realisations=1
+    )
     assert study["events"] == 23_549
 
 
@@ -58,20 +76,28 @@ def test_cms_codes_build_with_cordic_and_adder_graphs(tmp_path):
     report = qtrigger.build(recipe, tmp_path / "out", background=tmp_path / "codes.npy", codes=True, efficiency=1e-2)
     found = report["models"]["qae"]
     assert found["verification"]["passed"] and found["hls_operations"]["cordic"] > 0
-    assert np.array_equal(qtrigger.score(tmp_path / "out/qae", values), qtrigger.score(tmp_path / "out/qae", tmp_path / "codes.npy", codes=True))
+    assert np.array_equal(
+        qtrigger.score(tmp_path / "out/qae", values),
+        qtrigger.score(tmp_path / "out/qae", tmp_path / "codes.npy", codes=True),
+    )
 
 
 def test_too_few_events_are_refused_before_training(events_file, tmp_path):
     done = run("build", "anomaly", "--background", events_file, "--out", tmp_path / "out")
     assert (done.returncode, done.stdout) == (2, "")
-    assert done.stderr.startswith("error: a cut at 1e-05 needs at least 1,000,000 background events that take no other part, so 2,499,999 in all;")
+    assert done.stderr.startswith(
+        "error: a cut at 1e-05 needs at least 1,000,000 background events that take no other part, so 2,499,999 in all;"
+    )
     assert "has 70,000" in done.stderr and "--efficiency 8e-04 or looser" in done.stderr
     assert not (tmp_path / "out").exists()
 
 
 def test_no_compiler_is_a_clear_error(tmp_path):
     done = run("build", "anomaly", "--out", tmp_path / "out", env=os.environ | {"PATH": str(tmp_path)})
-    assert (done.returncode, done.stderr.splitlines()) == (2, ["error: the C simulation needs g++, which is not on PATH. Install it, for instance with `apt install g++`."])
+    assert (done.returncode, done.stderr.splitlines()) == (
+        2,
+        ["error: the C simulation needs g++, which is not on PATH. Install it, for instance with `apt install g++`."],
+    )
 
 
 def test_a_saturating_score_fails_the_build(tmp_path):
@@ -98,6 +124,10 @@ def test_smeared_training_widens_the_peak_that_the_tables_see():
     for data in ({}, {"smearing": {"strength": 10}}):
         recipe = Recipe.model_validate(WIDE | {"data": data})
         inputs = recipe.inputs.as_format()
-        front = Trainer(recipe, inputs, inputs.digitise(values)[0]).train("wide", recipe.models["wide"], None).detector.front
+        front = (
+            Trainer(recipe, inputs, inputs.digitise(values)[0])
+            .train("wide", recipe.models["wide"], None)
+            .detector.front
+        )
         tables.append(front(inputs.digitise(values[:1] * 0.7)[0])[0, 27] - front(inputs.digitise(values[:1])[0])[0, 27])
     assert 0 < tables[1] < 0.7 * tables[0]

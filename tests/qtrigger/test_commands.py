@@ -42,7 +42,9 @@ def test_score_writes_each_file_in_order_and_counts_saturation(built, events_fil
     assert json.loads(done.stdout) == {"events": 70_300, "saturated_values": 3}
     scores = np.load(tmp_path / "scores.npy")
     assert scores.dtype == np.float64
-    assert np.array_equal(scores, qtrigger.score(built / "ae", np.vstack([qtrigger.simulate("background", 70_000, 5), hot])))
+    assert np.array_equal(
+        scores, qtrigger.score(built / "ae", np.vstack([qtrigger.simulate("background", 70_000, 5), hot]))
+    )
 
 
 def test_score_never_replaces_a_users_array_and_leaves_nothing_on_bad_input(built, few, tmp_path):
@@ -51,7 +53,10 @@ def test_score_never_replaces_a_users_array_and_leaves_nothing_on_bad_input(buil
     assert few.read_bytes() == before
     np.save(few, np.where(np.arange(300)[:, None, None] == 299, np.nan, EVENTS))
     done = run("score", built / "ae", few, "--out", tmp_path / "scores.npy")
-    assert (done.returncode, done.stderr) == (2, f"error: {few}: met_pt of event 299 is nan; every value must be finite.\n")
+    assert (done.returncode, done.stderr) == (
+        2,
+        f"error: {few}: met_pt of event 299 is nan; every value must be finite.\n",
+    )
     assert [file.name for file in tmp_path.iterdir()] == ["few.npy"]
 
 
@@ -60,7 +65,9 @@ def test_the_other_engines_give_the_emulators_scores(built, engine):
     if engine == "rtl":
         needs("verilator")
     found, expected = (qtrigger.score(built / "qae-local", EVENTS, engine=each) for each in (engine, "emulator"))
-    assert found == pytest.approx(expected, rel=0.15, abs=1e-3) if engine == "float" else np.array_equal(found, expected)
+    assert (
+        found == pytest.approx(expected, rel=0.15, abs=1e-3) if engine == "float" else np.array_equal(found, expected)
+    )
 
 
 def test_calibrate_agrees_with_a_sort_and_stores_only_when_asked(copied, events_file):
@@ -96,7 +103,10 @@ def test_calibrate_refuses_what_it_cannot_do(built, events_file, settings, messa
 def test_a_threshold_of_another_program_is_an_error(copied):
     record = json.loads((copied / "ae" / "trigger.json").read_text())
     other = json.loads((copied / "vae" / "trigger.json").read_text())["thresholds"]
-    for change, message in (({"thresholds": other}, "the threshold in trigger.json belongs to Program"), ({"format_version": 9}, "format version 9")):
+    for change, message in (
+        ({"thresholds": other}, "the threshold in trigger.json belongs to Program"),
+        ({"format_version": 9}, "format version 9"),
+    ):
         (copied / "ae" / "trigger.json").write_text(json.dumps(record | change))
         with pytest.raises(qtrigger.InputError, match=message):
             qtrigger.Trigger.open(copied / "ae")
@@ -128,7 +138,7 @@ def test_recorded_scores_and_bits_list_the_events_that_differ(built, few, tmp_pa
     scores = np.ldexp(values, trigger.program.score_format.fraction).astype(int)
     assert qtrigger.compare_recorded(trigger, few, scores=values).passed
     bits = scores[:, None] >= trigger.thresholds
-    assert 0 < bits.sum() and qtrigger.compare_recorded(trigger, few, bits=bits).passed
+    assert bits.sum() > 0 and qtrigger.compare_recorded(trigger, few, bits=bits).passed
     bits[17, 3] = True
     assert [each.event for each in qtrigger.compare_recorded(trigger, few, bits=bits).differences] == [17]
     assert qtrigger.compare_recorded(trigger, few, bits=scores >= 40, thresholds=[40]).passed

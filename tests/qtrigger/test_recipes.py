@@ -14,16 +14,28 @@ BASE = "encoding: {kind: surprise}\nmodels:\n  ae:\n    kind: autoencoder\n"
     ("text", "message"),
     [
         (BASE + "    hiden: [4]\n", r"line 5: models.ae.hiden: is not a setting here \(is hidden meant\?\)"),
-        (BASE + "    hidden:\n      - 4\n      - 0\n", "line 7: models.ae.hidden.1: should be greater than or equal to 1, not 0"),
-        (BASE + "    precision:\n      weight_bits: many\n", "line 6: models.ae.precision.weight_bits: should be a valid integer"),
+        (
+            BASE + "    hidden:\n      - 4\n      - 0\n",
+            "line 7: models.ae.hidden.1: should be greater than or equal to 1, not 0",
+        ),
+        (
+            BASE + "    precision:\n      weight_bits: many\n",
+            "line 6: models.ae.precision.weight_bits: should be a valid integer",
+        ),
         (BASE + "    precision: {sparsity: [0.5]}\n", "line 3: models.ae: .* one for each of the 6 layers"),
-        (BASE + "    precision: {output_reach: 10}\n", "line 5: models.ae.precision.output_reach: must be a power of two"),
+        (
+            BASE + "    precision: {output_reach: 10}\n",
+            "line 5: models.ae.precision.output_reach: must be a power of two",
+        ),
         (BASE + "calibration:\n  efficiency: 2\n", "line 6: calibration.efficiency: should be less than 1, not 2"),
         (BASE + "seed: yes\n", "line 5: seed: should be a valid integer"),
         (BASE + "firmware: {part: 'x; exec rm'}\n", "line 5: firmware.part: .*pattern"),
         (BASE + "inputs: {format: features}\n", "line 5: inputs: plain features have no pT"),
         (BASE + "  ../up: {kind: autoencoder}\n", "line 5: models.../up: a model's name is"),
-        (BASE.replace("autoencoder", "forest"), "line 4: models.ae.kind: should be one of 'autoencoder', .* not 'forest'"),
+        (
+            BASE.replace("autoencoder", "forest"),
+            "line 4: models.ae.kind: should be one of 'autoencoder', .* not 'forest'",
+        ),
         (BASE.replace("kind: autoencoder", "hidden: [4]"), "line 3: models.ae.kind: is missing"),
         ("encoding: {kind: surprise}\n", "models: is missing"),
         (BASE + "seed: 1\nseed: 2\n", "line 6: is not valid YAML: found duplicate key"),

@@ -11,7 +11,20 @@ from support import run
 def test_robustness_measures_what_a_plain_loop_does(built, events_file, tmp_path):
     qtrigger.simulate_to_file(tmp_path / "lq.h5", 2000, sample="lq")
     files = ["--background", events_file, "--signal", f"lq={tmp_path / 'lq.h5'}", "--out", tmp_path / "study"]
-    done = run("study", "robustness", built / "ae", built / "qae-wide", *files, "--strength", 1e-4, "--strength", 10, "--realisations", 3, "--json")
+    done = run(
+        "study",
+        "robustness",
+        built / "ae",
+        built / "qae-wide",
+        *files,
+        "--strength",
+        1e-4,
+        "--strength",
+        10,
+        "--realisations",
+        3,
+        "--json",
+    )
     results = json.loads(done.stdout)
     assert results == json.loads((tmp_path / "study" / "robustness.json").read_text())
     assert len(list((tmp_path / "study").glob("*.png"))) == 5
@@ -26,7 +39,9 @@ def test_robustness_measures_what_a_plain_loop_does(built, events_file, tmp_path
     for engine in ("fixed", "float"):
         smearing = results["smearing"]["triggers"]["qae-wide"][engine]
         deviation, area = smearing["background"]["delta_squared"], smearing["signals"]["lq"]["auc"]
-        assert deviation["mean"][1] > 100 * deviation["mean"][0] and deviation["mean"][1] > deviation["deviation"][1] > 0
+        assert (
+            deviation["mean"][1] > 100 * deviation["mean"][0] and deviation["mean"][1] > deviation["deviation"][1] > 0
+        )
         assert area["mean"][0] > 0.85
     dead = results["dead_region"]["triggers"]["ae"]["fixed"]["signals"]["lq"]["auc"]["mean"]
     assert dead[-1] < dead[0] - 0.005
@@ -41,7 +56,12 @@ def test_robustness_defaults_to_the_builds_own_test_events(built, tmp_path):
 
 
 def test_more_training_events_steady_the_auc(tmp_path):
-    model = {"kind": "quantum-autoencoder", "embedded": False, "training": {"steps": 3}, "surrogate": {"precision_bits": 6}}
+    model = {
+        "kind": "quantum-autoencoder",
+        "embedded": False,
+        "training": {"steps": 3},
+        "surrogate": {"precision_bits": 6},
+    }
     sizes = {"data": {"training_events": 30_000}, "synthetic": {"test_events": 20_000, "signal_events": 2000}}
     recipe = Recipe.model_validate({"encoding": {"kind": "surprise"}, "models": {"wide": model}, **sizes})
     area = qtrigger.study_training_size(recipe, tmp_path, sizes=[20_000, 100], seeds=3)["models"]["wide"]["mean_auc"]

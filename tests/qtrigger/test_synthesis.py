@@ -54,18 +54,29 @@ def test_without_yosys_on_the_path_yowasp_serves(tmp_path, monkeypatch):
 
 def test_vendor_reports_stand_in_the_report_beside_ours(copied, shared_data, stand_in):
     reports, place = shared_data.resolve() / "reports", "ae_trigger_prj/solution1/syn/report"
-    stand_in("vitis-run", f'test -f "$2" && mkdir -p {place} && cp "{reports}/hls4ml_myproject_csynth.xml" {place}/ae_trigger_csynth.xml')
-    copies = [f'cp "{reports}/alkaid_post_route_{theirs}.rpt" reports/{ours}.rpt' for theirs, ours in (("util", "utilisation"), ("timing", "timing"))]
+    stand_in(
+        "vitis-run",
+        f'test -f "$2" && mkdir -p {place} && cp "{reports}/hls4ml_myproject_csynth.xml" {place}/ae_trigger_csynth.xml',
+    )
+    copies = [
+        f'cp "{reports}/alkaid_post_route_{theirs}.rpt" reports/{ours}.rpt'
+        for theirs, ours in (("util", "utilisation"), ("timing", "timing"))
+    ]
     stand_in("vivado", " && ".join(['test -f "$4"', "mkdir reports", *copies]))
     for tool in ("vitis", "vivado"):
         qtrigger.synthesise(copied / "ae", tool)
     figures = json.loads((copied / "report.json").read_text())["models"]["ae"]["hardware"]
-    assert {source: (used["describes"], used["lut"]) for source, used in figures.items() if source != "estimate"} == {"vitis": ("hls", 2532), "vivado": ("rtl", 5804)}
+    assert {source: (used["describes"], used["lut"]) for source, used in figures.items() if source != "estimate"} == {
+        "vitis": ("hls", 2532),
+        "vivado": ("rtl", 5804),
+    }
     assert qtrigger.synthesise(copied / "vae", "vitis", reports=[reports / "alkaid_vitis_csynth.rpt"]).lut == 8851
 
 
 @pytest.mark.parametrize(("tool", "program"), [("yosys", "yosys"), ("vitis", "vitis-run"), ("vivado", "vivado")])
-@pytest.mark.parametrize(("status", "message"), [(3, "ended with status 3"), (0, "no netlist|did not write its reports")])
+@pytest.mark.parametrize(
+    ("status", "message"), [(3, "ended with status 3"), (0, "no netlist|did not write its reports")]
+)
 def test_a_tool_that_fails_or_writes_nothing_gives_its_log(copied, stand_in, tool, program, status, message):
     stand_in(program, f"echo no licence; exit {status}")
     with pytest.raises(qtrigger.InputError, match=f"({message}). Its log ends:\nno licence"):

@@ -65,14 +65,23 @@ def test_angles_may_be_any_affine_function():
         Gate("CNOT", (0, 1)),
         Gate("RY", (0,), Angle(parameters=((0, 2.0),), constant=1.0)),
     )
-    circuit, angles, parameters = Circuit(2, 2, 1, gates, (0, 1)), np.random.default_rng(0).normal(size=(9, 2)), np.array([0.4])
-    assert np.abs(TensorTrain.of(circuit).scores(parameters, angles) - score_function(circuit)(angles, parameters)).max() < 1e-12
+    circuit, angles, parameters = (
+        Circuit(2, 2, 1, gates, (0, 1)),
+        np.random.default_rng(0).normal(size=(9, 2)),
+        np.array([0.4]),
+    )
+    assert (
+        np.abs(TensorTrain.of(circuit).scores(parameters, angles) - score_function(circuit)(angles, parameters)).max()
+        < 1e-12
+    )
 
 
 def test_scores_do_not_depend_on_blocks_or_threads():
     circuit, parameters, angles = example(57, "local", events=40_000)
     train = TensorTrain.of(circuit)
-    assert np.array_equal(train.scores(parameters, angles / 50, threads=2)[127:390], train.scores(parameters, angles[127:390] / 50))
+    assert np.array_equal(
+        train.scores(parameters, angles / 50, threads=2)[127:390], train.scores(parameters, angles[127:390] / 50)
+    )
 
 
 def test_all_pairs_are_the_descending_chain_and_a_ring_is_refused():

@@ -23,7 +23,9 @@ def vectors_of(program, count=1500):
 
 def write(folder, program, clock_ns=5.0):
     staged = pipeline(program, clock_ns)
-    write_rtl(folder, "random_trigger", program, staged, [f"field{at}" for at in range(program.bounds[0].size)], Target())
+    write_rtl(
+        folder, "random_trigger", program, staged, [f"field{at}" for at in range(program.bounds[0].size)], Target()
+    )
     return staged
 
 
@@ -68,11 +70,16 @@ def test_a_cell_slower_than_the_clock_is_reported_not_hidden():
 def test_c_simulation_equals_the_emulator(seed, tmp_path):
     program = random_program(seed, steps=28, wide=seed % 2)
     vectors = vectors_of(program)
-    write_hls(tmp_path, "random_trigger", program, Target(hls_dense="adder-graph" if seed > 3 else "multipliers"), vectors)
+    write_hls(
+        tmp_path, "random_trigger", program, Target(hls_dense="adder-graph" if seed > 3 else "multipliers"), vectors
+    )
     with CSimulator(tmp_path, "random_trigger") as simulator:
         assert np.array_equal(simulator.run(vectors.codes, vectors.thresholds), vectors.expected)
         if seed == 0:
-            assert "PASSED" in subprocess.run([simulator.bench], cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+            assert (
+                "PASSED"
+                in subprocess.run([simulator.bench], cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+            )
             vectors.expected[7, -1] ^= 1
             np.savetxt(tmp_path / "tb_data" / "expected.dat", vectors.expected, "%d")
             failed = subprocess.run([simulator.bench], cwd=tmp_path, capture_output=True, text=True, check=False)

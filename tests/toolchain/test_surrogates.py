@@ -59,12 +59,17 @@ def test_a_wide_chain_stays_right_when_many_angles_are_extreme_at_once():
 @pytest.mark.parametrize("form", ["cordic", "gates"])
 def test_cordic_forms_are_bit_exact_in_c_and_in_verilog(form, tmp_path):
     program = lowered(form, 4 if form == "gates" else 8, "local", 7)[0]
-    vectors, staged = make_vectors(program, random_codes(program, 1000), np.random.default_rng(0)), pipeline(program, 5.0)
+    vectors, staged = (
+        make_vectors(program, random_codes(program, 1000), np.random.default_rng(0)),
+        pipeline(program, 5.0),
+    )
     assert np.array_equal(run_cells(staged, vectors), vectors.expected)
     write_hls(tmp_path / "hls", "head", program, Target(), vectors)
     with CSimulator(tmp_path / "hls", "head") as simulator:
         assert np.array_equal(simulator.run(vectors.codes, vectors.thresholds), vectors.expected)
     needs("verilator")
-    write_rtl(tmp_path / "rtl", "head", program, staged, [f"angle{at}" for at in range(vectors.codes.shape[1])], Target())
+    write_rtl(
+        tmp_path / "rtl", "head", program, staged, [f"angle{at}" for at in range(vectors.codes.shape[1])], Target()
+    )
     with RtlSimulator(tmp_path / "rtl", "head") as simulator:
         assert np.array_equal(simulator.run(vectors.codes, vectors.thresholds)[:, :-1], vectors.expected)

@@ -25,10 +25,20 @@ def test_real_hls_reports_are_read(name, expected, shared_data):
 
 def test_real_vivado_reports_are_read(shared_data):
     folder = shared_data / "reports"
-    routed = read_vivado_reports([folder / "alkaid_post_route_timing.rpt", folder / "alkaid_post_route_util.rpt"], BUILT)
+    routed = read_vivado_reports(
+        [folder / "alkaid_post_route_timing.rpt", folder / "alkaid_post_route_util.rpt"], BUILT
+    )
     assert figures(routed) == (5804, 3420, 80, 0, 35.0, 1, 4.178)
     assert routed.shares()["VU13P"]["die"]["lut"] == 5804 / 432_000
-    assert figures(read_vivado_reports([folder / "hls4ml_vivado_synth.rpt"], BUILT)) == (1526, 2428, 66, 0, 28.0, 1, None)
+    assert figures(read_vivado_reports([folder / "hls4ml_vivado_synth.rpt"], BUILT)) == (
+        1526,
+        2428,
+        66,
+        0,
+        28.0,
+        1,
+        None,
+    )
 
 
 @pytest.mark.parametrize("keep", [0, 900])

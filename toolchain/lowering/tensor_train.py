@@ -223,4 +223,7 @@ def _spread_samples(angles: Tensor, count: int = 1024) -> list[np.ndarray]:
     )
     active = random.random((count, angles.size)) < angles.size ** -random.random((count, 1))
     spread = random.uniform(low, high, (count, angles.size)) * np.where(active, 1, random.random((count, 1)) / 4)
-    return [spread, np.where(random.random((count // 4, angles.size)) < np.linspace(0, 1, count // 4)[:, None], high, low)]
+    return [
+        spread,
+        np.where(random.random((count // 4, angles.size)) < np.linspace(0, 1, count // 4)[:, None], high, low),
+    ]

@@ -129,7 +129,7 @@ def _table_luts(entries: tuple[int, ...], address: QInterval, result: QInterval)
 
 
 def finish_time(start_ns: float, delay_ns: float, period_ns: float) -> float:
-    """When a cell is done, in logic time. One that would straddle a clock edge waits for it; one too slow ends on the next."""
+    """When a cell is done. One that would straddle a clock edge waits for it; one too slow ends on the next."""
     if not delay_ns:
         return start_ns
     edge = math.ceil(start_ns / period_ns - 1e-9) * period_ns

@@ -33,7 +33,7 @@ class Pipeline:
                 layers[cell.layer][2] += cell.dsps
             for cell in registers:
                 layers[cell.layer][1] += cell.width
-        by_layer = {name: Resources(*map(round, used), bram=0) for name, used in layers.items()}
+        by_layer = {name: Resources(round(lut), round(ff), round(dsp), 0) for name, (lut, ff, dsp) in layers.items()}
         return Hardware.of(
             source="estimate",
             describes="rtl",

@@ -103,7 +103,7 @@ def _logic(reads: list[Cell], cells: list[Cell], writes: list[Cell]) -> tuple[Co
     """One stage in alkaid's form, with its own copy of the constants that it uses; and the layer of each wire."""
     ops = [Op((), Opcode.INPUT, (at,), cell.interval, 0.0, 0.0) for at, cell in enumerate(reads)]
     places = {cell: at for at, cell in enumerate(reads)}
-    tables = []
+    tables: list[object] = []
 
     def place(cell: Cell) -> int:
         if cell not in places:

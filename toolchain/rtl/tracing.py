@@ -57,8 +57,8 @@ def _values(netlist: Netlist, operation: object, sources: list[list[Sum]], bound
         case Cordic():
             reach = operation.bounds(*bounds).high
             turned = [
-                _cordic(netlist, operation, *each, bounds[2], reach[at])
-                for at, each in enumerate(zip(*sources, strict=True))
+                _cordic(netlist, operation, x, y, angle, bounds[2], reach[at])
+                for at, (x, y, angle) in enumerate(zip(*sources, strict=True))
             ]
             return [Sum.of(pair[part]) for part in (0, 1) for pair in turned]
     raise TypeError(f"unknown operation {operation!r}")

@@ -1,0 +1,100 @@
+"""The Python API on one core, beside its peers in the same run. Every peer's answers are checked against ours."""
+
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx_peer
+from common import Row, best_seconds, default_build, one_core
+
+import qtrigger
+from qtrigger.quantum.circuit import autoencoder_circuit
+from qtrigger.quantum.tensor_train import TensorTrain
+from qtrigger.toolchain.hls.project import model_graph
+from qtrigger.trigger import Trigger
+
+EVENTS = 1 << 20
+C_EVENTS = 1 << 13
+
+
+def _in_batches(function: Any, rows: np.ndarray, batch: int) -> np.ndarray:
+    return np.concatenate([function(rows[start : start + batch]) for start in range(0, len(rows), batch)])
+
+
+def _emulator(trigger: Trigger, values: np.ndarray) -> Iterator[Row]:
+    codes, program = trigger.inputs.digitise(values)[0], trigger.program
+    expected, as_floats = trigger.emulator.scores(codes), codes.astype(np.float32)
+    runtime = onnx_peer.session(program)
+    # The peer gets whichever batch size suits it best.
+    batched = [
+        partial(_in_batches, lambda rows: runtime.run(None, {"codes": rows})[0], as_floats, batch)
+        for batch in (512, 2048, 8192)
+    ]
+    wrong = int(np.sum(batched[0]()[:, 0] != expected))
+    with tempfile.TemporaryDirectory() as folder:
+        graph = model_graph(Path(folder), trigger.firmware_name, program, trigger.record.target)
+        graph.compile()
+        simulate = partial(
+            graph.predict, [codes[:C_EVENTS].astype(np.float64), np.zeros((C_EVENTS, program.threshold_ports))]
+        )
+        if not np.array_equal(simulate()[0].ravel(), expected[:C_EVENTS]):
+            raise RuntimeError("hls4ml's own C simulation differs from the emulator")
+        with one_core():
+            ours, simulation, *peers = best_seconds(partial(trigger.emulator.scores, codes, 1), simulate, *batched)
+    rate, c_rate, peer_rate = EVENTS / ours, C_EVENTS / simulation, EVENTS / min(peers)
+    yield f"`{trigger.name}` emulator", f"{rate:.3g} events/s", "", None
+    yield f"  times hls4ml's C simulation ({c_rate:.3g} events/s)", f"{rate / c_rate:.0f}", "500", rate >= 500 * c_rate
+    yield (
+        f"  times onnxruntime ({peer_rate:.3g} events/s, {wrong} scores wrong)",
+        f"{rate / peer_rate:.1f}",
+        "2",
+        rate >= 2 * peer_rate,
+    )
+
+
+def _circuit() -> Iterator[Row]:
+    import jax
+
+    from qtrigger.quantum.reference import score_function
+
+    jax.config.update("jax_enable_x64", True)
+    circuit, random = autoencoder_circuit(8, "local"), np.random.default_rng(0)
+    parameters, angles = random.uniform(-3, 3, circuit.parameters), random.uniform(0, np.pi, (1 << 18, 8))
+    train, jitted = TensorTrain.of(circuit), jax.jit(score_function(circuit))
+    batched = [
+        partial(_in_batches, lambda rows: np.asarray(jitted(rows, parameters)), angles, batch)
+        for batch in (256, 1024, 8192)
+    ]
+    np.testing.assert_allclose(batched[0](), train.scores(parameters, angles), atol=1e-10, rtol=0)
+    with one_core():
+        ours, *peers = best_seconds(partial(train.scores, parameters, angles, 1), *batched, repeats=3)
+    yield "Float QAE, 4 qubits", f"{len(angles) / ours:.3g} events/s", "", None
+    yield (
+        f"  times PennyLane with jax.jit ({len(angles) / min(peers):.3g} events/s)",
+        f"{min(peers) / ours:.0f}",
+        "20",
+        min(peers) >= 20 * ours,
+    )
+
+
+def speed() -> Iterator[Row]:
+    values = qtrigger.simulate("background", EVENTS, 123).reshape(EVENTS, -1)
+    triggers = [Trigger.open(default_build() / name) for name in ("ae", "vae", "qae-local", "qae-wide")]
+    with one_core():
+        making, few, many = best_seconds(
+            partial(qtrigger.simulate, "background", EVENTS, 124),
+            *(partial(qtrigger.score, triggers[2], rows) for rows in (values[:100], values)),
+        )
+    yield "Generator", f"{EVENTS / making:.3g} events/s", "1e6", EVENTS / making >= 1e6
+    yield (
+        "`qtrigger.score` from values, `qae-local`",
+        f"{EVENTS / many:.3g} events/s; {1e3 * few:.2f} ms for 100",
+        "",
+        None,
+    )
+    for trigger in triggers:
+        yield from _emulator(trigger, values)
+    yield from _circuit()
