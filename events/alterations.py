@@ -30,8 +30,8 @@ def with_object(values: np.ndarray, kind: str, pt: np.ndarray | float, random: n
 def with_random_objects(values: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Events unlike the given ones in ways that favour no signal. Each pT is uniform in its logarithm.
 
-    Half gain one object of any kind, from 4 GeV to 8 TeV. The others gain softer ones, up to 200 GeV: one, a few of
-    any kinds, or up to a full set of jets. A few start from an empty event.
+    Half gain one object of any kind, from 4 GeV to 8 TeV. The others gain softer ones, up to 200 GeV: a few of any
+    kinds, or up to a full set of one kind. A few start from an empty event.
     """
     altered = np.array(values, np.float32)
     altered[random.random(len(altered)) < 0.05] = 0
@@ -42,13 +42,15 @@ def with_random_objects(values: np.ndarray, random: np.random.Generator) -> np.n
             pt = np.exp(random.uniform(math.log(lowest_pt), math.log(highest_pt), len(chosen)))
             altered[chosen] = with_object(altered[chosen], kind, pt, random)
 
-    hard, soft, jetty = np.split(random.permutation(len(altered)), [len(altered) // 2, 3 * len(altered) // 4])
+    hard, mixed, *alike = np.split(random.permutation(len(altered)), (np.array([8, 11, 12, 13]) * len(altered)) // 16)
     add(hard, random.integers(len(KINDS), size=len(hard)), 4.0, 8000.0)
-    for rank in range(len(KINDS["jet"])):
-        rows = soft[: len(soft) >> rank]
+    for rank in range(4):
+        rows = mixed[: len(mixed) >> rank]
         add(rows, random.integers(len(KINDS), size=len(rows)), 4.0, 200.0)
-        rows = jetty[rank * len(jetty) // len(KINDS["jet"]) :]
-        add(rows, np.full(len(rows), list(KINDS).index("jet")), 15.0, 200.0)
+    for index, (kind, chosen) in enumerate(zip(("electron", "muon", "jet"), alike, strict=True), 1):
+        for rank in range(len(KINDS[kind])):
+            rows = chosen[rank * len(chosen) // len(KINDS[kind]) :]
+            add(rows, np.full(len(rows), index), 15.0 if kind == "jet" else 4.0, 200.0)
     return altered
 
 

@@ -13,12 +13,12 @@ models:
   ae:
     kind: autoencoder
     hidden: [8, 4, 8]
-    precision: {weight_bits: 5}
+    precision: {weight_bits: 5, output_bits: 10}
     budget: {latency_ns: 55, luts: 5500}
   vae:
     kind: variational
     hidden: [8]
-    precision: {weight_bits: 5}
+    precision: {weight_bits: 5, output_bits: 10}
   qae-local:
     kind: quantum-autoencoder
     surrogate: {precision_bits: 8}

@@ -9,8 +9,9 @@ import numpy as np
 from qtrigger.events.parallel import over_rows
 
 BLOCK = 128
-_SINE = tuple((-1) ** order / math.factorial(2 * order + 1) for order in reversed(range(11)))
-_COSINE = tuple((-1) ** order / math.factorial(2 * order) for order in reversed(range(11)))
+_ORDERS = 11
+_SINE = np.array([(-1) ** order / math.factorial(2 * order + 1) for order in reversed(range(_ORDERS))])
+_COSINE = np.array([(-1) ** order / math.factorial(2 * order) for order in reversed(range(_ORDERS))])
 _PI_REMAINDER = math.sin(math.pi)
 
 _compiled = numba.njit(cache=True, nogil=True, fastmath={"contract"})
@@ -37,17 +38,18 @@ def bloch_vectors(rotations: Rotations, qubits: int, features: np.ndarray) -> np
     return vectors
 
 
-@numba.njit(inline="always")
-def sine_and_cosine(angle: float) -> tuple[float, float]:
+@_compiled
+def sines_and_cosines(angles: np.ndarray, sines: np.ndarray, cosines: np.ndarray) -> None:
     """Good to 1e-15 for angles of a few turns. The C library's functions would not vectorise."""
-    half_turns = np.floor(angle * (1 / math.pi) + 0.5)
-    rest = angle - half_turns * math.pi - half_turns * _PI_REMAINDER
-    sign = 1 - 2 * (half_turns - 2 * np.floor(half_turns * 0.5))
-    sine = cosine = 0.0
-    for order in range(len(_SINE)):
-        sine = sine * (rest * rest) + _SINE[order]
-        cosine = cosine * (rest * rest) + _COSINE[order]
-    return sign * rest * sine, sign * cosine
+    for lane in range(len(angles)):
+        half_turns = np.floor(angles[lane] * (1 / math.pi) + 0.5)
+        rest = angles[lane] - half_turns * math.pi - half_turns * _PI_REMAINDER
+        sign = 1 - 2 * (half_turns - 2 * np.floor(half_turns * 0.5))
+        sine = cosine = 0.0
+        for order in range(_ORDERS):
+            sine = sine * (rest * rest) + _SINE[order]
+            cosine = cosine * (rest * rest) + _COSINE[order]
+        sines[lane], cosines[lane] = sign * rest * sine, sign * cosine
 
 
 @_compiled
@@ -55,7 +57,7 @@ def _encode(
     places: np.ndarray, weights: np.ndarray, constants: np.ndarray, features: np.ndarray, vectors: np.ndarray
 ) -> None:
     count = len(features)
-    angles = np.empty(count)
+    angles, sines, cosines = np.empty(count), np.empty(count), np.empty(count)
     for qubit in range(len(vectors)):
         for component in range(4):
             start = 1.0 if component in (0, 3) else 0.0
@@ -70,8 +72,9 @@ def _encode(
                     angles[lane] += weight * features[lane, feature]
         qubit, axis = places[gate, 0], places[gate, 1]
         first, second = vectors[qubit, 1 + (axis + 1) % 3], vectors[qubit, 1 + (axis + 2) % 3]
+        sines_and_cosines(angles, sines, cosines)
         for lane in range(count):
-            sine, cosine = sine_and_cosine(angles[lane])
+            sine, cosine = sines[lane], cosines[lane]
             first[lane], second[lane] = (
                 cosine * first[lane] - sine * second[lane],
                 sine * first[lane] + cosine * second[lane],

@@ -7,7 +7,7 @@ linear in one qubit's r. Bond index 0 is the branch in which the control is 0.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -69,7 +69,7 @@ class TensorTrain:
         by_qubit = tuple(tuple(gate for gate in closing if gate.wires == (qubit,)) for qubit in range(circuit.qubits))
         return TensorTrain(circuit, encoding, _entangler(chain, circuit.qubits), by_qubit)
 
-    @property
+    @cached_property
     def rotations(self) -> Rotations:
         return Rotations(
             np.array([(gate.wires[0], AXES.index(gate.name)) for gate in self.encoding], np.int64).reshape(-1, 2),

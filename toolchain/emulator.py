@@ -1,9 +1,12 @@
 """The bit-exact emulator: each instruction runs over a block of events, as one vector loop in the cache."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 
 from qtrigger.events.parallel import over_rows
 from qtrigger.toolchain.instructions import (
@@ -18,6 +21,7 @@ from qtrigger.toolchain.instructions import (
 from qtrigger.toolchain.program import Program
 
 BLOCK = 256
+_CACHE_LINE = 64
 
 
 class Emulator:
@@ -51,9 +55,23 @@ class Emulator:
 
 def _aligned(size: int, dtype: np.dtype) -> np.ndarray:
     """Zeros that start on a cache line, so that no vector straddles two."""
-    spare = np.zeros(size + 64, dtype)
-    start = -spare.ctypes.data % 64 // dtype.itemsize
+    spare = np.zeros(size + _CACHE_LINE, dtype)
+    start = -spare.ctypes.data % _CACHE_LINE // dtype.itemsize
     return spare[start : start + size]
+
+
+@intrinsic
+def _prefetch(typing_context: Any, address: Any) -> Any:
+    """A hint to the processor, which is harmless at any address."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        hint = builder.module.declare_intrinsic(
+            "llvm.prefetch", [pointer], ir.FunctionType(ir.VoidType(), [pointer, *[flag] * 3])
+        )
+        builder.call(hint, [builder.inttoptr(arguments[0], pointer), flag(0), flag(2), flag(1)])
+
+    return numba.void(address), generate
 
 
 @numba.njit(cache=True, nogil=True)
@@ -68,44 +86,39 @@ def _run(
 ) -> None:
     # numba widens to 64 bits; narrowing after every step keeps the vector lanes as narrow as the registers.
     word = registers.dtype.type
+    # An unsigned index spares numba the test for a negative one.
     index = np.uint64
+    block_bytes = BLOCK * codes.strides[0]
+    lines_each = block_bytes // _CACHE_LINE // len(code) + 1
     for start in range(0, len(codes), BLOCK):
         count = min(BLOCK, len(codes) - start)
         events = codes[start : start + count]
+        ahead = np.int64(events.ctypes.data) + block_bytes
         for line in range(len(code)):
+            # The next block comes from memory a little at a time while this one is computed.
+            for _ in range(lines_each):
+                _prefetch(ahead)
+                ahead += _CACHE_LINE
             opcode, target, at, reads = code[line, 0], index(code[line, 1]), code[line, 2], code[line, 3]
             a = index(words[at])
             if opcode == SUM:
+                # Terms come in pairs, which halves the passes over the target.
+                b, p, q = index(words[at + 1]), words[at + reads], words[at + reads + 1]
                 bias = words[at + 2 * reads]
                 for lane in range(count):
-                    registers[target, lane] = bias
-                for term in range(at, at + reads - 3, 4):
-                    a, b, c, d = (
+                    registers[target, lane] = bias + registers[a, lane] * p + registers[b, lane] * q
+                for term in range(at + 2, at + reads, 2):
+                    a, b, p, q = (
                         index(words[term]),
                         index(words[term + 1]),
-                        index(words[term + 2]),
-                        index(words[term + 3]),
-                    )
-                    p, q, r, s = (
                         words[term + reads],
                         words[term + reads + 1],
-                        words[term + reads + 2],
-                        words[term + reads + 3],
                     )
                     for lane in range(count):
-                        registers[target, lane] += (
-                            registers[a, lane] * p
-                            + registers[b, lane] * q
-                            + registers[c, lane] * r
-                            + registers[d, lane] * s
-                        )
-                for term in range(at + reads - reads % 4, at + reads):
-                    a, p = index(words[term]), words[term + reads]
-                    for lane in range(count):
-                        registers[target, lane] += registers[a, lane] * p
+                        registers[target, lane] += registers[a, lane] * p + registers[b, lane] * q
             elif opcode == QUANTISE:
                 half, low, high = words[at + 1], words[at + 3], words[at + 4]
-                shift = words[at + 2] & (8 * registers.itemsize - 1)
+                shift = words[at + 2] & (np.iinfo(registers.dtype).bits - 1)
                 for lane in range(count):
                     registers[target, lane] = min(max(word(word(registers[a, lane] + half) >> shift), low), high)
             elif opcode == MULTIPLY:

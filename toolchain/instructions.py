@@ -101,7 +101,7 @@ def _nodes(operation: object, sources: list[list[_Node]], bounds: list[Bounds]) 
             result = operation.bounds(bounds[0])
             rounding = operation.half(bounds[0]), operation.shift(bounds[0])
             ends = zip(sources[0], result.low, result.high, strict=True)
-            return [_Node(QUANTISE, (node,), (*rounding, low, high)) for node, low, high in ends]
+            return [_quantise(node, *rounding, low, high) for node, low, high in ends]
         case Multiply():
             pairs = zip(operation.left, operation.right, strict=True)
             return [_Node(MULTIPLY, (sources[0][left], sources[1][right])) for left, right in pairs]
@@ -124,7 +124,19 @@ def _sum(elements: list[_Node], weights: np.ndarray, bias: int) -> _Node:
     rows = np.flatnonzero(weights)
     if len(rows) == 1 and weights[rows[0]] == 1 and bias == 0:
         return elements[rows[0]]
-    return _Node(SUM, tuple(elements[row] for row in rows), (*weights[rows].tolist(), int(bias)))
+    # The emulator takes terms two at a time, so an odd or empty sum is filled up with weights of 0.
+    spare = len(rows) % 2 if len(rows) else 2
+    reads = [elements[row] for row in rows] + [elements[rows[0] if len(rows) else 0]] * spare
+    return _Node(SUM, tuple(reads), (*weights[rows].tolist(), *[0] * spare, int(bias)))
+
+
+def _quantise(node: _Node, half: int, shift: int, low: int, high: int) -> _Node:
+    """A shift up before the shift down, as in scaling by a power of two, is left out."""
+    if node.opcode == SUM and node.constants[1:] == (0, 0):
+        up = node.constants[0].bit_length() - 1
+        if 0 <= up < shift and node.constants[0] == 1 << up:
+            node, half, shift = node.reads[0], half >> up, shift - up
+    return _Node(QUANTISE, (node,), (half, shift, low, high))
 
 
 def _lookup(node: _Node, table: np.ndarray, first: int) -> _Node:

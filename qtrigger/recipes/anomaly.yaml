@@ -1,5 +1,5 @@
 # Five anomaly triggers, tuned for detection and for small, fast firmware.
-# docs/recipes.md describes every key.
+# Weight bits and sparsities come from examples/budget-search.yaml. docs/recipes.md describes every key.
 version: 1
 seed: 0
 
@@ -21,30 +21,31 @@ embedding:
   objective: geometry
   hidden: [32]
   outputs: 8
-  precision: {weight_bits: [4, 4], sparsity: [0.902, 0.794], activation_bits: 11, output_bits: 8}
+  precision: {weight_bits: [5, 4], sparsity: [0.931, 0.856], activation_bits: 11, output_bits: 8}
   training: {steps: 14000, learning_rate: 0.005, altered_share: 0.4, restarts: 3}
 
 models:
   ae:
     kind: autoencoder
     hidden: [8, 4, 8]
-    precision: {weight_bits: 3, sparsity: 0.5}
+    precision: {weight_bits: 3, sparsity: [0.51, 0.51, 0, 0.3], output_bits: 10}
   vae:
     kind: variational
     hidden: [8]
     latent: 4
-    precision: {weight_bits: [3, 3], sparsity: [0.51, 0.3]}
+    precision: {weight_bits: 3, sparsity: [0.657, 0], output_bits: 10}
   qae-local:
     kind: quantum-autoencoder
     entangler: local
-    surrogate: {sines: table, precision_bits: 7}    # Or sines: cordic.
+    surrogate: {sines: table, precision_bits: 8}    # Or sines: cordic.
   qae-nonlocal:
     kind: quantum-autoencoder
     entangler: nonlocal
-    surrogate: {sines: table, precision_bits: 7}
+    surrogate: {sines: table, precision_bits: 8}
   qae-wide:                 # All 57 features on 29 qubits.
     kind: quantum-autoencoder
     embedded: false
+    surrogate: {sines: table, precision_bits: 7}
 
 firmware:
   part: xcvu13p-flga2577-2-e

@@ -40,7 +40,8 @@ def study_training_size(
     if seeds < 1 or sizes[0] < LEAST_TRAINING_EVENTS or sizes[-1] > data.training.count:
         raise InputError(
             f"the study needs a seed or more, and sizes from {LEAST_TRAINING_EVENTS} to the "
-            f"{data.training.count:,} training events that the recipe's data.training_events and data.training_share give."
+            f"{data.training.count:,} training events that the recipe's "
+            "data.training_events and data.training_share give."
         )
     with staged_folder(Path(out), study_files("training-size", ["auc"])) as folder:
         inputs = input_format(recipe, data.training)
