@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -41,12 +42,13 @@ def _unseen(background: np.ndarray, random: np.random.Generator) -> dict[str, np
     }
 
 
-def _judge(recipe: str, seeds: range, smearing: dict[str, float] | None = None) -> dict[str, dict[str, list[float]]]:
+@cache
+def _judge(recipe: str, seeds: range, smearing_gev: float = 0.0) -> dict[str, dict[str, list[float]]]:
     """For each score, each figure on each seed. It trains and cuts as a build does, but writes no firmware."""
     figures: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for seed in seeds:
         fields = qtrigger.load_recipe(recipe, seed=seed, **delphes()).model_dump()
-        fields["data"]["smearing"] = smearing
+        fields["data"]["smearing"] = {"strength": smearing_gev} if smearing_gev else None
         settings, random = Recipe.model_validate(fields), np.random.default_rng(seed)
         data = open_datasets(settings)
         inputs = input_format(settings, data.training)
@@ -89,7 +91,7 @@ def _judge(recipe: str, seeds: range, smearing: dict[str, float] | None = None) 
 
 
 def detection() -> Iterator[Row]:
-    for name, found in _judge("anomaly", range(5)).items():
+    for name, found in _judge("anomaly", range(5), 0.0).items():
         least, extreme = LEAST_AUC.get(name), [share for kind in KINDS for share in found[f"passing {kind}"]]
         yield f"`{name}`: mean AUC", span(found["mean"], ".3f"), f"{least or ''}", least and min(found["mean"]) >= least
         yield (
@@ -151,8 +153,8 @@ def paper() -> Iterator[Row]:
 
 
 def smearing() -> Iterator[Row]:
-    for label, settings in (("plain", None), ("trained on smeared events", {"strength": SMEARING_GEV})):
-        for name, found in _judge("anomaly", range(3), settings).items():
+    for label, strength in (("plain", 0.0), ("trained on smeared events", SMEARING_GEV)):
+        for name, found in _judge("anomaly", range(5), strength).items():
             mean = {key: np.mean(values) for key, values in found.items()}
             figures = [
                 f"AUC {mean['mean']:.3f} -> {mean['smeared mean']:.3f}",

@@ -119,18 +119,15 @@ def train_contrastive_embedding(
 def train_autoencoder(
     name: str, examples: Examples, settings: AutoencoderSettings, random: np.random.Generator
 ) -> tuple[Network, list[float]]:
-    """Reconstructs background. The error of an altered event is to be as long as the event, so that it scores high."""
+    """Reconstructs background. Given altered events, each error is also drawn towards its event's own length."""
     altered = examples.altered_places(settings)
+    weight = settings.length_weight if altered else 0.0
 
     def loss(model: Any, batch: dict[str, Any]) -> Any:
         inputs = batch["inputs"]
         errors = layer_outputs(model, inputs)[-1] - inputs
         plain = tf.reduce_mean(tf.square(errors[altered:]))
-        return (
-            plain + settings.altered_weight * _miss(_length(errors[:altered]), _length(inputs[:altered]))
-            if altered
-            else plain
-        )
+        return plain + weight * _miss(_length(errors), _length(inputs))
 
     return _train(name, examples, examples.values.shape[1], settings, random, loss)
 
@@ -138,8 +135,9 @@ def train_autoencoder(
 def train_variational(
     name: str, examples: Examples, settings: VariationalSettings, random: np.random.Generator
 ) -> tuple[Network, list[float]]:
-    """Gives the encoder of the mean. An altered event's mean is to be as long as the event, so that it scores high."""
+    """Gives the encoder of the mean. Given altered events, each mean is also drawn towards its event's own length."""
     altered = examples.altered_places(settings)
+    weight = settings.length_weight if altered else 0.0
     helpers = (
         (settings.hidden[-1], settings.latent),
         (settings.latent, *reversed(settings.hidden), examples.values.shape[1]),
@@ -156,11 +154,7 @@ def train_variational(
             tf.reduce_mean(tf.reduce_sum(tf.square(mean) + tf.exp(log_variance) - log_variance - 1, axis=1)) / 2
         )
         plain = error + settings.divergence_weight * divergence
-        return (
-            plain + settings.altered_weight * _miss(_length(means[:altered]), _length(inputs[:altered]))
-            if altered
-            else plain
-        )
+        return plain + weight * _miss(_length(means), _length(inputs))
 
     def extras(rows: np.ndarray) -> Batch:
         return {"noise": random.standard_normal((*rows.shape, settings.latent), np.float32)}

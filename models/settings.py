@@ -89,13 +89,13 @@ class EmbeddingSettings(NetworkSettings):
 
 class AutoencoderSettings(NetworkSettings):
     kind: Literal["autoencoder"]
-    altered_weight: Weight = 1.0
+    length_weight: Weight = 1.0
     hidden: list[Units] = Field(default=[8, 6, 4, 6, 8], min_length=1, max_length=8)
 
 
 class VariationalSettings(NetworkSettings):
     kind: Literal["variational"]
-    altered_weight: Weight = 4.0
+    length_weight: Weight = 4.0
     hidden: list[Units] = Field(default=[8, 6], min_length=1, max_length=8)
     latent: Units = 4
     divergence_weight: Weight = 1e-3
