@@ -32,6 +32,10 @@ class ScoreCounts:
     def above(self, thresholds: np.ndarray | float) -> np.ndarray:
         return self._from_top[np.searchsorted(self.scores, thresholds, side="right")]
 
+    def share_above(self, scores: np.ndarray) -> np.ndarray:
+        """The share of the events that score higher, a tie counting half."""
+        return (self.at_least(scores) + self.above(scores)) / (2 * self.events)
+
     def highest(self, ranks: np.ndarray | int) -> np.ndarray:
         """The score of the event that has `rank` events before it, counting from the top."""
         return self.scores[::-1][np.searchsorted(self._from_top[-2::-1], ranks, side="right")]

@@ -7,8 +7,7 @@ from qtrigger.calibration.counts import ScoreCounts
 
 def auc(background: ScoreCounts, signal: ScoreCounts) -> float:
     """The chance that a signal event scores above a background event, a tie counting half."""
-    beaten_by = (background.at_least(signal.scores) + background.above(signal.scores)) / 2
-    return 1 - float(np.sum(beaten_by * signal.counts)) / background.events / signal.events
+    return 1 - float(np.sum(background.share_above(signal.scores) * signal.counts)) / signal.events
 
 
 def roc_curve(background: ScoreCounts, signal: ScoreCounts, points: int = 60) -> tuple[np.ndarray, np.ndarray]:

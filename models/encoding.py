@@ -1,11 +1,13 @@
 """The first step of a trigger: each input is scaled, or looked up in a table. All constants come from background."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
+import numba
 import numpy as np
 
 from qtrigger.events.arrays import Integers, Reals
-from qtrigger.events.codes import InputFormat
+from qtrigger.events.codes import MAX_FIELD_WIDTH, InputFormat
 from qtrigger.events.fixed import FixedFormat, logarithmic_bin, rounded, significant
 from qtrigger.events.layout import KINDS, SLOT_COUNT, SLOT_KINDS
 from qtrigger.models.settings import StandardEncoding, SurpriseEncoding
@@ -34,13 +36,43 @@ class Encoding:
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         """In floating point, without rounding."""
-        encoded = inputs * self.gains
-        encoded += self.offsets
-        if len(self.tabled):
-            codes = (inputs[:, self.tabled] + 0.5).astype(np.intp)
-            bins = logarithmic_bin(np.arange(codes.max(initial=0) + 1), self.mantissa_bits)
-            encoded[:, self.tabled] = self.tables[np.arange(len(self.tabled)), bins[codes]]
-        return np.clip(encoded, *self.format.limits, out=encoded)
+        if inputs.shape[1:] != self.gains.shape:
+            raise ValueError(f"expected inputs of shape (events, {len(self.gains)}), not {inputs.shape}")
+        return _encode(inputs, self.gains, self.offsets, *self._by_code, *self.format.limits).T
+
+    @cached_property
+    def _by_code(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each input's table or -1, the bin of each code that the tables cover, and the tables."""
+        which = np.full(len(self.gains), -1)
+        which[self.tabled] = np.arange(len(self.tabled))
+        tables = np.atleast_2d(self.tables)
+        bins = logarithmic_bin(np.arange(1 << MAX_FIELD_WIDTH if tables.size else 0), self.mantissa_bits)
+        return which, bins[bins < tables.shape[1]].astype(np.uint8), tables
+
+
+@numba.njit(cache=True, nogil=True)
+def _encode(
+    inputs: np.ndarray,
+    gains: np.ndarray,
+    offsets: np.ndarray,
+    which: np.ndarray,
+    bins: np.ndarray,
+    tables: np.ndarray,
+    low: float,
+    high: float,
+) -> np.ndarray:
+    """With a row for each input, as the next step wants it."""
+    encoded = np.empty((inputs.shape[1], len(inputs)))
+    for column in range(inputs.shape[1]):
+        row, gain, offset = encoded[column], gains[column], offsets[column]
+        if which[column] < 0:
+            for event in range(len(inputs)):
+                row[event] = min(max(inputs[event, column] * gain + offset, low), high)
+        else:
+            table = tables[which[column]]
+            for event in range(len(inputs)):
+                row[event] = table[bins[min(np.uint64(inputs[event, column] + 0.5), np.uint64(len(bins) - 1))]]
+    return encoded
 
 
 def standard_encoding(codes: np.ndarray, settings: StandardEncoding) -> Encoding:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numba
 import numpy as np
 
 from qtrigger.events.arrays import Integers, Reals
@@ -33,8 +34,26 @@ class Network:
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """In floating point: the same weights and limits, but no rounding between layers."""
+        columns = np.ascontiguousarray(values.T, np.float64)
+        if len(columns) != len(self.layers[0].weights):
+            raise ValueError(f"expected {len(self.layers[0].weights)} inputs, not {len(columns)}")
         for layer in self.layers:
-            values = values @ layer.weights
-            values += layer.bias
-            np.clip(values, *layer.format.limits, out=values)
-        return values
+            columns = _dense(columns, layer.weights, layer.bias, *layer.format.limits)
+        return columns.T
+
+
+# Unlike a matrix product, this skips pruned weights, and starts no threads to compete with ours.
+@numba.njit(cache=True, nogil=True)
+def _dense(columns: np.ndarray, weights: np.ndarray, bias: np.ndarray, low: float, high: float) -> np.ndarray:
+    outputs = np.empty((len(bias), columns.shape[1]))
+    for unit in range(len(bias)):
+        total = outputs[unit]
+        total[:] = bias[unit]
+        for row in range(len(columns)):
+            weight = weights[row, unit]
+            if weight != 0:
+                for event in range(len(total)):
+                    total[event] += weight * columns[row, event]
+        for event in range(len(total)):
+            total[event] = min(max(total[event], low), high)
+    return outputs

@@ -14,6 +14,10 @@ from qtrigger.models.training import Batch, Objective, float_model, layer_output
 
 _DISTANCE_WEIGHT = 0.05
 _JUDGED_ROUNDS = 5
+_NEAR_SHARE = 0.5
+
+# A trained network, and its loss as it trained.
+Attempt = tuple[Network, list[float]]
 
 
 def _length(vectors: Any) -> Any:
@@ -34,8 +38,8 @@ def _train(
     loss: Callable[..., Any],
     extras: Callable[[np.ndarray], Batch] = lambda rows: {},
     helpers: Sequence[Sequence[int]] = (),
-) -> tuple[Network, list[float]]:
-    """The restart with the lowest loss. `helpers` are the sizes of float networks that `loss` takes after the batch."""
+) -> list[Attempt]:
+    """The restarts that came near the lowest loss, best first. `helpers` size the float networks that `loss` takes."""
 
     def draw(rows: np.ndarray) -> Batch:
         rows = examples.mixed(rows, settings, random)
@@ -59,12 +63,13 @@ def _train(
                 scales,
             )
         )
-    return min(attempts, key=lambda attempt: np.mean(attempt[1][-_JUDGED_ROUNDS:]))
+    finals = np.array([np.mean(losses[-_JUDGED_ROUNDS:]) for _, losses in attempts])
+    return [attempts[at] for at in np.argsort(finals) if finals[at] - finals.min() <= _NEAR_SHARE * abs(finals.min())]
 
 
 def train_geometric_embedding(
     examples: Examples, coordinates: np.ndarray, settings: EmbeddingSettings, random: np.random.Generator
-) -> tuple[Network, list[float]]:
+) -> list[Attempt]:
     """An embedding that keeps each example's length in `coordinates`, and the distances between examples."""
     # Lengths past the output's range are not asked for.
     longest, altered = 1.25 * settings.precision.output_reach, examples.altered_places(settings)
@@ -86,7 +91,7 @@ def train_geometric_embedding(
 
 def train_contrastive_embedding(
     examples: Examples, settings: EmbeddingSettings, random: np.random.Generator
-) -> tuple[Network, list[float]]:
+) -> list[Attempt]:
     """SimCLR: through a projection head, an event is to be nearer to its own masked copy than to any other."""
 
     def loss(model: Any, batch: dict[str, Any], projection: Any) -> Any:
@@ -118,7 +123,7 @@ def train_contrastive_embedding(
 
 def train_autoencoder(
     name: str, examples: Examples, settings: AutoencoderSettings, random: np.random.Generator
-) -> tuple[Network, list[float]]:
+) -> list[Attempt]:
     """Reconstructs background. Given altered events, each error is also drawn towards its event's own length."""
     altered = examples.altered_places(settings)
     weight = settings.length_weight if altered else 0.0
@@ -134,7 +139,7 @@ def train_autoencoder(
 
 def train_variational(
     name: str, examples: Examples, settings: VariationalSettings, random: np.random.Generator
-) -> tuple[Network, list[float]]:
+) -> list[Attempt]:
     """Gives the encoder of the mean. Given altered events, each mean is also drawn towards its event's own length."""
     altered = examples.altered_places(settings)
     weight = settings.length_weight if altered else 0.0

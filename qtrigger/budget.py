@@ -140,7 +140,7 @@ def _rarities(design: _Design, samples: list[np.ndarray]) -> dict[str, np.ndarra
     for name, trained in design.trained.items():
         scores = Emulator(trained.program).scores(np.concatenate(samples))
         background = ScoreCounts.of(scores[: len(samples[0])])
-        rarities[name] = -np.log((background.at_least(scores) + background.above(scores) + 2) / 2 / background.events)
+        rarities[name] = -np.log(background.share_above(scores) + 1 / background.events)
     return rarities
 
 

@@ -1,6 +1,6 @@
 """A trained anomaly detector: its float model, and its lowering to a Program."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Literal
@@ -23,7 +23,7 @@ from qtrigger.toolchain.program import Draft, Program, Tensor
 # For each part of a detector, the operations of its Program that hold the part's input and each of its outputs.
 Taps = dict[str, list[int]]
 
-_BATCH = 4096
+_BATCH = 2000
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,11 @@ class QuantumHead:
         return np.pi * self.angles(features)
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        return self.train.scores(self.parameters, self.radians(features), threads=1)
+        return self._scorer(self.radians(features), 1)
+
+    @cached_property
+    def _scorer(self) -> Callable[[np.ndarray, int], np.ndarray]:
+        return self.train.scorer(self.parameters)
 
     def lower(self, draft: Draft, angles: Tensor, surrogate: Surrogate, samples: list[np.ndarray]) -> Tensor:
         """The score, from angles in units of pi. `samples` are groups of typical angles in radians."""

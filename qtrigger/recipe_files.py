@@ -58,7 +58,7 @@ def load_recipe(
         fields["calibration"]["efficiency"] = efficiency
     if seed is not None:
         fields["seed"] = seed
-    return _validated(fields, "")
+    return validated(fields, "")
 
 
 def recipe_text(recipe: Recipe) -> str:
@@ -88,7 +88,7 @@ def _read(location: str | Path) -> Recipe:
         raise InputError(f"{where}: is not valid YAML: {getattr(error, 'problem', error)}.") from None
     if not isinstance(document, dict):
         raise InputError(f"{path}: a recipe is a mapping of keys. `qtrigger init anomaly` writes one to start from.")
-    recipe = _validated(document, str(path))
+    recipe = validated(document, str(path))
     found = {
         "background": [path.parent / file.expanduser() for file in recipe.data.background],
         "signals": {name: path.parent / file.expanduser() for name, file in recipe.data.signals.items()},
@@ -96,7 +96,7 @@ def _read(location: str | Path) -> Recipe:
     return recipe.model_copy(update={"data": recipe.data.model_copy(update=found)})
 
 
-def _validated(document: dict[str, Any], origin: str) -> Recipe:
+def validated(document: dict[str, Any], origin: str) -> Recipe:
     try:
         return Recipe.model_validate(document)
     except ValidationError as error:

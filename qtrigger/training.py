@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from qtrigger.calibration.counts import ScoreCounts
 from qtrigger.detector import Detector, Front, NetworkHead, QuantumHead, Taps
 from qtrigger.events.alterations import smeared, with_random_objects
 from qtrigger.events.codes import InputFormat
@@ -24,6 +25,9 @@ from qtrigger.toolchain.rtl.pipeline import Pipeline, pipeline
 
 _ALTERED_EVENTS = 200_000
 _LOWERING_SAMPLES = 2048
+_RANKED_EVENTS = 20_000
+# Among restarts this near the least disorder, the one with the fewest stages wins.
+_STEADY_FACTOR = 1.3
 _CHUNK = 1 << 16
 
 _log = logging.getLogger("qtrigger")
@@ -50,8 +54,23 @@ class Trainer:
     def train(self, name: str, model: Model, embedding: EmbeddingSettings | None) -> Trained:
         front, examples, losses = self._front(embedding if model.embedded else None)
         _log.info("training %s", name)
-        head, head_losses = _train_head(name, model, examples, self._random(name))
-        return self.lower(Detector(front, head), model, losses | {"head": head_losses})
+        heads = _train_heads(name, model, examples, self._random(name))
+        attempts = [self.lower(Detector(front, head), model, losses | {"head": each}) for head, each in heads]
+        disorders = [self._disorder(each) for each in attempts] if len(attempts) > 1 else [0.0]
+        steady = [pair for pair in zip(disorders, attempts, strict=True) if pair[0] <= _STEADY_FACTOR * min(disorders)]
+        return min(steady, key=lambda pair: (len(pair[1].pipeline.stages), pair[0]))[1]
+
+    def _disorder(self, trained: Trained) -> float:
+        """How far rounding moves the background's events in rank, on average.
+
+        Many events share one code in every table, so a head that leaves two such crowds nearly tied lets a rounding
+        swap them whole.
+        """
+        codes = self.samples(_RANKED_EVENTS)[0]
+        fixed, exact = Emulator(trained.program).scores(codes), trained.detector.scores(codes)
+        return float(
+            np.mean(np.abs(ScoreCounts.of(fixed).share_above(fixed) - ScoreCounts.of(exact).share_above(exact)))
+        )
 
     def lower(self, detector: Detector, model: Model, losses: dict[str, list[float]]) -> Trained:
         surrogate, target = (
@@ -108,10 +127,12 @@ class Trainer:
                 _log.info("training the embedding")
                 examples, random = self._examples(front), self._random("the embedding")
                 if embedding.objective == "contrastive":
-                    network, losses["embedding"] = train_contrastive_embedding(examples, embedding, random)
+                    network, losses["embedding"] = train_contrastive_embedding(examples, embedding, random)[0]
                 else:
                     coordinates = self._coordinates(examples)
-                    network, losses["embedding"] = train_geometric_embedding(examples, coordinates, embedding, random)
+                    network, losses["embedding"] = train_geometric_embedding(examples, coordinates, embedding, random)[
+                        0
+                    ]
                 front = Front(front.encoding, network)
             self._fronts[key] = front, self._examples(front), losses
         return self._fronts[key]
@@ -138,21 +159,21 @@ class Trainer:
         return Examples(values, (front.embedding or front.encoding).format, len(values) - len(self.background))
 
 
-def _train_head(
+def _train_heads(
     name: str, model: Model, examples: Examples, random: np.random.Generator
-) -> tuple[NetworkHead | QuantumHead, list[float]]:
+) -> list[tuple[NetworkHead | QuantumHead, list[float]]]:
     if isinstance(model, QuantumAutoencoder):
         background, size = examples.values[: examples.events], examples.values.shape[1]
         centred = model.angles == "centred"
         angles = centred_angles(examples.format, size) if centred else spanning_angles(background, examples.format)
         train = TensorTrain.of(autoencoder_circuit(size, model.entangler))
         parameters, losses = train_circuit(train, background, lambda rows: np.pi * angles(rows), model.training, random)
-        return QuantumHead(model.kind, angles, model.entangler, parameters), losses
+        return [(QuantumHead(model.kind, angles, model.entangler, parameters), losses)]
 
     from qtrigger.models.objectives import train_autoencoder, train_variational
 
     if isinstance(model, Autoencoder):
-        network, losses = train_autoencoder(name, examples, model, random)
+        attempts = train_autoencoder(name, examples, model, random)
     else:
-        network, losses = train_variational(name, examples, model, random)
-    return NetworkHead(model.kind, network), losses
+        attempts = train_variational(name, examples, model, random)
+    return [(NetworkHead(model.kind, network), losses) for network, losses in attempts]

@@ -5,7 +5,7 @@ when each pair of neighbours shares at most one, the probability of the vacuum i
 linear in one qubit's r. Bond index 0 is the branch in which the control is 0.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
@@ -90,7 +90,12 @@ class TensorTrain:
 
     def scores(self, parameters: np.ndarray, features: np.ndarray, threads: int | None = None) -> np.ndarray:
         """The score of each row of features, which are in radians."""
-        return contract(self.rotations, self.cores(parameters), self._checked(features), threads)
+        return self.scorer(parameters)(features, threads)
+
+    def scorer(self, parameters: np.ndarray) -> Callable[[np.ndarray, int | None], np.ndarray]:
+        """`scores` for fixed parameters, whose cores are worked out once."""
+        cores = self.cores(parameters)
+        return lambda features, threads: contract(self.rotations, cores, self._checked(features), threads)
 
     def bloch_vectors(self, features: np.ndarray) -> np.ndarray:
         """Indexed (qubit, r, event)."""

@@ -29,11 +29,13 @@ models:
     kind: autoencoder
     hidden: [8, 4, 8]
     precision: {weight_bits: 3, sparsity: [0.51, 0.51, 0, 0.3], output_bits: 10}
+    training: {restarts: 3}
   vae:
     kind: variational
     hidden: [8]
     latent: 4
     precision: {weight_bits: 3, sparsity: [0.657, 0], output_bits: 10}
+    training: {restarts: 3}
   qae-local:
     kind: quantum-autoencoder
     entangler: local

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numba
 import numpy as np
 
 from qtrigger.calibration.counts import ScoreCounts
@@ -18,7 +19,7 @@ from qtrigger.events.errors import InputError
 from qtrigger.events.parallel import ordered_map
 from qtrigger.events.samples import Sample, file_sample, progress
 from qtrigger.outputs import staged_folder
-from qtrigger.recipe import Recipe
+from qtrigger.recipe_files import validated
 from qtrigger.studies.results import spread, study_files, write_study
 from qtrigger.studies.robustness_report import PLOTS, robustness_plots, robustness_tables
 from qtrigger.trigger import Trigger, fingerprint
@@ -29,7 +30,7 @@ DEAD_PHI_WIDTHS = (0.0, 0.2, 0.4, 0.8, 1.6, math.pi)
 MAX_EVENTS = 10_000_000
 ENGINES = ("fixed", "float")
 
-_CHUNK = 8192
+_CHUNK = 4000
 Change = Callable[[np.ndarray], np.ndarray]
 
 
@@ -53,9 +54,7 @@ class _Bench:
                     codes, inputs = digitised[trigger.inputs], trigger.inputs
                     row[0] = trigger.program.score_values(trigger.emulator.scores(codes, threads=1))
                     # The float model sees each pT unrounded, or no smearing below half a step would show.
-                    unrounded = codes.astype(np.float64)
-                    unrounded[:, 0::3] = np.minimum(changed[:, 0::3] / inputs.steps[0::3], inputs.high[0::3])
-                    row[1] = trigger.detector.scores(unrounded)
+                    row[1] = trigger.detector.scores(_unrounded(codes, changed, inputs.steps, inputs.high))
         return results
 
     def measure(self, reference: list[np.ndarray], change: Change) -> np.ndarray:
@@ -74,6 +73,16 @@ class _Bench:
                         auc(counts[0], counts[sample]) if sample else 0.5,
                     )
         return figures
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _unrounded(codes: np.ndarray, values: np.ndarray, steps: np.ndarray, high: np.ndarray) -> np.ndarray:
+    result = np.empty(codes.shape)
+    for event in range(len(codes)):
+        for pt in range(0, codes.shape[1], 3):
+            result[event, pt] = min(values[event, pt] / steps[pt], high[pt])
+            result[event, pt + 1], result[event, pt + 2] = codes[event, pt + 1], codes[event, pt + 2]
+    return result
 
 
 def study_robustness(
@@ -167,7 +176,7 @@ def _samples(
     trigger: Trigger, background: Sequence[str | Path], signals: Mapping[str, str | Path] | None
 ) -> tuple[Sample, dict[str, Sample]]:
     """The background and the signals. Of the files that the trigger was built from, only the test share is used."""
-    recipe = Recipe.model_validate(trigger.record.recipe)
+    recipe = validated(trigger.record.recipe, str(trigger.folder / "trigger.json"))
     given = {name: file_sample([path]) for name, path in (signals or {}).items()}
     if not background:
         built = open_datasets(recipe)

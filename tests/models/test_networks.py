@@ -54,7 +54,7 @@ def test_an_autoencoder_learns_a_plane_with_pruned_weights_on_their_grid():
         precision={"weight_bits": 5, "sparsity": 0.25},
         training={"steps": 2000, "restarts": 2},
     )
-    network, _ = train_autoencoder("ae", Examples(values, FixedFormat(9, 5), 0), settings, random)
+    network, _ = train_autoencoder("ae", Examples(values, FixedFormat(9, 5), 0), settings, random)[0]
     assert np.mean((network(values) - values) ** 2) < 0.02 * values.var()
     for layer in network.layers:
         assert np.array_equal(held_weights(layer.weights, 5, layer.weight_fractions), layer.weights)
@@ -70,7 +70,7 @@ def test_the_contrastive_embedding_brings_an_event_near_its_masked_copy():
         precision={"weight_bits": 8},
         training={"epochs": 8, "batch": 128, "schedule": "plateau"},
     )
-    network, losses = train_contrastive_embedding(Examples(values, FixedFormat(10, 4), 0), settings, random)
+    network, losses = train_contrastive_embedding(Examples(values, FixedFormat(10, 4), 0), settings, random)[0]
     whole, masked = network(values[:200]), network(values[:200] * (random.random((200, 24)) < 0.5))
     whole, masked = ((each - each.mean(axis=0)) / each.std() for each in (whole, masked))
     distances = np.linalg.norm(whole[:, None] - masked, axis=2)
