@@ -18,6 +18,7 @@ from qtrigger.outputs import staged_file
 from qtrigger.recipe import Recipe
 
 MAX_RECIPE_BYTES = 1 << 20
+_CHOICES = {"angles", "entangler", "form", "format", "hls_dense", "kind", "objective", "schedule", "sines"}
 _SHIPPED = resources.files("qtrigger") / "recipes"
 
 
@@ -88,12 +89,22 @@ def _read(location: str | Path) -> Recipe:
         raise InputError(f"{where}: is not valid YAML: {getattr(error, 'problem', error)}.") from None
     if not isinstance(document, dict):
         raise InputError(f"{path}: a recipe is a mapping of keys. `qtrigger init anomaly` writes one to start from.")
+    _lower_choices(document)
     recipe = validated(document, str(path))
     found = {
         "background": [path.parent / file.expanduser() for file in recipe.data.background],
         "signals": {name: path.parent / file.expanduser() for name, file in recipe.data.signals.items()},
     }
     return recipe.model_copy(update={"data": recipe.data.model_copy(update=found)})
+
+
+def _lower_choices(section: dict[Any, Any], depth: int = 0) -> None:
+    """A choice such as `sines: CORDIC` means the same in any letter case."""
+    for key, value in list(section.items()):
+        if isinstance(value, dict) and key != "data" and depth < 3:
+            _lower_choices(value, depth + 1)
+        elif isinstance(value, str) and key in _CHOICES:
+            section[key] = value.lower()
 
 
 def validated(document: dict[str, Any], origin: str) -> Recipe:

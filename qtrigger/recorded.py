@@ -1,6 +1,5 @@
 """Compares what the hardware recorded with what the emulator gives for the same events."""
 
-import csv
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -89,22 +88,24 @@ def _read_table(path: Path) -> np.ndarray:
     if path.suffix.lower() == ".npy":
         return open_npy(path)
     rows: list[list[float]] = []
+    header: list[str] = []
     for number, line in enumerate(path.read_text(encoding="utf-8-sig", errors="replace").splitlines(), 1):
-        cells = [
-            cell for cell in next(csv.reader([re.sub(r"[;\s]+", ",", line.partition("#")[0].strip())]), []) if cell
-        ]
+        cells = re.findall(r"[^,;\s\"]+", line.partition("#")[0])
         try:
             values = [_number(cell) for cell in cells]
         except ValueError:
             if rows:
                 raise InputError(f"{path}, line {number}: {line.strip()[:60]!r} is not a row of numbers.") from None
+            header = cells
             continue
         if values and rows and len(values) != len(rows[0]):
-            raise InputError(
-                f"{path}, line {number}: has {len(values)} numbers, where the rows above have {len(rows[0])}."
-            )
+            raise InputError(f"{path}, line {number}: has {len(values)} numbers; the rows above have {len(rows[0])}.")
         rows += [values] if values else []
-    return np.array(rows)
+    if not rows:
+        raise InputError(f"{path}: has no row of numbers alone; leave out any column of text.")
+    # Columns named fire1, fire0 and the like are taken in the order of their numbers.
+    ports = [int(found[0]) for name in header if (found := re.search(r"\d+$", name))]
+    return np.array(rows)[:, np.argsort(ports)] if len(ports) == len(header) == len(rows[0]) else np.array(rows)
 
 
 def _number(cell: str) -> float:

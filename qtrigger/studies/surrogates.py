@@ -99,7 +99,7 @@ def surrogate_tables(results: Report) -> list[Table]:
 
 
 def _plot(results: Report) -> Plot:
-    figure, axes = panels(6)
+    figure, axes = panels(5)
     labels = {
         "bits": "precision_bits",
         "relative_rms": "relative rms error",
@@ -112,7 +112,6 @@ def _plot(results: Report) -> Plot:
         ("bits", "lut"),
         ("relative_rms", "latency_ns"),
         ("relative_rms", "lut"),
-        ("latency_ns", "lut"),
     ]
     for panel, (across, up) in zip(axes, pairs, strict=True):
         for name, points in results["forms"].items():

@@ -51,8 +51,11 @@ def test_errors_name_the_file_the_line_and_the_key(text, message, tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_recipe_saved_on_windows_with_scientific_numbers_and_relative_paths(encoding, tmp_path):
-    text = BASE + "calibration: {efficiency: 1e-4}\ndata: {training_events: 1e5, background: zero bias.h5}\n"
+def test_a_recipe_saved_on_windows_with_capitals_scientific_numbers_and_relative_paths(encoding, tmp_path):
+    text = (
+        BASE.replace("autoencoder", "AutoEncoder")
+        + "calibration: {efficiency: 1e-4}\ndata: {training_events: 1e5, background: zero bias.h5}\n"
+    )
     (tmp_path / "mine.yaml").write_text(text, encoding=encoding, newline="\r\n")
     recipe = qtrigger.load_recipe(tmp_path / "mine.yaml")
     assert (recipe.calibration.efficiency, recipe.data.training_events) == (1e-4, 100_000)
