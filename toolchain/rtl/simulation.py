@@ -27,14 +27,14 @@ class RtlSimulator(Simulator):
         shutil.copyfile(rtl / "bench" / "bench.cpp", self.folder / "bench.cpp")
         sources = sorted(file.relative_to(self.folder) for file in (self.folder / "verilog").glob("*.v"))
         options = ["--cc", "--exe", "--build", "-j", str(core_count()), "-Wno-fatal", "-Wno-lint", "-Wno-style"]
-        # Compiling takes longer than running, so it is kept light; don't-care entries of tables are made visible.
+        # Compiling takes longer than running, so it is one file, unoptimised. Don't-care table entries become ones.
         options += [
             "--x-assign",
             "1",
             "--output-split",
             "0",
             "-MAKEFLAGS",
-            "OPT_FAST=-O0 OPT_GLOBAL=-O0 CXX=g++ LINK=g++ AR=ar",
+            "VM_PARALLEL_BUILDS=0 OPT_FAST=-O0 OPT_GLOBAL=-O0 CXX=g++ LINK=g++ AR=ar",
         ]
         run_tool(
             [verilator, *options, "--top-module", name, "--Mdir", ".", "-o", "bench", *sources, "bench.cpp"],
