@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from qtrigger.calibration.counts import ScoreCounts, Tally
+from qtrigger.calibration.counts import ScoreCounts
 from qtrigger.calibration.rates import rate_hz
 from qtrigger.calibration.thresholds import Passing, allowed_events, find_threshold, require_events
+from qtrigger.evaluation import stream_scores
 from qtrigger.events.errors import InputError
-from qtrigger.events.samples import Chunk
 from qtrigger.toolchain.program import Program
 from qtrigger.trigger import Events, Threshold, Trigger, as_sample
 
@@ -88,16 +88,12 @@ def calibrate(
             f"{reused[0]}: {trigger.name} was trained on some of its events, so a threshold from it is not stored."
         )
 
-    emulator, tally, saturated = trigger.emulator, Tally(), 0
-
-    def count(chunk: Chunk) -> tuple[ScoreCounts, int]:
-        return ScoreCounts.of(emulator.scores(chunk.codes, threads=1)), chunk.saturated
-
-    for counts, clipped in sample.map(trigger.inputs, count, "calibrating"):
-        tally.add(counts)
-        saturated += clipped
-    cut = set_threshold(trigger.name, trigger.program, tally.total(), efficiency, confidence, sample.synthetic, port)
+    name, emulator = trigger.name, trigger.emulator
+    scored = stream_scores(sample, trigger.inputs, lambda rows: {name: emulator.scores(rows, threads=1)}, "calibrating")
+    cut = set_threshold(name, trigger.program, scored.counts[name], efficiency, confidence, sample.synthetic, port)
     if save:
         trigger.with_threshold(cut)
     achieved_hz = None if input_hz is None else cut.efficiency * input_hz
-    return Calibrated(**vars(cut), rate_hz=achieved_hz, saturated_values=saturated, training_files=reused, saved=save)
+    return Calibrated(
+        **vars(cut), rate_hz=achieved_hz, saturated_values=scored.saturated_values, training_files=reused, saved=save
+    )

@@ -19,10 +19,6 @@ from qtrigger.trigger import Trigger
 from qtrigger.verification import Verification, verify_firmware, verify_models
 
 
-class MismatchError(InputError):
-    """Two engines differ, which is a fault in qtrigger or in a tool that it ran."""
-
-
 def verification_events(
     trigger: Trigger, background: np.ndarray, highest: np.ndarray, signals: list[np.ndarray], count: int
 ) -> dict[str, np.ndarray]:
@@ -62,7 +58,7 @@ def write_and_verify(jobs: list[tuple[Trigger, Pipeline, dict[str, np.ndarray]]]
         hardware = staged.estimate()
         for engine, check in verification.checks.items():
             if check.differing:
-                raise MismatchError(
+                raise InputError(
                     f"{trigger.name}: {engine} differs from the emulator on {check.differing:,} of {check.events:,} "
                     "events, so nothing was written. Please report this, with the recipe."
                 )

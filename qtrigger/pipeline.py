@@ -10,7 +10,7 @@ import numpy as np
 from qtrigger.blind_spots import make_scans, run_scans
 from qtrigger.budget import meet_budgets
 from qtrigger.calibration.counts import ScoreCounts
-from qtrigger.calibration.thresholds import allowed_events, lowest_threshold
+from qtrigger.calibration.thresholds import Passing, allowed_events, lowest_threshold
 from qtrigger.cuts import set_threshold
 from qtrigger.datasets import Datasets, input_format, open_datasets, require_calibration_events
 from qtrigger.evaluation import distributions, float_counts, performance, score_edges, stream_scores
@@ -100,7 +100,7 @@ def _build(recipe: Recipe, data: Datasets, inputs: InputFormat, folder: Path) ->
 
     def judged(name: str, threshold: float) -> dict[str, Any]:
         fixed = {signal: counts[name] for signal, counts in signal_counts.items()}
-        rate = performance(test.counts[name], {}, threshold)["background"]
+        rate = vars(Passing.at(test.counts[name], threshold))
         return {"test": rate, "fixed": performance(compared_counts[name], fixed, threshold)}
 
     sections = {}

@@ -177,7 +177,7 @@ class Logarithm(Step):
 
 @dataclass(frozen=True)
 class Cordic(Step):
-    """Turns each vector (x, y) by an angle in units of pi, and stretches it by `gain`; gives all x, then all y.
+    """Turns each (x, y) by an angle in units of pi, and stretches it by `cordic_gain`; gives all x, then all y.
 
     The whole half-turns nearest to the angle become a sign. Step i then adds or takes atan(2^-i), by the sign of the
     angle that is left, through shifts that round down.
@@ -185,10 +185,6 @@ class Cordic(Step):
 
     iterations: int
     kind: Literal["cordic"] = "cordic"
-
-    @property
-    def gain(self) -> float:
-        return cordic_gain(self.iterations)
 
     def arctangents(self, angle: Bounds) -> list[int]:
         return [round(math.atan(2.0**-step) / math.pi * 2**angle.fraction) for step in range(self.iterations)]
