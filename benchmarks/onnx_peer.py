@@ -21,7 +21,8 @@ def _needed(program: Program) -> list[np.ndarray]:
     for operation, wanted in reversed(list(zip(program.operations, needed, strict=True))):
         sources = [needed[source] for source in operation.sources]
         if isinstance(operation, Affine):
-            rows = np.split(operation.weights[:, wanted].any(axis=1), np.cumsum([len(each) for each in sources])[:-1])
+            matrix = operation.matrix(sum(map(len, sources)))
+            rows = np.split(matrix[:, wanted].any(axis=1), np.cumsum([len(each) for each in sources])[:-1])
             for source, used in zip(sources, rows, strict=True):
                 source |= used
         elif isinstance(operation, Multiply):
@@ -75,7 +76,7 @@ def session(program: Program) -> onnxruntime.InferenceSession:
             rows = np.concatenate([needed[source] for source in operation.sources])
             parts, weights = (
                 [forms[source] for source in operation.sources if source in forms],
-                operation.weights[rows][:, elements],
+                operation.matrix(len(rows))[rows][:, elements],
             )
             blocks = np.split(weights, np.cumsum([len(part[2]) for part in parts])[:-1])
             joined = parts[0][0] if len(parts) == 1 else node("Concat", *(part[0] for part in parts), axis=1)
@@ -85,14 +86,14 @@ def session(program: Program) -> onnxruntime.InferenceSession:
         if isinstance(operation, Quantise):
             (source, weights, bias), bounds = forms[first], program.bounds[first]
             places, unit = np.cumsum(needed[first])[elements] - 1, 2.0 ** -operation.shift(bounds)
-            scaled = linear(source, weights[:, places] * unit, (bias[places] + operation.half(bounds)) * unit)
+            scaled = linear(source, weights[:, places] * unit, (bias[places] + operation.added(bounds)) * unit)
             result = node("Floor", node("Clip", scaled, *map(floats, operation.format.range)))
         elif isinstance(operation, Multiply):
             left = picked(first, operation.left[elements])
             square = first == operation.sources[1] and np.array_equal(operation.left, operation.right)
             result = node("Mul", left, left if square else picked(operation.sources[1], operation.right[elements]))
         elif isinstance(operation, Lookup):
-            tables, before = operation.tables[elements], program.operations[first]
+            tables, before = operation.tables[operation.which[elements]], program.operations[first]
             if isinstance(before, Logarithm):
                 first = before.sources[0]
                 tables = tables[

@@ -19,7 +19,6 @@ from qtrigger.quantum.tensor_train import TensorTrain
 from qtrigger.quantum.training import train_circuit
 from qtrigger.recipe import Autoencoder, Model, QuantumAutoencoder, Recipe, Surrogate
 from qtrigger.toolchain.emulator import Emulator
-from qtrigger.toolchain.operations import Affine
 from qtrigger.toolchain.program import Draft, Program
 from qtrigger.toolchain.rtl.pipeline import Pipeline, pipeline
 
@@ -58,7 +57,7 @@ class Trainer:
         attempts = [self.lower(Detector(front, head), model, losses | {"head": each}) for head, each in heads]
         disorders = [self._disorder(each) for each in attempts] if len(attempts) > 1 else [0.0]
         steady = [pair for pair in zip(disorders, attempts, strict=True) if pair[0] <= _STEADY_FACTOR * min(disorders)]
-        return min(steady, key=lambda pair: (len(pair[1].pipeline.stages), pair[0]))[1]
+        return min(steady, key=lambda pair: (pair[1].pipeline.latency_cycles, pair[0]))[1]
 
     def _disorder(self, trained: Trained) -> float:
         """How far rounding moves the background's events in rank, on average.
@@ -150,7 +149,6 @@ class Trainer:
         """The front's outputs as the firmware computes them, so that what comes next trains on the real thing."""
         draft = Draft(self.inputs.low, self.inputs.high)
         features = front.lower(draft)[-1]
-        draft.add(Affine("score", (features.index,), np.zeros((features.size, 1), np.int64), np.zeros(1, np.int64), 0))
         emulator = Emulator(draft.finish(), [features.index])
         values = np.empty((len(self._codes), features.size), np.float32)
         for start in range(0, len(values), _CHUNK):

@@ -174,7 +174,8 @@ def _meets_tie(program: Program, codes: np.ndarray) -> np.ndarray:
     """Which events have a value that lies exactly between two that a rounding can give."""
     ties = np.zeros(len(codes), bool)
     for operation in program.operations:
-        if isinstance(operation, Quantise) and (half := operation.half(*program.sources(operation))):
+        if isinstance(operation, Quantise) and operation.rounding != "down":
+            half = max((1 << operation.shift(*program.sources(operation))) >> 1, 0.5)
             ties |= (Emulator(program, operation.sources).run(codes) % (2 * half) == half).any(axis=1)
     return ties
 

@@ -7,8 +7,9 @@ from functools import lru_cache
 import numpy as np
 from alkaid.cmvm import cmvm_solve
 
-# The solver holds weights in float32.
+# The solver holds weights in float32, and its time grows faster than their number.
 _SOLVER_BITS = 20
+_SOLVER_WEIGHTS = 2048
 
 # (index, weight): a weight is plus or minus a power of two.
 Terms = list[tuple[int, int]]
@@ -32,34 +33,56 @@ def signed_digits(value: int) -> list[int]:
     return digits
 
 
-def adder_graph(weights: np.ndarray, reach: list[int], arrivals: list[float]) -> AdderGraph:
-    """For `inputs @ weights`, with inputs of up to `reach` that arrive at the given times in ns."""
-    return _solve(weights.astype(np.int64).tobytes(), tuple(reach), tuple(arrivals))
+def adder_graph(sums: list[Terms], reach: list[int], arrivals: list[float]) -> AdderGraph:
+    """For sums of weighted inputs, which are of up to `reach` in size and arrive at the given times in ns."""
+    outputs = [[(row, digit) for row, weight in terms for digit in signed_digits(weight)] for terms in sums]
+    shared: list[Terms] = []
+    worth_it = [
+        at
+        for at, terms in enumerate(sums)
+        if len(outputs[at]) > 2 and max(abs(w) for _, w in terms) >> _SOLVER_BITS == 0
+    ]
+    for rows, columns in _groups(sums, worth_it):
+        weights = np.zeros((len(rows), len(columns)), np.int64)
+        for place, column in enumerate(columns):
+            weights[np.searchsorted(rows, [row for row, _ in sums[column]]), place] = [w for _, w in sums[column]]
+        start = min(arrivals[row] for row in rows)
+        delays = tuple(round(arrivals[row] - start, 6) for row in rows)
+        graph = _solve(weights.tobytes(), tuple(reach[row] for row in rows), delays)
+        places = [*rows, *range(len(reach) + len(shared), len(reach) + len(shared) + len(graph.shared))]
+        shared += [[(places[at], weight) for at, weight in terms] for terms in graph.shared]
+        for column, terms in zip(columns, graph.outputs, strict=True):
+            outputs[column] = [(places[at], weight) for at, weight in terms]
+    return AdderGraph(shared, outputs)
 
 
-# Triggers share their embedding, and a search changes one layer at a time.
+def _groups(sums: list[Terms], columns: list[int]) -> list[tuple[list[int], list[int]]]:
+    """Runs of sums that are small enough to solve quickly, with the inputs that each reads."""
+    groups: list[tuple[set[int], list[int]]] = []
+    for column in columns:
+        rows = {row for row, _ in sums[column]}
+        if not groups or len(groups[-1][0] | rows) * (len(groups[-1][1]) + 1) > _SOLVER_WEIGHTS:
+            groups.append((set(), []))
+        groups[-1][0].update(rows)
+        groups[-1][1].append(column)
+    return [(sorted(rows), members) for rows, members in groups if len(members) > 1]
+
+
+# Triggers share their embedding, a search changes one layer at a time, and a convolution repeats its kernel.
 @lru_cache(maxsize=64)
 def _solve(matrix: bytes, reach: tuple[int, ...], arrivals: tuple[float, ...]) -> AdderGraph:
     weights = np.frombuffer(matrix, np.int64).reshape(len(reach), -1)
-    plain = [
-        [(int(row), digit) for row in np.flatnonzero(column) for digit in signed_digits(int(column[row]))]
-        for column in weights.T
-    ]
-    rows, columns = np.flatnonzero(weights.any(axis=1)), [at for at, terms in enumerate(plain) if len(terms) > 1]
-    if len(columns) < 2 or np.abs(weights).max() >> _SOLVER_BITS:
-        return AdderGraph([], plain)
-    start = min(arrivals[row] for row in rows)
     stages = cmvm_solve(
-        np.ascontiguousarray(weights[rows][:, columns], np.float32),
+        weights.astype(np.float32),
         hard_dc=0,
         decompose_dc=-1,
         search_all_decompose_dc=False,
-        qintervals=[(-float(reach[row]), float(reach[row]), 1.0) for row in rows],
-        latencies=[arrivals[row] - start for row in rows],
+        qintervals=[(-float(end), float(end), 1.0) for end in reach],
+        latencies=list(arrivals),
     )
 
     shared: list[Terms] = []
-    values = [[(int(row), 1.0)] for row in rows]
+    values = [[(row, 1.0)] for row in range(len(reach))]
     for stage in stages:
         uses = Counter([*stage.out_idxs, *(read for op in stage.ops for read in op.addr)])
         results: list[list[tuple[int, float]]] = []
@@ -77,8 +100,7 @@ def _solve(matrix: bytes, reach: tuple[int, ...], arrivals: tuple[float, ...]) -
         values = [
             _scaled(results[at], (-1) ** negative * 2.0**shift) if at >= 0 else [] for at, shift, negative in ends
         ]
-    for column, terms in zip(columns, values, strict=True):
-        plain[column] = [(at, int(weight)) for at, weight in terms]
+    plain = [[(at, int(weight)) for at, weight in terms] for terms in values]
 
     forms = list(np.eye(len(weights), dtype=np.int64))
     for each in shared + plain:

@@ -14,7 +14,9 @@ from qtrigger.toolchain.instructions import (
     LOAD_LOOKUP,
     LOOKUP,
     MULTIPLY,
+    PERIODIC_LOOKUP,
     QUANTISE,
+    QUANTISE_TO_EVEN,
     SUM,
     compile_instructions,
 )
@@ -28,8 +30,9 @@ class Emulator:
     """Runs a Program on (events, inputs) codes that are within the range of its input."""
 
     def __init__(self, program: Program, outputs: Sequence[int] = (-1,)) -> None:
-        """`outputs` numbers the operations whose results are wanted; by default, the score."""
+        """`outputs` numbers the operations whose results are wanted; by default, the last."""
         self._inputs = program.bounds[0].size
+        self._compared = program.compared
         self._instructions = compile_instructions(program, outputs)
 
     def run(self, codes: np.ndarray, threads: int | None = None) -> np.ndarray:
@@ -50,7 +53,7 @@ class Emulator:
         return results
 
     def scores(self, codes: np.ndarray, threads: int | None = None) -> np.ndarray:
-        return self.run(codes, threads)[:, 0]
+        return self.run(codes, threads)[:, self._compared]
 
 
 def _aligned(size: int, dtype: np.dtype) -> np.ndarray:
@@ -116,11 +119,16 @@ def _run(
                     )
                     for lane in range(count):
                         registers[target, lane] += registers[a, lane] * p + registers[b, lane] * q
-            elif opcode == QUANTISE:
+            elif opcode in (QUANTISE, QUANTISE_TO_EVEN):
                 half, low, high = words[at + 1], words[at + 3], words[at + 4]
                 shift = words[at + 2] & (np.iinfo(registers.dtype).bits - 1)
-                for lane in range(count):
-                    registers[target, lane] = min(max(word(word(registers[a, lane] + half) >> shift), low), high)
+                if opcode == QUANTISE:
+                    for lane in range(count):
+                        registers[target, lane] = min(max(word(word(registers[a, lane] + half) >> shift), low), high)
+                else:
+                    for lane in range(count):
+                        raised = word(registers[a, lane] + half + (word(registers[a, lane] >> shift) & 1))
+                        registers[target, lane] = min(max(word(raised >> shift), low), high)
             elif opcode == MULTIPLY:
                 b = index(words[at + 1])
                 for lane in range(count):
@@ -128,12 +136,15 @@ def _run(
             elif opcode == LOAD:
                 for lane in range(count):
                     registers[target, lane] = events[lane, a]
-            elif opcode in (LOAD_LOOKUP, LOOKUP):
+            elif opcode in (LOAD_LOOKUP, LOOKUP, PERIODIC_LOOKUP):
                 # Holding the address to the table keeps a code from outside the range from reading other memory.
                 table, last, first = index(words[at + 1]), index(words[at + 2] - 1), words[at + 3]
                 if opcode == LOOKUP:
                     for lane in range(count):
                         registers[target, lane] = tables[table + min(index(registers[a, lane] - first), last)]
+                elif opcode == PERIODIC_LOOKUP:
+                    for lane in range(count):
+                        registers[target, lane] = tables[table + (index(registers[a, lane]) & last)]
                 else:
                     for lane in range(count):
                         registers[target, lane] = tables[table + min(index(events[lane, a] - first), last)]

@@ -9,7 +9,7 @@ from qtrigger.events.fixed import logarithmic_bin
 from qtrigger.toolchain.operations import Affine, Bounds, Cordic, Input, Logarithm, Lookup, Multiply, Quantise
 from qtrigger.toolchain.program import Program
 
-LOAD, LOAD_LOOKUP, LOOKUP, SUM, QUANTISE, MULTIPLY, CORDIC = range(7)
+LOAD, LOAD_LOOKUP, LOOKUP, PERIODIC_LOOKUP, SUM, QUANTISE, QUANTISE_TO_EVEN, MULTIPLY, CORDIC = range(9)
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ def compile_instructions(program: Program, outputs: Sequence[int]) -> Instructio
     free: list[int] = []
     words: list[int] = []
     code, tables = [], [np.zeros(0, np.int64)]
+    table_starts: dict[bytes, int] = {}
     registers = table_words = 0
     for node in (node for node in ordered if node in last_reader):
         # The target is taken before the operands are freed, so that loops never write what they read.
@@ -60,9 +61,11 @@ def compile_instructions(program: Program, outputs: Sequence[int]) -> Instructio
         code.append((node.opcode, register[node], len(words), len(node.reads)))
         words += [*(register[read] for read in node.reads), *node.constants]
         if node.table is not None:
-            words += [table_words, len(node.table), node.first]
-            tables.append(node.table)
-            table_words += len(node.table)
+            start = table_starts.setdefault(node.table.tobytes(), table_words)
+            words += [start, len(node.table), node.first]
+            if start == table_words:
+                tables.append(node.table)
+                table_words += len(node.table)
         free += [register[read] for read in dict.fromkeys(node.reads) if last_reader[read] is node]
 
     dtype = np.int32 if _fits_32_bits(program) else np.int64
@@ -94,40 +97,41 @@ def _nodes(operation: object, sources: list[list[_Node]], bounds: list[Bounds]) 
             return [_Node(LOAD, constants=(column,)) for column in range(len(operation.low))]
         case Affine():
             elements = [node for source in sources for node in source]
-            return [
-                _sum(elements, column, bias) for column, bias in zip(operation.weights.T, operation.bias, strict=True)
-            ]
+            return [_sum(elements, *each) for each in zip(operation.terms, operation.bias.tolist(), strict=True)]
         case Quantise():
             result = operation.bounds(bounds[0])
-            rounding = operation.half(bounds[0]), operation.shift(bounds[0])
+            rounding = operation.added(bounds[0]), operation.shift(bounds[0])
             ends = zip(sources[0], result.low, result.high, strict=True)
+            if operation.to_even(bounds[0]):
+                return [_Node(QUANTISE_TO_EVEN, (node,), (*rounding, low, high)) for node, low, high in ends]
             return [_quantise(node, *rounding, low, high) for node, low, high in ends]
         case Multiply():
             pairs = zip(operation.left, operation.right, strict=True)
             return [_Node(MULTIPLY, (sources[0][left], sources[1][right])) for left, right in pairs]
+        case Lookup() if operation.periodic:
+            pairs = zip(operation.picks, operation.which, strict=True)
+            return [_Node(PERIODIC_LOOKUP, (sources[0][pick],), (), operation.tables[at]) for pick, at in pairs]
         case Lookup():
             return [
-                _lookup(sources[0][pick], operation.reachable(bounds[0], element), bounds[0].low[pick])
+                _lookup(sources[0][pick], *operation.reachable(bounds[0], element))
                 for element, pick in enumerate(operation.picks)
             ]
         case Logarithm():
             table = logarithmic_bin(np.arange(bounds[0].high.max() + 1), operation.mantissa_bits)
             ends = zip(sources[0], bounds[0].low, bounds[0].high, strict=True)
-            return [_lookup(node, table[low : high + 1], low) for node, low, high in ends]
+            return [_lookup(node, low, table[low : high + 1]) for node, low, high in ends]
         case Cordic():
             constants = bounds[2].fraction, operation.iterations, *operation.arctangents(bounds[2])
             return [_Node(CORDIC, reads, (part, *constants)) for part in (0, 1) for reads in zip(*sources, strict=True)]
     raise TypeError(f"unknown operation {operation!r}")
 
 
-def _sum(elements: list[_Node], weights: np.ndarray, bias: int) -> _Node:
-    rows = np.flatnonzero(weights)
-    if len(rows) == 1 and weights[rows[0]] == 1 and bias == 0:
-        return elements[rows[0]]
+def _sum(elements: list[_Node], terms: list[tuple[int, int]], bias: int) -> _Node:
+    if len(terms) == 1 and terms[0][1] == 1 and bias == 0:
+        return elements[terms[0][0]]
     # The emulator takes terms two at a time, so an odd or empty sum is filled up with weights of 0.
-    spare = len(rows) % 2 if len(rows) else 2
-    reads = [elements[row] for row in rows] + [elements[rows[0] if len(rows) else 0]] * spare
-    return _Node(SUM, tuple(reads), (*weights[rows].tolist(), *[0] * spare, int(bias)))
+    terms = terms + [(terms[0][0], 0)] * (len(terms) % 2) if terms else [(0, 0)] * 2
+    return _Node(SUM, tuple(elements[row] for row, _ in terms), (*(weight for _, weight in terms), bias))
 
 
 def _quantise(node: _Node, half: int, shift: int, low: int, high: int) -> _Node:
@@ -139,7 +143,7 @@ def _quantise(node: _Node, half: int, shift: int, low: int, high: int) -> _Node:
     return _Node(QUANTISE, (node,), (half, shift, low, high))
 
 
-def _lookup(node: _Node, table: np.ndarray, first: int) -> _Node:
+def _lookup(node: _Node, first: int, table: np.ndarray) -> _Node:
     """A table after a table is one table, and a table of an input is read straight from the event."""
     if node.table is not None:
         return _Node(node.opcode, node.reads, node.constants, table[node.table - first], node.first)

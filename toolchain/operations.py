@@ -5,6 +5,8 @@ Every tensor is a vector of integer codes that stand for `code / 2^fraction`. On
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from typing import Annotated, Literal
 
 import numpy as np
@@ -16,6 +18,7 @@ from qtrigger.events.errors import InputError
 from qtrigger.events.fixed import FixedFormat, logarithmic_bin
 
 MAX_WIDTH = 63
+Rounding = Literal["down", "up", "even"]
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Bounds:
     def size(self) -> int:
         return len(self.low)
 
-    @property
+    @cached_property
     def format(self) -> FixedFormat:
         return FixedFormat.holding(self.low.min(), self.high.max(), self.fraction)
 
@@ -46,6 +49,10 @@ class Bounds:
 def _require(holds: bool, rule: str) -> None:
     if not holds:
         raise InputError(rule)
+
+
+def _within(indices: np.ndarray, size: int) -> bool:
+    return indices.ndim == 1 and bool(((indices >= 0) & (indices < size)).all())
 
 
 @dataclass(frozen=True)
@@ -71,48 +78,86 @@ class Input(Step):
 
 @dataclass(frozen=True)
 class Affine(Step):
-    """`codes of all sources, end to end @ weights + bias`, read with `fraction` bits. It also gathers and adds.
+    """`codes of all sources, end to end @ matrix + bias`, read with `fraction` bits. It also gathers and adds.
 
-    `dense` marks a network's layer, which has one source; HLS gives it to hls4ml's own dense layer.
+    The matrix has `weights` at (`rows`, `columns`), in order of column, and is 0 elsewhere. `dense` marks a network's
+    layer, which has one source; HLS gives it to hls4ml's own dense layer.
     """
 
+    rows: Integers
+    columns: Integers
     weights: Integers
     bias: Integers
     fraction: int
     dense: bool = False
     kind: Literal["affine"] = "affine"
 
+    @staticmethod
+    def of(
+        layer: str, sources: tuple[int, ...], matrix: np.ndarray, bias: np.ndarray, fraction: int, dense: bool = False
+    ) -> "Affine":
+        columns, rows = np.nonzero(matrix.T)
+        return Affine(layer, sources, rows, columns, matrix[rows, columns], bias, fraction, dense)
+
+    def matrix(self, inputs: int) -> np.ndarray:
+        matrix = np.zeros((inputs, len(self.bias)), np.int64)
+        matrix[self.rows, self.columns] = self.weights
+        return matrix
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """Where each column's terms start, and where the last ones end."""
+        return np.searchsorted(self.columns, np.arange(len(self.bias) + 1))
+
+    @cached_property
+    def terms(self) -> list[list[tuple[int, int]]]:
+        """For each result, its (row, weight) pairs."""
+        pairs = list(zip(self.rows.tolist(), self.weights.tolist(), strict=True))
+        return [pairs[start:stop] for start, stop in pairwise(self.starts.tolist())]
+
     def bounds(self, *sources: Bounds) -> Bounds:
         low, high = np.concatenate([s.low for s in sources]), np.concatenate([s.high for s in sources])
-        _require(self.weights.shape == (len(low), len(self.bias)), "its weights do not match its sources and bias")
+        _require(self.rows.shape == self.columns.shape == self.weights.shape, "each weight needs a row and a column")
+        _require(_within(self.rows, len(low)) and _within(self.columns, len(self.bias)), "no such element")
+        places = self.columns * len(low) + self.rows
+        _require(bool((np.diff(places) > 0).all() and self.weights.all()), "its weights must be in order, and not 0")
         _require(not self.dense or len(sources) == 1, "a dense layer has one source")
-        least, most = self.bias.astype(object), self.bias.astype(object)
-        for row, column in np.argwhere(self.weights):
-            ends = int(self.weights[row, column]) * low[row], int(self.weights[row, column]) * high[row]
-            least[column] += min(ends)
-            most[column] += max(ends)
+        least, most, weights = self.bias.astype(object), self.bias.astype(object), self.weights.astype(object)
+        ends = weights * low[self.rows], weights * high[self.rows]
+        np.add.at(least, self.columns, np.minimum(*ends))
+        np.add.at(most, self.columns, np.maximum(*ends))
         return Bounds(least, most, self.fraction)
 
 
 @dataclass(frozen=True)
 class Quantise(Step):
-    """Rounds (down, or to the nearest with ties up), then saturates. To an unsigned format, this is a ReLU."""
+    """Rounds, then saturates. To an unsigned format, this is a ReLU.
+
+    It rounds `down`, or to the nearest with ties going `up` or to the `even` code.
+    """
 
     format: FixedFormat
-    nearest: bool = False
+    rounding: Rounding = "down"
     kind: Literal["quantise"] = "quantise"
 
     def shift(self, source: Bounds) -> int:
         return source.fraction - self.format.fraction
 
-    def half(self, source: Bounds) -> int:
-        """What is added before the low bits are dropped."""
-        return (1 << self.shift(source)) >> 1 if self.nearest else 0
+    def to_even(self, source: Bounds) -> bool:
+        """Whether the lowest bit that is kept is added too, before the low bits are dropped."""
+        return self.rounding == "even" and self.shift(source) > 0
+
+    def added(self, source: Bounds) -> int:
+        """The constant that is added before the low bits are dropped."""
+        return 0 if self.rounding == "down" else ((1 << self.shift(source)) >> 1) - self.to_even(source)
 
     def bounds(self, source: Bounds) -> Bounds:
-        _require(0 <= self.shift(source) < MAX_WIDTH, f"it must drop from 0 to {MAX_WIDTH - 1} fraction bits")
+        shift, added, to_even = self.shift(source), self.added, self.to_even(source)
+        _require(0 <= shift < MAX_WIDTH, f"it must drop from 0 to {MAX_WIDTH - 1} fraction bits")
         _require(1 <= self.format.width <= MAX_WIDTH, f"its width must be from 1 to {MAX_WIDTH}")
-        low, high = ((end + self.half(source)) >> self.shift(source) for end in (source.low, source.high))
+        low, high = (
+            (end + added(source) + (end >> shift & int(to_even))) >> shift for end in (source.low, source.high)
+        )
         return Bounds(np.clip(low, *self.format.range), np.clip(high, *self.format.range), self.format.fraction)
 
 
@@ -126,9 +171,7 @@ class Multiply(Step):
 
     def bounds(self, first: Bounds, second: Bounds) -> Bounds:
         for picks, source in ((self.left, first), (self.right, second)):
-            _require(
-                picks.shape == self.left.shape and 0 <= picks.min() <= picks.max() < source.size, "no such element"
-            )
+            _require(picks.shape == self.left.shape and _within(picks, source.size), "no such element")
         corners = np.array(
             [a[self.left] * b[self.right] for a in (first.low, first.high) for b in (second.low, second.high)]
         )
@@ -139,25 +182,35 @@ class Multiply(Step):
 
 @dataclass(frozen=True)
 class Lookup(Step):
-    """Element i is `tables[i, code - first]`, of the code of the source's element `picks[i]`."""
+    """Element i is `tables[which[i], code - first]`, of the code of the source's element `picks[i]`.
+
+    A `periodic` table starts at code 0 and repeats. Its length is a power of two, so it reads the code's low bits.
+    """
 
     picks: Integers
+    which: Integers
     tables: Integers
     first: int
     fraction: int
+    periodic: bool = False
     kind: Literal["lookup"] = "lookup"
 
-    def reachable(self, source: Bounds, element: int) -> np.ndarray:
-        """The entries of one table for the lowest to the highest code that can come."""
-        pick = self.picks[element]
-        return self.tables[element, source.low[pick] - self.first : source.high[pick] - self.first + 1]
+    def reachable(self, source: Bounds, element: int) -> tuple[int, np.ndarray]:
+        """The entries of an element's table that can be read, after the code of the first of them."""
+        pick, table = self.picks[element], self.tables[self.which[element]]
+        if self.periodic:
+            return 0, table
+        return source.low[pick], table[source.low[pick] - self.first : source.high[pick] - self.first + 1]
 
     def bounds(self, source: Bounds) -> Bounds:
-        _require(self.tables.ndim == 2 and len(self.tables) == len(self.picks), "it needs a table for each element")
-        _require(0 <= self.picks.min() <= self.picks.max() < source.size, "no such element")
-        low, high = source.low[self.picks].min(), source.high[self.picks].max()
-        _require(self.first <= low and high < self.first + self.tables.shape[1], "its tables do not cover its source")
-        entries = [self.reachable(source, element) for element in range(len(self.picks))]
+        _require(self.tables.ndim == 2 and self.which.shape == self.picks.shape, "it needs a table for each element")
+        _require(_within(self.picks, source.size) and _within(self.which, len(self.tables)), "no such element")
+        low, high, length = source.low[self.picks].min(), source.high[self.picks].max(), self.tables.shape[1]
+        if self.periodic:
+            _require(self.first == 0 and length.bit_count() == 1, "a periodic table starts at 0 and has 2^n entries")
+        else:
+            _require(self.first <= low and high < self.first + length, "its tables do not cover its source")
+        entries = [self.reachable(source, element)[1] for element in range(len(self.picks))]
         return Bounds(np.array([e.min() for e in entries]), np.array([e.max() for e in entries]), self.fraction)
 
 

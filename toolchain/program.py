@@ -2,7 +2,8 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,19 +17,22 @@ from qtrigger.toolchain.operations import MAX_WIDTH, Affine, Bounds, Input, Oper
 
 @dataclass(frozen=True)
 class Program:
-    """Operations that read earlier ones. The first is the input and the last, of one element, is the score.
+    """Operations that read earlier ones. The first is the input, and the last gives the outputs.
 
-    Fire bit i is `score >= threshold i`, for each of `threshold_ports` further inputs.
+    The score is output number `compared`. Fire bit i is `score >= threshold i`, for each of `threshold_ports` further
+    inputs. Each of the `loops` lists turns, as (first operation, one past the last), that can share their hardware.
     """
 
     operations: tuple[Operation, ...]
     threshold_ports: int = 5
+    compared: int = 0
+    loops: tuple[tuple[tuple[int, int], ...], ...] = ()
 
     def __post_init__(self) -> None:
         if [isinstance(operation, Input) for operation in self.operations] != [True] + [False] * (len(self.bounds) - 1):
             raise InputError("a Program has one input, which comes first")
-        if self.bounds[-1].size != 1:
-            raise InputError(f"a Program ends in one score, not {self.bounds[-1].size}")
+        if not 0 <= self.compared < self.outputs:
+            raise InputError(f"there is no output {self.compared}; the outputs are 0 to {self.outputs - 1}")
         if self.threshold_format.width > MAX_WIDTH:
             raise InputError(f"the thresholds would need {self.threshold_format.width} bits; the limit is {MAX_WIDTH}")
 
@@ -38,6 +42,10 @@ class Program:
         for operation in self.operations:
             found.append(_bounds(operation, found))
         return tuple(found)
+
+    @property
+    def outputs(self) -> int:
+        return self.bounds[-1].size
 
     @property
     def score_format(self) -> FixedFormat:
@@ -64,7 +72,7 @@ class Program:
         counts: Counter[str] = Counter()
         for operation, bounds in zip(self.operations[1:], self.bounds[1:], strict=True):
             if isinstance(operation, Affine):
-                terms = np.count_nonzero(operation.weights, axis=0) + (operation.bias != 0)
+                terms = np.diff(operation.starts) + (operation.bias != 0)
                 magnitudes = np.abs(operation.weights)
                 counts["add"] += int(np.maximum(terms - 1, 0).sum())
                 counts["multiply by constant"] += int(np.count_nonzero(magnitudes & (magnitudes - 1)))
@@ -123,6 +131,7 @@ class Draft:
     def __init__(self, low: np.ndarray, high: np.ndarray) -> None:
         self.operations: list[Operation] = []
         self._bounds: list[Bounds] = []
+        self._loops: dict[str, list[tuple[int, int]]] = {}
         self.input = self.add(Input("input", (), np.asarray(low, np.int64), np.asarray(high, np.int64)))
 
     def add(self, operation: Operation) -> Tensor:
@@ -130,5 +139,13 @@ class Draft:
         self.operations.append(operation)
         return Tensor(len(self.operations) - 1, self._bounds[-1])
 
-    def finish(self, threshold_ports: int = 5) -> Program:
-        return Program(tuple(self.operations), threshold_ports)
+    @contextmanager
+    def turn(self, loop: str) -> Iterator[None]:
+        """Marks what is added as one turn of a loop. Its turns may differ only in their inputs and affine constants."""
+        start = len(self.operations)
+        yield
+        self._loops.setdefault(loop, []).append((start, len(self.operations)))
+
+    def finish(self, threshold_ports: int = 5, compared: int = 0) -> Program:
+        loops = tuple(tuple(turns) for turns in self._loops.values() if len(turns) > 1)
+        return Program(tuple(self.operations), threshold_ports, compared, loops)

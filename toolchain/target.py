@@ -14,6 +14,7 @@ class Target(Settings):
     # The pattern keeps a part's name plain text in Tcl.
     part: str = Field(default="xcvu13p-flga2577-2-e", pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{2,63}$")
     clock_mhz: float = Field(default=5 * BUNCH_CROSSING_MHZ, ge=10, le=800)
+    initiation_interval: int = Field(default=1, ge=1, le=1000)
     threshold_ports: int = Field(default=5, ge=1, le=32)
     hls_dense: Literal["multipliers", "adder-graph"] = "multipliers"
 

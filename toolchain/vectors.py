@@ -10,7 +10,7 @@ from qtrigger.toolchain.program import Program
 
 @dataclass(frozen=True)
 class Vectors:
-    """A row of `expected` is the event's score and then its fire bits."""
+    """A row of `expected` is the event's outputs and then its fire bits."""
 
     codes: np.ndarray
     thresholds: np.ndarray
@@ -22,11 +22,12 @@ class Vectors:
 
 def make_vectors(program: Program, codes: np.ndarray, random: np.random.Generator, cut: int | None = None) -> Vectors:
     """Each port gets, at random: the score, its two neighbours, another event's, the `cut`, or an end of its range."""
-    scores = Emulator(program).scores(codes)
+    outputs = Emulator(program).run(codes)
+    scores = outputs[:, program.compared]
     low, high = program.threshold_format.range
     fixed = [np.full_like(scores, value) for value in (low, high, low if cut is None else cut)]
     choices = np.column_stack([scores, scores + 1, scores - 1, random.permutation(scores), *fixed]).clip(low, high)
     thresholds = np.take_along_axis(
         choices, random.integers(choices.shape[1], size=(len(codes), program.threshold_ports)), axis=1
     )
-    return Vectors(codes, thresholds, np.column_stack([scores, scores[:, None] >= thresholds]))
+    return Vectors(codes, thresholds, np.column_stack([outputs, scores[:, None] >= thresholds]))

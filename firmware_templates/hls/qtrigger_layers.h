@@ -1,5 +1,6 @@
 // qtrigger's layers for hls4ml. They work on the integer codes of their fixed-point arguments, whose types are wide
-// enough for every value that can come, so none of them rounds or overflows.
+// enough for every value that can come, so none of them rounds or overflows. All are inlined, so that the top
+// function's pipeline can share their multipliers when its initiation interval is above 1.
 #ifndef QTRIGGER_LAYERS_H_
 #define QTRIGGER_LAYERS_H_
 
@@ -24,26 +25,56 @@ template <class res_T> void set_code(res_T &result, ap_uint<res_T::width> bits) 
     result.range(res_T::width - 1, 0) = bits;
 }
 
-template <class first_T, class second_T, class res_T, class CONFIG_T>
+template <class CONFIG_T, unsigned source> void concatenate(unsigned long long[]) {}
+
+template <class CONFIG_T, unsigned source, class data_T, class... rest_T>
+void concatenate(unsigned long long values[], data_T data[], rest_T *...rest) {
+    #pragma HLS INLINE
+    for (unsigned index = 0; index < CONFIG_T::size(source); index++) {
+        #pragma HLS UNROLL
+        values[index] = code(data[index]).to_int64();
+    }
+    concatenate<CONFIG_T, source + 1>(values + CONFIG_T::size(source), rest...);
+}
+
+// The values are the sources, the sums that results share, and the results. Unsigned sums may wrap on their way;
+// each result fits its type, and synthesis keeps only the bits that it needs.
+template <class CONFIG_T, class res_T, class... data_T> void affine(res_T res[CONFIG_T::n_out], data_T *...sources) {
+    #pragma HLS INLINE
+    const unsigned first_result = CONFIG_T::n_in + CONFIG_T::n_shared;
+    unsigned long long values[first_result + CONFIG_T::n_out] = {};
+    #pragma HLS ARRAY_PARTITION variable=values complete
+    concatenate<CONFIG_T, 0>(values, sources...);
+    for (unsigned term = 0; term < CONFIG_T::n_terms; term++) {
+        #pragma HLS UNROLL
+        values[CONFIG_T::target(term)] += values[CONFIG_T::row(term)] * CONFIG_T::weight(term);
+    }
+    for (unsigned index = 0; index < CONFIG_T::n_out; index++) {
+        #pragma HLS UNROLL
+        set_code(res[index], values[first_result + index] + CONFIG_T::bias(index));
+    }
+}
+
+template <class CONFIG_T, class first_T, class second_T, class res_T>
 void multiply(first_T first[], second_T second[], res_T res[CONFIG_T::n_out]) {
-    #pragma HLS PIPELINE II=1
+    #pragma HLS INLINE
     for (unsigned index = 0; index < CONFIG_T::n_out; index++) {
         #pragma HLS UNROLL
         set_code(res[index], code(first[CONFIG_T::left(index)]) * code(second[CONFIG_T::right(index)]));
     }
 }
 
-template <class data_T, class res_T, class CONFIG_T> void lookup(data_T data[], res_T res[CONFIG_T::n_out]) {
-    #pragma HLS PIPELINE II=1
+template <class CONFIG_T, class data_T, class res_T> void lookup(data_T data[], res_T res[CONFIG_T::n_out]) {
+    #pragma HLS INLINE
     for (unsigned index = 0; index < CONFIG_T::n_out; index++) {
         #pragma HLS UNROLL
-        set_code(res[index], CONFIG_T::entry(index, code(data[CONFIG_T::pick(index)])));
+        set_code(res[index], CONFIG_T::entry(CONFIG_T::which(index), code(data[CONFIG_T::pick(index)])));
     }
 }
 
 // The place of the leading one, and the bits after it.
-template <class data_T, class res_T, class CONFIG_T> void logarithm(data_T data[], res_T res[CONFIG_T::n_out]) {
-    #pragma HLS PIPELINE II=1
+template <class CONFIG_T, class data_T, class res_T> void logarithm(data_T data[], res_T res[CONFIG_T::n_out]) {
+    #pragma HLS INLINE
     for (unsigned index = 0; index < CONFIG_T::n_out; index++) {
         #pragma HLS UNROLL
         const unsigned value = code(data[index]).to_uint();
@@ -57,9 +88,9 @@ template <class data_T, class res_T, class CONFIG_T> void logarithm(data_T data[
 }
 
 // Turns each (x, y) by an angle in units of pi. The result holds all x, and then all y.
-template <class x_T, class y_T, class angle_T, class res_T, class CONFIG_T>
+template <class CONFIG_T, class x_T, class y_T, class angle_T, class res_T>
 void cordic(x_T xs[], y_T ys[], angle_T angles[], res_T res[2 * CONFIG_T::n_vectors]) {
-    #pragma HLS PIPELINE II=1
+    #pragma HLS INLINE
     typedef ap_int<res_T::width> vector_t;
     const int fraction = CONFIG_T::angle_fraction;
     for (unsigned index = 0; index < CONFIG_T::n_vectors; index++) {
@@ -90,13 +121,16 @@ void cordic(x_T xs[], y_T ys[], angle_T angles[], res_T res[2 * CONFIG_T::n_vect
     }
 }
 
-template <class data_T, class threshold_T, class score_T, class fire_T, class CONFIG_T>
-void compare(data_T data[1], threshold_T thresholds[CONFIG_T::n_out], score_T score[1], fire_T fire[CONFIG_T::n_out]) {
-    #pragma HLS PIPELINE II=1
-    set_code(score[0], code(data[0]));
+template <class CONFIG_T, class data_T, class threshold_T, class score_T, class fire_T>
+void compare(data_T data[], threshold_T thresholds[CONFIG_T::n_out], score_T score[], fire_T fire[CONFIG_T::n_out]) {
+    #pragma HLS INLINE
+    for (unsigned index = 0; index < CONFIG_T::n_scores; index++) {
+        #pragma HLS UNROLL
+        set_code(score[index], code(data[index]));
+    }
     for (unsigned port = 0; port < CONFIG_T::n_out; port++) {
         #pragma HLS UNROLL
-        set_code(fire[port], code(data[0]) >= code(thresholds[port]));
+        set_code(fire[port], code(data[CONFIG_T::compared]) >= code(thresholds[port]));
     }
 }
 

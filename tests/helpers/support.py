@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -38,16 +39,19 @@ def interpret(program, event):
         given, bounds = [tensors[source] for source in step.sources], program.sources(step)
         if step.kind == "affine":
             flat = [code for tensor in given for code in tensor]
-            columns = zip(step.weights.T.tolist(), step.bias.tolist(), strict=True)
+            columns = zip(step.matrix(len(flat)).T.tolist(), step.bias.tolist(), strict=True)
             result = [sum(w * x for w, x in zip(column, flat, strict=True)) + bias for column, bias in columns]
         elif step.kind == "quantise":
             unit, (low, high) = 2 ** (bounds[0].fraction - step.format.fraction), step.format.range
-            result = [min(max((2 * x + unit * step.nearest) // (2 * unit), low), high) for x in given[0]]
+            rule = {"down": math.floor, "up": lambda x: math.floor(x + Fraction(1, 2)), "even": round}[step.rounding]
+            result = [min(max(rule(Fraction(x, unit)), low), high) for x in given[0]]
         elif step.kind == "multiply":
             result = [given[0][a] * given[1][b] for a, b in zip(step.left, step.right, strict=True)]
         elif step.kind == "lookup":
+            rows = zip(step.picks, step.tables[step.which].tolist(), strict=True)
             result = [
-                int(table[given[0][pick] - step.first]) for pick, table in zip(step.picks, step.tables, strict=True)
+                table[given[0][pick] % len(table) if step.periodic else given[0][pick] - step.first]
+                for pick, table in rows
             ]
         elif step.kind == "logarithm":
             drops = [max(x.bit_length() - 1 - step.mantissa_bits, 0) for x in given[0]]
@@ -70,7 +74,7 @@ def _turn(x, y, angle, half_turn, iterations):
     return x, y
 
 
-def random_program(seed, steps=14, wide=False):
+def random_program(seed, steps=14, wide=False, outputs=1):
     """Every kind of operation with random formats. The score mixes all tensors, so no wrong bit can hide."""
     random = np.random.default_rng(seed)
 
@@ -98,7 +102,7 @@ def random_program(seed, steps=14, wide=False):
             source.fraction - min(drop, number(0, 40)),
             bool(number(0, 1)) if signed is None else signed,
         )
-        return keep(Quantise("layer", (source.index,), kept, bool(number(0, 1))))
+        return keep(Quantise("layer", (source.index,), kept, ("down", "up", "even")[number(0, 2)]))
 
     def small(most_bits):
         source = pick()
@@ -110,7 +114,7 @@ def random_program(seed, steps=14, wide=False):
         weights = integers(bits, shape) * (random.random(shape) < random.uniform(0.3, 1))
         dense = len(sources) == 1 and bool(number(0, 1))
         return keep(
-            Affine(
+            Affine.of(
                 "layer",
                 tuple(s.index for s in sources),
                 weights,
@@ -137,10 +141,26 @@ def random_program(seed, steps=14, wide=False):
                 )
             )
         elif kind == 4:
-            source, size = small(8), number(1, 3)
-            first = source.bounds.low.min() - number(0, 2)
-            tables = integers(number(1, 40 if wide else 12), (size, source.bounds.high.max() - first + 1))
-            keep(Lookup("layer", (source.index,), random.integers(source.size, size=size), tables, first, number(0, 8)))
+            periodic, size = bool(number(0, 1)), number(1, 3)
+            source = pick() if periodic else small(8)
+            first = 0 if periodic else source.bounds.low.min() - number(0, 2)
+            length = 1 << number(0, 7) if periodic else source.bounds.high.max() - first + 1
+            tables, picks = (
+                integers(number(1, 40 if wide else 12), (2, length)),
+                random.integers(source.size, size=size),
+            )
+            keep(
+                Lookup(
+                    "layer",
+                    (source.index,),
+                    picks,
+                    random.integers(2, size=size),
+                    tables,
+                    first,
+                    number(0, 8),
+                    periodic,
+                )
+            )
         elif kind == 5:
             keep(Logarithm("layer", (quantise(pick(), 14, signed=False).index,), number(0, 3)))
         else:
@@ -149,12 +169,12 @@ def random_program(seed, steps=14, wide=False):
             keep(Cordic("layer", (x.index, y.index, angle.index), number(1, 9)))
 
     mixed = [tensor for tensor in tensors if tensor.bounds.format.width < 56]
-    signs = random.choice([-1, 1, 2], (sum(tensor.size for tensor in mixed), 1))
+    signs = random.choice([-1, 1, 2], (sum(tensor.size for tensor in mixed), outputs))
     try:
-        keep(Affine("score", tuple(tensor.index for tensor in mixed), signs, integers(4, 1), 3))
-        return draft.finish(number(1, 5))
+        keep(Affine.of("score", tuple(tensor.index for tensor in mixed), signs, integers(4, outputs), 3))
+        return draft.finish(number(1, 5), outputs - 1)
     except InputError:
-        return random_program(seed + 10_000, steps, wide)
+        return random_program(seed + 10_000, steps, wide, outputs)
 
 
 def random_codes(program, count, seed=0):
@@ -168,37 +188,46 @@ def random_codes(program, count, seed=0):
 
 
 def run_cells(staged, vectors):
-    """A pipeline's outputs, with each stage seeing only its own register, and every cell held to its range."""
-    ports = np.hstack([vectors.codes, vectors.thresholds]).astype(object)
-    carried = {cell: ports[:, cell.data] for cell in staged.carried[0]}
-    for cells, kept in zip(staged.stages, staged.carried[1:], strict=True):
-        known = dict(carried)
-
-        def value(cell, known=known):
-            return known[cell] if cell.low < cell.high else np.full(len(ports), cell.low, object)
-
-        for cell in cells:
-            a, b, key = [*map(value, cell.reads), None, None][:3]
-            name, up, down = cell.opcode.name, max(cell.data, 0), max(-cell.data, 0)
-            if name in ("ADD", "SUBTRACT"):
-                result = (a << down) + (b << up) * (1 if name == "ADD" else -1)
-            elif name == "SLICE":
-                offset = -(1 << cell.width - 1) if cell.signed else 0
-                known[cell] = ((a >> cell.reads[0].fraction - cell.data) - offset) % (1 << cell.width) + offset
-                continue
-            elif name == "SELECT":
-                result = np.where(key == 1, a, b)
-            elif name == "MULTIPLY":
-                result = a * b
-            elif name == "LOOKUP":
-                result = np.array(cell.table, object)[(a - cell.reads[0].low).astype(int)]
+    """A pipeline's outputs, clock by clock, on many copies at once that each take a few events in a row."""
+    ports, row = (
+        np.hstack([vectors.codes, vectors.thresholds]).astype(object),
+        4 if staged.initiation_interval > 1 else 1,
+    )
+    entries = {number * staged.initiation_interval: ports[number::row] for number in range(row)}
+    state = {cell: np.full(len(ports) // row, cell.low, object) for cell in staged.cells}
+    results = np.empty((len(ports), len(staged.outputs)), object)
+    for clock in range(max(entries) + staged.latency_cycles + 1):
+        for cell in (cell for cell in staged.cells if cell.low < cell.high and cell.opcode.name != "REGISTER"):
+            if cell.opcode.name == "INPUT":
+                state[cell] = entries.get(clock, ports[::-row])[:, cell.data]
+            elif cell.opcode.name == "WHEN":
+                state[cell] = state[cell] * 0 + any(clock - age in entries for age in cell.table)
             else:
-                ones = -1 if cell.reads[0].signed else (1 << cell.reads[0].width) - 1
-                result = [ones - a, (a != 0) * 1, (a == ones) * 1][cell.data].astype(object)
-            assert cell.low <= result.min() <= result.max() <= cell.high
-            known[cell] = result
-        carried = {cell: value(cell) for cell in kept}
-    return np.array([carried[cell] for cell in staged.carried[-1]]).T
+                offset = -(1 << cell.width - 1) if cell.signed else 0
+                state[cell] = (_cell_value(cell, *map(state.get, cell.reads)) - offset) % (1 << cell.width) + offset
+        if clock - staged.latency_cycles in entries:
+            number = (clock - staged.latency_cycles) // staged.initiation_interval
+            results[number::row] = np.array([state[cell] for cell in staged.outputs]).T
+        state |= {
+            cell: state[source] for cell, source in staged.sources.items() if all(state[key][0] for key in cell.reads)
+        }
+    return results
+
+
+def _cell_value(cell, a, b=None, key=None):
+    name, up, down = cell.opcode.name, max(cell.data, 0), max(-cell.data, 0)
+    if name in ("ADD", "SUBTRACT"):
+        return (a << down) + (b << up) * (1 if name == "ADD" else -1)
+    if name == "SLICE":
+        return a >> cell.data
+    if name == "SELECT":
+        return np.where(key == 1, a, b)
+    if name == "MULTIPLY":
+        return a * b
+    if name == "LOOKUP":
+        return np.array(cell.table, object).take((a - cell.reads[0].low).astype(int), mode="clip")
+    ones = -1 if cell.reads[0].signed else (1 << cell.reads[0].width) - 1
+    return {"NOT": ones - a, "ANY": (a != 0) * 1, "ALL": (a == ones) * 1}[name].astype(object)
 
 
 def run_vhdl(rtl, program, vectors, work):
@@ -222,7 +251,9 @@ def run_vhdl(rtl, program, vectors, work):
         assert done.returncode == 0, done.stdout + done.stderr
     results = [line.split() for line in (work / "outputs.txt").read_text().splitlines()]
     sign = program.score_format.signed << program.score_format.width
-    return np.array([[int(score, 2) - sign * int(score[0]), *map(int, fire[::-1])] for score, fire in results])
+    return np.array(
+        [[*(int(bits, 2) - sign * int(bits[0]) for bits in scores), *map(int, fire[::-1])] for *scores, fire in results]
+    )
 
 
 def contents(folder):

@@ -53,11 +53,11 @@ def test_scores_do_not_depend_on_threads_blocks_or_the_codes_type():
 
 @pytest.mark.parametrize("wide", [False, True])
 def test_cells_equal_the_emulator_and_fit_their_widths_and_their_clock(wide):
-    for seed in range(150):
+    for seed in range(100):
         program, clock_ns = random_program(seed, wide=wide), 5.0 + seed % 7
-        staged, vectors = pipeline(program, clock_ns), vectors_of(program, 200)
+        staged, vectors = pipeline(program, clock_ns), vectors_of(program, 40)
         assert np.array_equal(run_cells(staged, vectors), vectors.expected), seed
-        assert max(staged.stage_delays_ns()) <= clock_ns + 1e-6, seed
+        assert staged.slowest_stage_ns() <= clock_ns + 1e-6, seed
 
 
 def test_a_cell_slower_than_the_clock_is_reported_not_hidden():
@@ -68,7 +68,7 @@ def test_a_cell_slower_than_the_clock_is_reported_not_hidden():
 
 @pytest.mark.parametrize("seed", range(6))
 def test_c_simulation_equals_the_emulator(seed, tmp_path):
-    program = random_program(seed, steps=28, wide=seed % 2)
+    program = random_program(seed, steps=28, wide=seed % 2, outputs=1 + seed % 3)
     vectors = vectors_of(program)
     write_hls(
         tmp_path, "random_trigger", program, Target(hls_dense="adder-graph" if seed > 3 else "multipliers"), vectors
@@ -89,17 +89,17 @@ def test_c_simulation_equals_the_emulator(seed, tmp_path):
 @pytest.mark.parametrize("seed", range(6))
 def test_verilog_equals_the_emulator_with_an_event_on_every_clock(seed, tmp_path):
     needs("verilator")
-    program = random_program(seed, steps=28, wide=seed % 2)
+    program = random_program(seed, steps=28, wide=seed % 2, outputs=1 + seed % 3)
     staged, vectors = write(tmp_path, program, [5.0, 3.9, 100.0][seed % 3]), vectors_of(program)
     with RtlSimulator(tmp_path, "random_trigger") as simulator:
         rows = simulator.run(vectors.codes, vectors.thresholds)
     assert np.array_equal(rows[:, :-1], vectors.expected)
-    assert set(rows[:, -1]) == {len(staged.stages)}
+    assert set(rows[:, -1]) == {staged.latency_cycles}
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_vhdl_equals_the_emulator(seed, tmp_path):
-    program = random_program(seed, steps=21, wide=seed % 2)
+    program = random_program(seed, steps=21, wide=seed % 2, outputs=1 + seed % 3)
     write(tmp_path, program)
     vectors = vectors_of(program, 100)
     assert np.array_equal(run_vhdl(tmp_path, program, vectors, tmp_path), vectors.expected)

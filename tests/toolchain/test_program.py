@@ -6,7 +6,7 @@ from qtrigger.events.fixed import FixedFormat
 from qtrigger.toolchain.adders import adder_graph, signed_digits
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.lowering.linear import affine, narrow
-from qtrigger.toolchain.operations import Lookup, Multiply
+from qtrigger.toolchain.operations import Affine, Lookup, Multiply
 from qtrigger.toolchain.program import Draft, Program
 from support import random_codes, random_program
 
@@ -22,13 +22,16 @@ def test_more_than_63_bits_is_refused():
 
 def test_a_table_must_cover_its_source():
     with pytest.raises(InputError, match="its tables do not cover its source"):
-        Draft([0], [4]).add(Lookup("table", (0,), FIRST, np.zeros((1, 4), np.int64), 0, 0))
+        Draft([0], [4]).add(Lookup("table", (0,), FIRST, FIRST, np.zeros((1, 4), np.int64), 0, 0))
 
 
-@pytest.mark.parametrize(("nearest", "expected"), [(True, [-4, -1, 0, 0, 1, 2, 3]), (False, [-4, -2, -1, 0, 0, 1, 3])])
-def test_narrowing_rounds_ties_up_or_truncates_and_then_saturates(nearest, expected):
+@pytest.mark.parametrize(
+    ("rounding", "expected"),
+    [("up", [-4, -1, 0, 0, 1, 2, 3]), ("even", [-4, -2, 0, 0, 0, 2, 3]), ("down", [-4, -2, -1, 0, 0, 1, 3])],
+)
+def test_narrowing_rounds_as_asked_and_then_saturates(rounding, expected):
     draft = Draft([-99], [99])
-    narrow(draft, "score", affine(draft, "score", [draft.input], np.array([[0.25]])), FixedFormat(3, 0), nearest)
+    narrow(draft, "score", affine(draft, "score", [draft.input], np.array([[0.25]])), FixedFormat(3, 0), rounding)
     assert Emulator(draft.finish()).scores(np.array([[-99], [-6], [-2], [1], [2], [6], [99]])).tolist() == expected
 
 
@@ -48,6 +51,6 @@ def test_signed_digits_are_few_and_exact():
 
 def test_an_adder_graph_shares_sums():
     weights = np.random.default_rng(0).integers(-7, 8, (12, 12))
-    graph = adder_graph(weights, [100] * 12, [0.0] * 12)
+    graph = adder_graph(Affine.of("dense", (0,), weights, np.zeros(12, int), 0).terms, [100] * 12, [0.0] * 12)
     unshared = sum(len(signed_digits(int(weight))) for weight in weights.flat) - 12
     assert sum(len(terms) - 1 for terms in graph.shared + graph.outputs) < 0.8 * unshared

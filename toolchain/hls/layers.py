@@ -3,7 +3,6 @@
 from functools import cache
 from typing import Any
 
-import numpy as np
 from hls4ml.backends import get_backend
 from hls4ml.backends.template import FunctionCallTemplate, LayerConfigTemplate
 from hls4ml.model.layers import Layer, register_layer
@@ -23,10 +22,10 @@ class ProgramLayer(Layer):
 
 
 class CompareLayer(Layer):
-    """The score as an integer, and a fire bit for each threshold."""
+    """The outputs as integers, and a fire bit for each threshold."""
 
     def initialize(self) -> None:
-        for name, size in zip(self.outputs, (1, self.get_attr("size")), strict=True):
+        for name, size in zip(self.outputs, (self.get_attr("outputs_given"), self.get_attr("size")), strict=True):
             precision = self.model.config.get_precision(self, name)[0]
             self.add_output_variable([size], out_name=name, var_name=name, type_name=f"{name}_t", precision=precision)
             # hls4ml declares only the type of a layer's last output by itself.
@@ -43,11 +42,11 @@ class _Call(FunctionCallTemplate):
 
     def format(self, node: Any) -> str:
         variables, operation = _variables(node), node.get_attr("operation")
-        arguments = ", ".join(variable.name for variable in variables)
         if isinstance(operation, Affine):
-            return f"config{node.index}::affine({arguments});"
-        types = ", ".join(variable.type.name for variable in variables)
-        return f"qtrigger::{operation.kind if operation else 'compare'}<{types}, config{node.index}>({arguments});"
+            # The result comes first, since there may be any number of sources.
+            variables.insert(0, variables.pop())
+        arguments = ", ".join(variable.name for variable in variables)
+        return f"qtrigger::{operation.kind if operation else 'compare'}<config{node.index}>({arguments});"
 
 
 class _Config(LayerConfigTemplate):
@@ -60,18 +59,19 @@ class _Config(LayerConfigTemplate):
         lists: dict[str, Any] = {}
         tables = []
         match operation:
+            case None:
+                numbers |= {"n_scores": node.get_attr("outputs_given"), "compared": node.get_attr("compared")}
             case Affine():
-                *inputs, result = (variable.type.name for variable in _variables(node))
-                terms = _affine_terms(operation, sources, node.get_attr("adders"))
-                return render("hls/affine.h", index=node.index, sources=inputs, result=result, **terms)
+                counts, lists = _affine_terms(operation, sources, node.get_attr("adders"))
+                numbers |= counts
             case Multiply():
                 lists = {"left": operation.left, "right": operation.right}
             case Lookup():
-                lists = {"pick": operation.picks}
-                tables = [
-                    (sources[0].low[pick], operation.reachable(sources[0], at).tolist())
-                    for at, pick in enumerate(operation.picks)
-                ]
+                reachable = [operation.reachable(sources[0], at) for at in range(len(operation.picks))]
+                keys = [(first, *entries.tolist()) for first, entries in reachable]
+                places = {key: at for at, key in enumerate(dict.fromkeys(keys))}
+                lists = {"pick": operation.picks, "which": [places[key] for key in keys]}
+                tables = [(first, entries) for first, *entries in places]
             case Logarithm():
                 numbers["mantissa_bits"] = operation.mantissa_bits
             case Cordic():
@@ -81,27 +81,20 @@ class _Config(LayerConfigTemplate):
                     "angle_fraction": sources[2].fraction,
                 }
                 lists = {"arctangent": operation.arctangents(sources[2])}
-        return render("hls/config.h", index=node.index, numbers=numbers, lists=lists, tables=tables)
+        periodic = isinstance(operation, Lookup) and operation.periodic
+        return render("hls/config.h", index=node.index, numbers=numbers, lists=lists, tables=tables, periodic=periodic)
 
 
-def _affine_terms(operation: Affine, sources: list[Bounds], adders: bool) -> dict[str, Any]:
-    weights = operation.weights
-    if adders:
-        reach = [max(end, 1) for source in sources for end in source.reach]
-        graph = adder_graph(weights, reach, [0.0] * len(weights))
-    else:
-        graph = AdderGraph(
-            [], [[(int(row), int(column[row])) for row in np.flatnonzero(column)] for column in weights.T]
-        )
-    places = [(number, element) for number, source in enumerate(sources) for element in range(source.size)]
-    reads = [(row, *places[row]) for row in np.flatnonzero(weights.any(axis=1))]
-    return {
-        "reads": reads,
-        "inputs": len(weights),
-        "shared": graph.shared,
-        "outputs": graph.outputs,
-        "bias": operation.bias.tolist(),
-    }
+def _affine_terms(operation: Affine, sources: list[Bounds], adders: bool) -> tuple[dict[str, int], dict[str, Any]]:
+    """The terms of the shared sums and then of the results, end to end."""
+    reach = [max(end, 1) for source in sources for end in source.reach]
+    graph = adder_graph(operation.terms, reach, [0.0] * len(reach)) if adders else AdderGraph([], operation.terms)
+    terms = [(len(reach) + at, *term) for at, each in enumerate(graph.shared + graph.outputs) for term in each]
+    numbers = {"n_in": len(reach), "n_shared": len(graph.shared), "n_terms": len(terms)}
+    # C++ has no empty array.
+    targets, rows, weights = zip(*terms or [(0, 0, 0)], strict=True)
+    sizes = [source.size for source in sources]
+    return numbers, {"size": sizes, "target": targets, "row": rows, "weight": weights, "bias": operation.bias}
 
 
 @cache

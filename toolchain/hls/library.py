@@ -28,22 +28,29 @@ def write_library(folder: Path, name: str, top: str, program: Program) -> None:
         found for found in re.findall(r"#include (\S+)", text) if found[1:-1] not in own and "weights/" not in found
     ]
     (folder / "model.cpp").write_text(
-        render("emulator/model.cpp", headers=dict.fromkeys(headers), ports=program.threshold_ports, **names, **ranges)
+        render(
+            "emulator/model.cpp",
+            headers=dict.fromkeys(headers),
+            ports=program.threshold_ports,
+            outputs=program.outputs,
+            **names,
+            **ranges,
+        )
     )
     (folder / "Makefile").write_text(render("emulator/Makefile", name=name, options=_OPTIONS))
     run_tool([require_compiler(), *_OPTIONS, "-o", f"{name}.so"], folder, "compiling the emulator library")
 
 
 class LibraryHost(Simulator):
-    """Loads the libraries into one process. An event's row holds a score from each."""
+    """Loads the libraries into one process. An event's row holds the outputs of each."""
 
     purpose = "the emulator library"
 
-    def __init__(self, libraries: Sequence[Path], inputs: int) -> None:
+    def __init__(self, libraries: Sequence[Path], inputs: int, outputs: int = 1) -> None:
         super().__init__()
         run_tool(
             [require_compiler(), "-std=c++17", FOLDER / "emulator" / "host.cpp", "-ldl", "-o", self.bench],
             self.folder,
             self.purpose,
         )
-        self.arguments = [str(inputs), *(str(library.resolve()) for library in libraries)]
+        self.arguments = [str(inputs), str(outputs), *(str(library.resolve()) for library in libraries)]

@@ -12,21 +12,22 @@ from ruamel.yaml import YAML
 from qtrigger.events.fixed import FixedFormat
 from qtrigger.firmware_templates import render
 from qtrigger.toolchain.hls.layers import register
-from qtrigger.toolchain.operations import Affine, Quantise
+from qtrigger.toolchain.operations import Affine, Bounds, Quantise
 from qtrigger.toolchain.program import Program
 from qtrigger.toolchain.target import Target
 from qtrigger.toolchain.vectors import Vectors
 
 # hls4ml prints weights as floats, and Vitis unrolls no more products than this in one array.
 _DENSE_BITS, _DENSE_PRODUCTS = 48, 4096
+_ROUNDINGS = {"down": "TRN", "up": "RND", "even": "RND_CONV"}
 
 
 def write_hls(folder: Path, name: str, program: Program, target: Target, vectors: Vectors) -> None:
     """The top function is `name(codes, thresholds, score, fire)`, all of them integers."""
     graph = model_graph(folder, name, program, target)
     _Writer().write_hls(graph)
-    values = {"inputs": program.bounds[0].size, "ports": program.threshold_ports, "vectors": len(vectors.codes)}
-    (folder / f"{name}_test.cpp").write_text(render("hls/bench.cpp", name=name, **values))
+    values = {"inputs": program.bounds[0].size, "outputs": program.outputs, "ports": program.threshold_ports}
+    (folder / f"{name}_test.cpp").write_text(render("hls/bench.cpp", name=name, vectors=len(vectors.codes), **values))
     (folder / "tb_data").mkdir(exist_ok=True)
     np.savetxt(folder / "tb_data" / "inputs.dat", np.hstack([vectors.codes, vectors.thresholds]), "%d")
     np.savetxt(folder / "tb_data" / "expected.dat", vectors.expected, "%d")
@@ -56,12 +57,12 @@ def model_graph(folder: Path, name: str, program: Program, target: Target) -> An
         types = {"result": _type(bounds.format)}
         adders = isinstance(operation, Affine) and operation.dense and target.hls_dense == "adder-graph"
         if isinstance(operation, Quantise):
-            types = {"result": _type(operation.format, "RND" if operation.nearest else "TRN", "SAT")}
+            types = {"result": _type(operation.format, _ROUNDINGS[operation.rounding], "SAT")}
             add("Activation", layer, types, inputs=inputs, activation="linear" if operation.format.signed else "relu")
-        elif isinstance(operation, Affine) and _suits_dense(operation, bounds.format) and not adders:
+        elif isinstance(operation, Affine) and _suits_dense(operation, sources[0], bounds) and not adders:
             fractions = {"weight": operation.fraction - sources[0].fraction, "bias": operation.fraction}
             arrays = {}
-            for key, codes in (("weight", operation.weights), ("bias", operation.bias)):
+            for key, codes in (("weight", operation.matrix(sources[0].size)), ("bias", operation.bias)):
                 # hls4ml takes weights of one bit for a binary network's.
                 types[key] = _type(FixedFormat.holding(min(codes.min(), -2), codes.max(), fractions[key]))
                 arrays[f"{key}_data"] = np.ldexp(codes, -fractions[key])
@@ -87,6 +88,8 @@ def model_graph(folder: Path, name: str, program: Program, target: Target) -> An
         inputs=[names[-1], "thresholds"],
         outputs=["score", "fire"],
         size=program.threshold_ports,
+        outputs_given=program.outputs,
+        compared=program.compared,
     )
 
     config = get_backend("Vitis").create_initial_config(
@@ -99,15 +102,15 @@ def model_graph(folder: Path, name: str, program: Program, target: Target) -> An
             "ReuseFactor": 1,
             "Strategy": "Latency",
             "PipelineStyle": "pipeline",
-            "PipelineInterval": 1,
+            "PipelineInterval": target.initiation_interval if program.loops else 1,
         },
         "LayerName": {layer: {"Precision": types} for layer, types in precisions.items()},
     }
     return ModelGraph.from_layer_list(config, layers, ["codes", "thresholds"], ["compare"])
 
 
-def _suits_dense(operation: Affine, result: FixedFormat) -> bool:
-    return operation.dense and operation.weights.size <= _DENSE_PRODUCTS and result.width <= _DENSE_BITS
+def _suits_dense(operation: Affine, source: Bounds, result: Bounds) -> bool:
+    return operation.dense and source.size * result.size <= _DENSE_PRODUCTS and result.format.width <= _DENSE_BITS
 
 
 def _type(kept: FixedFormat, *modes: str) -> str:

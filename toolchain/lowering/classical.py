@@ -5,8 +5,8 @@ import numpy as np
 from qtrigger.events.fixed import fraction_of, rounded, significant
 from qtrigger.models.encoding import Encoding
 from qtrigger.models.network import Network
-from qtrigger.toolchain.lowering.linear import affine, gather, narrow
-from qtrigger.toolchain.operations import Logarithm, Lookup, Multiply
+from qtrigger.toolchain.lowering.linear import affine, gather, multiply, narrow
+from qtrigger.toolchain.operations import Logarithm, Lookup
 from qtrigger.toolchain.program import Draft, Tensor
 
 
@@ -20,7 +20,8 @@ def lower_encoding(draft: Draft, layer: str, source: Tensor, encoding: Encoding)
         return linear
     bins = draft.add(Logarithm(layer, (gather(draft, layer, [source], encoding.tabled).index,), encoding.mantissa_bits))
     tables = np.clip(np.round(np.ldexp(encoding.tables, kept.fraction)), *kept.range).astype(np.int64)
-    looked_up = draft.add(Lookup(layer, (bins.index,), np.arange(bins.size), tables, 0, kept.fraction))
+    each = np.arange(bins.size)
+    looked_up = draft.add(Lookup(layer, (bins.index,), each, each, tables, 0, kept.fraction))
     return gather(draft, layer, [linear, looked_up], np.argsort(np.concatenate([scaled, encoding.tabled])))
 
 
@@ -37,8 +38,7 @@ def lower_network(draft: Draft, name: str, source: Tensor, network: Network) -> 
 
 def lower_sum_of_squares(draft: Draft, source: Tensor, mean: bool = False) -> Tensor:
     """A mean over a count that is no power of two is scaled to 8 bits, which changes no event's rank."""
-    each = np.arange(source.size)
-    squares = draft.add(Multiply("score", (source.index, source.index), each, each))
+    squares = multiply(draft, "score", source, source)
     return affine(
         draft, "score", [squares], significant(np.full((source.size, 1), 1 / source.size if mean else 1.0), 8)
     )

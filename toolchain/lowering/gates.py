@@ -59,7 +59,7 @@ def lower_gates(draft: Draft, angles: Tensor, circuit: Circuit, parameters: np.n
         length *= cordic_gain(iterations)
         if length > 1 + 1e-9:
             state, length = affine(draft, "gates", [state], np.eye(state.size) / 2), length / 2
-        state = narrow(draft, "gates", state, FixedFormat(fraction + 2, fraction), nearest=False)
+        state = narrow(draft, "gates", state, FixedFormat(fraction + 2, fraction), "down")
         held = {key: at for at, key in enumerate(keys)}
 
     trash = sum(1 << qubit for qubit in circuit.trash_qubits)

@@ -1,12 +1,13 @@
-"""Sums and narrowings, written in real numbers and turned into exact integer operations."""
+"""Sums, products, tables and narrowings, written in real numbers and turned into exact integer operations."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy import sparse
 
 from qtrigger.events.errors import InputError
 from qtrigger.events.fixed import FixedFormat, fraction_of, rounded
-from qtrigger.toolchain.operations import MAX_WIDTH, Affine, Quantise
+from qtrigger.toolchain.operations import MAX_WIDTH, Affine, Lookup, Multiply, Quantise, Rounding
 from qtrigger.toolchain.program import Draft, Tensor
 
 
@@ -14,39 +15,87 @@ def affine(
     draft: Draft,
     layer: str,
     sources: Sequence[Tensor],
-    weights: np.ndarray,
+    weights: np.ndarray | sparse.sparray,
     bias: np.ndarray | float = 0.0,
     least_fraction: int = 0,
     dense: bool = False,
 ) -> Tensor:
     """Exactly `values of the sources @ weights + bias`, with as few fraction bits as that takes."""
-    used = [(source, rows) for source, rows in zip(sources, _blocks(weights, sources), strict=True) if rows.any()]
-    used = used or [(sources[0], weights[: sources[0].size])]
-    scaled = np.concatenate([rows * 2.0**-source.fraction for source, rows in used])
-    bias = np.broadcast_to(bias, weights.shape[1:])
-    fraction = max(fraction_of(scaled), fraction_of(bias), least_fraction, used[0][0].fraction if dense else 0)
-    if max(np.abs(scaled).max(), np.abs(bias).max()) * 2.0**fraction >= 2.0 ** (MAX_WIDTH - 1):
+    matrix = sparse.csc_array(weights, dtype=np.float64, copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    owners = np.repeat(np.arange(len(sources)), [source.size for source in sources])
+    used = np.unique(owners[matrix.indices]).tolist() or [0]
+    rows = (np.cumsum(np.isin(owners, used)) - 1)[matrix.indices]
+    columns = np.repeat(np.arange(matrix.shape[1]), np.diff(matrix.indptr))
+    scaled = np.ldexp(matrix.data, -np.array([source.fraction for source in sources])[owners[matrix.indices]])
+    bias = np.broadcast_to(bias, matrix.shape[1:])
+    fraction = max(fraction_of(scaled), fraction_of(bias), least_fraction, sources[used[0]].fraction if dense else 0)
+    if max(np.abs(scaled).max(initial=0), np.abs(bias).max()) * 2.0**fraction >= 2.0 ** (MAX_WIDTH - 1):
         raise InputError(f"the constants of layer {layer} need more than {MAX_WIDTH} bits; use fewer bits before it.")
     codes, bias_codes = (np.ldexp(array, fraction).astype(np.int64) for array in (scaled, bias))
-    return draft.add(Affine(layer, tuple(source.index for source, _ in used), codes, bias_codes, fraction, dense))
+    reads = tuple(sources[at].index for at in used)
+    return draft.add(Affine(layer, reads, rows, columns, codes, bias_codes, fraction, dense))
 
 
-def _blocks(weights: np.ndarray, sources: Sequence[Tensor]) -> list[np.ndarray]:
-    return np.split(weights, np.cumsum([source.size for source in sources])[:-1])
+def selection(size: int, picks: Sequence[int] | np.ndarray) -> sparse.csc_array:
+    """The matrix that picks elements from a vector of that size. A pick of -1 gives 0."""
+    picks = np.asarray(picks, np.int64)
+    columns = np.flatnonzero(picks >= 0)
+    return sparse.csc_array((np.ones(len(columns)), (picks[columns], columns)), (size, len(picks)))
 
 
-def gather(draft: Draft, layer: str, sources: Sequence[Tensor], picks: Sequence[int] | np.ndarray) -> Tensor:
+def gather(
+    draft: Draft, layer: str, sources: Sequence[Tensor], picks: Sequence[int] | np.ndarray, least_fraction: int = 0
+) -> Tensor:
     """The picked elements of the sources, counted end to end."""
-    return affine(draft, layer, sources, np.eye(sum(source.size for source in sources))[:, picks])
+    size = sum(source.size for source in sources)
+    return affine(draft, layer, sources, selection(size, picks), least_fraction=least_fraction)
 
 
 def constants(draft: Draft, layer: str, values: np.ndarray, fraction: int) -> Tensor:
-    return affine(
-        draft, layer, [draft.input], np.zeros((draft.input.size, len(values))), rounded(values, fraction), fraction
-    )
+    nothing = sparse.csc_array((draft.input.size, len(values)))
+    return affine(draft, layer, [draft.input], nothing, rounded(values, fraction), fraction)
 
 
-def narrow(draft: Draft, layer: str, source: Tensor, kept: FixedFormat, nearest: bool = True) -> Tensor:
+def tabulate(
+    draft: Draft,
+    layer: str,
+    source: Tensor,
+    picks: Sequence[int] | np.ndarray,
+    functions: Callable[[np.ndarray], np.ndarray],
+    fraction: int,
+    which: np.ndarray | None = None,
+    period: float | None = None,
+) -> Tensor:
+    """Functions of the picked elements, by table. `functions(values)` gives a row for each table.
+
+    Element i reads table `which[i]`, or else table i. A `period` is a power of two after which the functions repeat.
+    """
+    picks = np.asarray(picks, np.int64)
+    first, last = source.bounds.low[picks].min(), source.bounds.high[picks].max()
+    if period:
+        first, last = 0, int(period * 2**source.fraction) - 1
+    tables = np.round(np.ldexp(functions(np.ldexp(np.arange(first, last + 1), -source.fraction)), fraction))
+    which = np.arange(len(picks)) if which is None else which
+    lookup = Lookup(layer, (source.index,), picks, which, tables.astype(np.int64), first, fraction, bool(period))
+    return draft.add(lookup)
+
+
+def multiply(
+    draft: Draft,
+    layer: str,
+    first: Tensor,
+    second: Tensor,
+    left: np.ndarray | None = None,
+    right: np.ndarray | None = None,
+) -> Tensor:
+    """The products of the picked elements; without picks, of each with its counterpart."""
+    left, right = (np.arange(first.size) if picks is None else np.asarray(picks, np.int64) for picks in (left, right))
+    return draft.add(Multiply(layer, (first.index, second.index), left, right))
+
+
+def narrow(draft: Draft, layer: str, source: Tensor, kept: FixedFormat, rounding: Rounding = "up") -> Tensor:
     """The source rounded and held to a format. It stays as it is if that would change nothing."""
     spare = kept.fraction - source.fraction
     if spare >= 0:
@@ -54,5 +103,14 @@ def narrow(draft: Draft, layer: str, source: Tensor, kept: FixedFormat, nearest:
         if source.bounds.low.min() << spare >= low and source.bounds.high.max() << spare <= high:
             return source
         if spare:
-            source = affine(draft, layer, [source], np.eye(source.size), least_fraction=kept.fraction)
-    return draft.add(Quantise(layer, (source.index,), kept, nearest))
+            source = gather(draft, layer, [source], np.arange(source.size), kept.fraction)
+    return draft.add(Quantise(layer, (source.index,), kept, rounding))
+
+
+def shorten(draft: Draft, layer: str, source: Tensor, fraction: int, rounding: Rounding = "up") -> Tensor:
+    """The source rounded to at most that many fraction bits, in a format so wide that nothing saturates."""
+    if source.fraction <= fraction:
+        return source
+    shift = source.fraction - fraction
+    low, high = source.bounds.low.min() >> shift, (source.bounds.high.max() >> shift) + (rounding != "down")
+    return narrow(draft, layer, source, FixedFormat.holding(low, high, fraction), rounding)

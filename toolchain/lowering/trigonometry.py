@@ -65,7 +65,10 @@ def lower_waves(draft: Draft, angles: Tensor, sums: list[list[Wave]], fraction: 
         values = np.outer(cosines, np.cos(radians) - 1) + np.outer(sines, np.sin(radians))
         tables = np.round(np.ldexp(values, fraction)).astype(np.int64)
         return affine(
-            draft, LAYER, [draft.add(Lookup(LAYER, (phases.index,), picks, tables, first, fraction))], membership
+            draft,
+            LAYER,
+            [draft.add(Lookup(LAYER, (phases.index,), picks, np.arange(len(picks)), tables, first, fraction))],
+            membership,
         )
 
     # Every step rounds, so the vector and the angle carry guard bits.

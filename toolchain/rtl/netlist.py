@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from qtrigger.events.fixed import FixedFormat, code_range
-from qtrigger.toolchain.rtl.cells import ALL, ANY, NOT, Cell, Opcode, finish_time
+from qtrigger.toolchain.rtl.cells import Cell, Opcode, finish_time
 
-# Alkaid's constants and tables are 32-bit words, and a DSP multiplies 18 signed bits.
-_WORD_BITS = 30
+# A DSP multiplies 18 signed bits.
 _DSP_BITS = 18
 
 
@@ -54,34 +53,43 @@ class Netlist:
         self.ready: dict[Cell, float] = {}
         self._known: dict[tuple[object, ...], Cell] = {}
 
+    def adopt(self, cell: Cell) -> Cell:
+        """Takes in a cell that was made elsewhere, and is shared with no other."""
+        self.ready[cell] = 0.0
+        return cell
+
     def _cell(
-        self,
-        opcode: Opcode,
-        reads: tuple[Cell, ...],
-        data: int,
-        low: int,
-        high: int,
-        fraction: int = 0,
-        table: tuple[int, ...] = (),
+        self, opcode: Opcode, reads: tuple[Cell, ...], data: int, low: int, high: int, table: tuple[int, ...] = ()
     ) -> Cell:
-        if low == high and opcode not in (Opcode.CONSTANT, Opcode.ADD, Opcode.INPUT):
+        if low == high and opcode not in (Opcode.CONSTANT, Opcode.INPUT):
             return self.constant(low)
         key = opcode, reads, data, low, high, table
         if key not in self._known:
-            cell = self._known[key] = Cell(opcode, reads, data, low, high, self.layer, fraction, table)
-            self.ready[cell] = finish_time(
-                max((self.ready[read] for read in reads), default=0.0), cell.delay_ns, self.period_ns
-            )
+            cell = self._known[key] = Cell(opcode, reads, data, low, high, self.layer, table)
+            start = max([self.ready[read] for read in reads], default=0.0)
+            self.ready[cell] = finish_time(start, cell.delay_ns, self.period_ns)
         return self._known[key]
 
     def input(self, port: int, low: int, high: int) -> Cell:
         return self._cell(Opcode.INPUT, (), port, low, high)
 
+    def arrival(self, low: int, high: int, clock: int) -> Cell:
+        """A value from other logic, which is in a register once that many clocks have passed."""
+        cell = Cell(Opcode.INPUT, (), -1, low, high, self.layer)
+        self.ready[cell] = clock * self.period_ns
+        return cell
+
+    def when(self, ages: Iterable[int]) -> Cell:
+        return self._cell(Opcode.WHEN, (), 0, 0, 1, tuple(sorted(ages)))
+
     def constant(self, value: int) -> Cell:
-        if abs(value) >> _WORD_BITS == 0:
-            return self._cell(Opcode.CONSTANT, (), value, value, value)
-        high, low = divmod(value, 1 << _WORD_BITS)
-        return self._cell(Opcode.ADD, (self.constant(low), self.constant(high)), _WORD_BITS, value, value)
+        return self._cell(Opcode.CONSTANT, (), value, value, value)
+
+    def recast(self, cell: Cell, like: Cell) -> Cell:
+        """The same value with the range, and so the width, of another cell."""
+        if (cell.low, cell.high) == (like.low, like.high):
+            return cell
+        return self._cell(Opcode.SLICE, (cell,), 0, like.low, like.high)
 
     def bits(self, cell: Cell, lowest: int, low: int | None = None, high: int | None = None) -> Cell:
         """The cell's bits from `lowest` up: all of them, or as many as the range `low` to `high` takes."""
@@ -91,11 +99,11 @@ class Netlist:
         kept = FixedFormat.holding(low, high)
         if least == most:
             return self.constant((least - kept.range[0]) % (1 << kept.width) + kept.range[0])
-        if (lowest, low, high, cell.fraction) == (0, cell.low, cell.high, 0):
+        if (lowest, low, high) == (0, cell.low, cell.high):
             return cell
         if not cell.signed and lowest + kept.width > cell.width:
             return self.bits(cell, lowest)
-        return self._cell(Opcode.SLICE, (cell,), cell.fraction - lowest, low, high)
+        return self._cell(Opcode.SLICE, (cell,), lowest, low, high)
 
     def sign(self, cell: Cell) -> Cell:
         """1 if the cell is negative."""
@@ -107,12 +115,12 @@ class Netlist:
         low, high = (
             (ones - cell.high, ones - cell.low) if cell.low == cell.high else code_range(cell.width, cell.signed)
         )
-        return self._cell(Opcode.BITWISE, (cell,), NOT, low, high)
+        return self._cell(Opcode.NOT, (cell,), 0, low, high)
 
     def any_bit(self, cell: Cell) -> Cell:
         if cell.low == cell.high or not cell.low <= 0 <= cell.high:
             return self.constant(int(cell.low != 0))
-        return self.bits(cell, 0, 0, 1) if cell.width == 1 else self._cell(Opcode.BITWISE, (cell,), ANY, 0, 1)
+        return self.bits(cell, 0, 0, 1) if cell.width == 1 else self._cell(Opcode.ANY, (cell,), 0, 0, 1)
 
     def select(self, key: Cell, if_set: Cell, if_clear: Cell) -> Cell:
         """By a key of one bit."""
@@ -132,7 +140,7 @@ class Netlist:
         if cell.high <= high and not kept.signed:
             outside = negative
         elif cell.signed and kept.signed:
-            all_set = self._cell(Opcode.BITWISE, (top,), ALL, 0, 1) if top.low <= -1 <= top.high else self.constant(0)
+            all_set = self._cell(Opcode.ALL, (top,), 0, 0, 1) if top.low <= -1 <= top.high else self.constant(0)
             outside = self.select(all_set, self.constant(0), self.any_bit(top))
         else:
             outside = self.any_bit(top)
@@ -141,17 +149,18 @@ class Netlist:
         )
         return self.select(outside, limit, self.bits(cell, 0, max(low, cell.low), min(high, cell.high)))
 
-    def lookup(self, address: Cell, table: Sequence[int]) -> Sum:
-        """`table` has an entry for each value of the address, from its lowest."""
-        least, most = min(table), max(table)
-        if max(-least, most) >> _WORD_BITS:
-            upper = self.lookup(address, [entry >> _WORD_BITS for entry in table]).times(1 << _WORD_BITS)
-            lower = self.lookup(address, [entry % (1 << _WORD_BITS) for entry in table])
-            return Sum.total([upper, lower]).within(least, most)
-        # A table of small negative numbers is cheaper to subtract than to extend by its sign.
-        if most <= 0 and least < 0:
-            return self.lookup(address, [-entry for entry in table]).times(-1)
-        return Sum.of(self._cell(Opcode.LOOKUP, (address,), 0, least, most, table=tuple(table)))
+    def table(self, address: Cell, entries: Sequence[int]) -> Cell:
+        """There is an entry for each value of the address, from its lowest."""
+        return self._cell(Opcode.LOOKUP, (address,), 0, min(entries), max(entries), tuple(entries))
+
+    def lookup(self, address: Cell, entries: Sequence[int]) -> Sum:
+        """A table of negative numbers is cheaper to subtract than to extend by its sign."""
+        sign = -1 if max(entries) <= 0 else 1
+        return Sum.of(self.table(address, [sign * entry for entry in entries])).times(sign)
+
+    def product(self, first: Sum, second: Sum) -> Sum:
+        (a, a_unit), (b, b_unit) = self.settle(first), self.settle(second)
+        return self.multiply(a, b).times(a_unit * b_unit)
 
     def multiply(self, first: Cell, second: Cell) -> Sum:
         wider, other = (first, second) if first.width >= second.width else (second, first)
@@ -166,7 +175,7 @@ class Netlist:
     def join(self, upper: Cell, lower: Cell, shift: int) -> Cell:
         """`upper << shift` with an unsigned cell in the bits below it, which takes no logic."""
         low, high = (upper.low << shift) + lower.low, (upper.high << shift) + lower.high
-        return self.constant(low) if low == high else self._cell(Opcode.ADD, (lower, upper), shift, low, high)
+        return self._cell(Opcode.ADD, (lower, upper), shift, low, high)
 
     def settle(self, value: Sum) -> tuple[Cell, int]:
         """Adds the sum up, as (cell, power of two). Terms that are ready first, and then small ones, meet first."""
@@ -206,7 +215,5 @@ class Netlist:
         low, high = ends[0][0] + ends[1][0], ends[0][1] + ends[1][1]
         if whole:
             low, high = max(low, -(-whole.low // unit)), min(high, whole.high // unit)
-        if low == high:
-            return self.constant(low), unit
         shift = abs(b_weight).bit_length() - abs(a_weight).bit_length()
-        return self.bits(self._cell(Opcode(int(subtracts)), (a, b), shift, low, high, max(-shift, 0)), 0), unit
+        return self._cell(Opcode.SUBTRACT if subtracts else Opcode.ADD, (a, b), shift, low, high), unit

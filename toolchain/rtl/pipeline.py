@@ -1,90 +1,115 @@
-"""Cuts a Program's cells into clock stages, and estimates what they take."""
+"""Schedules a Program's cells in clock stages, and estimates what the result takes."""
 
-import math
 from collections import defaultdict
 from dataclasses import dataclass
 
 from qtrigger.toolchain.hardware import Hardware, Resources
 from qtrigger.toolchain.program import Program
-from qtrigger.toolchain.rtl.cells import REGISTER_NS, Cell, Opcode, finish_time
-from qtrigger.toolchain.rtl.netlist import Netlist
-from qtrigger.toolchain.rtl.tracing import trace
+from qtrigger.toolchain.rtl.cells import REGISTER_NS, Cell, Opcode, finish_time, needed_for, next_edge
+from qtrigger.toolchain.rtl.loops import Loop
+from qtrigger.toolchain.rtl.netlist import Netlist, Sum
+from qtrigger.toolchain.rtl.registers import Wiring
+from qtrigger.toolchain.rtl.tracing import trace_operation
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    """Stage s computes `stages[s]` from `carried[s]`, and a register holds `carried[s + 1]` for the next.
+    """A clocked design. Each of its `cells` comes after those that it reads, and a register takes its `sources` entry.
 
-    The first stage reads the ports, and the last register drives the outputs, so each stage is one cycle of latency.
+    The first stage reads the ports and registers drive the `outputs`, which are the Program's and then the fire bits.
+    Events may enter any multiple of `initiation_interval` clocks apart.
     """
 
     clock_ns: float
-    stages: list[list[Cell]]
-    carried: list[list[Cell]]
+    latency_cycles: int
+    initiation_interval: int
+    cells: list[Cell]
+    sources: dict[Cell, Cell]
+    outputs: list[Cell]
 
-    def stage_delays_ns(self) -> list[float]:
-        return [_longest_path(cells) + REGISTER_NS for cells in self.stages]
+    def slowest_stage_ns(self) -> float:
+        done: dict[Cell, float] = {}
+        for cell in self.cells:
+            done[cell] = 0.0 if cell.clocked else max((done[read] for read in cell.reads), default=0.0) + cell.delay_ns
+        return max(done.values()) + REGISTER_NS
 
     def estimate(self) -> Hardware:
         layers: defaultdict[str, list[float]] = defaultdict(lambda: [0.0, 0.0, 0.0])
-        for cells, registers in zip(self.stages, self.carried[1:], strict=True):
-            for cell in cells:
-                layers[cell.layer][0] += cell.luts
-                layers[cell.layer][2] += cell.dsps
-            for cell in registers:
-                layers[cell.layer][1] += cell.width
+        for cell in self.cells:
+            used = layers[cell.layer]
+            used[:] = used[0] + cell.luts, used[1] + cell.width * cell.clocked, used[2] + cell.dsps
         by_layer = {name: Resources(round(lut), round(ff), round(dsp), 0) for name, (lut, ff, dsp) in layers.items()}
         return Hardware.of(
             source="estimate",
             describes="rtl",
             clock_ns=self.clock_ns,
-            latency_cycles=len(self.stages),
-            initiation_interval=1,
-            slowest_stage_ns=max(self.stage_delays_ns()),
+            latency_cycles=self.latency_cycles,
+            initiation_interval=self.initiation_interval,
+            slowest_stage_ns=self.slowest_stage_ns(),
             used=Resources.total(by_layer.values()),
             layers=by_layer,
         )
 
 
-def pipeline(program: Program, clock_ns: float) -> Pipeline:
-    """The fewest stages in which every cell's modelled delay fits, made as even as they can be."""
+def pipeline(program: Program, clock_ns: float, initiation_interval: int = 1) -> Pipeline:
+    """The fewest stages in which every cell's modelled delay fits. With an interval above 1, loops are folded."""
     netlist = Netlist(clock_ns - REGISTER_NS)
-    inputs, outputs = trace(program, netlist)
-    needed = set(outputs)
-    for cell in reversed(netlist.ready):
-        needed.update(cell.reads if cell in needed else ())
+    folded = program.loops if initiation_interval > 1 else ()
+    loops = [Loop(program, spans, netlist.period_ns, initiation_interval) for spans in folded]
+    turns = {start: (stop, loop) for spans, loop in zip(folded, loops, strict=True) for start, stop in spans}
+    outputs = _trace(program, netlist, turns)
+    needed = needed_for([*outputs, *(cell for loop in loops for turn in loop.turns for cell in turn.inputs.values())])
     cells = [cell for cell in netlist.ready if cell in needed]
+    arrivals = {
+        cell: next_edge(netlist.ready[cell], netlist.period_ns) for cell in cells if cell.opcode == Opcode.INPUT
+    }
+    stages = _stages(cells, arrivals, netlist.period_ns if loops else _even_period(cells, arrivals, netlist.period_ns))
+    latency, interval = max(stages[cell] for cell in outputs) + 1, initiation_interval if loops else 1
+    wiring = Wiring(netlist.period_ns, interval)
+    return Pipeline(clock_ns, latency, interval, *wiring.connect(cells, stages, loops, outputs, latency))
 
-    short, long = min(max(cell.delay_ns for cell in cells), netlist.period_ns), netlist.period_ns
-    count = max(_stages(cells, long).values()) + 1
+
+def _trace(program: Program, netlist: Netlist, turns: dict[int, tuple[int, Loop]]) -> list[Cell]:
+    """The outputs, then the fire bits. The ports are the codes, then the thresholds."""
+    ranges = [*zip(program.bounds[0].low, program.bounds[0].high, strict=True)]
+    ranges += [program.threshold_format.range] * program.threshold_ports
+    ports = [Sum.of(netlist.input(port, *ends)) for port, ends in enumerate(ranges)]
+    tensors, index = {0: ports[: program.bounds[0].size]}, 1
+    while index < len(program.operations):
+        operation = program.operations[index]
+        netlist.layer = operation.layer
+        if index in turns:
+            stop, loop = turns[index]
+            index, values = stop - 1, loop.schedule(netlist, tensors)
+        else:
+            sources = [tensors[source] for source in operation.sources]
+            values = trace_operation(netlist, operation, sources, program.sources(operation))
+        bounds = program.bounds[index]
+        tensors[index] = [value.within(*ends) for value, *ends in zip(values, bounds.low, bounds.high, strict=True)]
+        index += 1
+    outputs = [netlist.plain(value) for value in tensors[index - 1]]
+    netlist.layer, score = "compare", Sum.of(outputs[program.compared])
+    margins = [netlist.plain(Sum.total([score, port.times(-1)])) for port in ports[program.bounds[0].size :]]
+    return [*outputs, *(netlist.invert(netlist.sign(margin)) for margin in margins)]
+
+
+def _even_period(cells: list[Cell], arrivals: dict[Cell, int], period_ns: float) -> float:
+    """The shortest period that takes no more stages, which makes them as even as they can be."""
+    short, long = min(max(cell.delay_ns for cell in cells), period_ns), period_ns
+    last = max(_stages(cells, arrivals, long).values())
     while long - short > 0.02:
         middle = (short + long) / 2
-        short, long = (short, middle) if max(_stages(cells, middle).values()) < count else (middle, long)
-    stage_of = _stages(cells, long)
-
-    last_read = dict.fromkeys(outputs, count)
-    for cell in cells:
-        for read in cell.reads:
-            last_read[read] = max(last_read.get(read, 0), stage_of[cell])
-    stages: list[list[Cell]] = [[] for _ in range(count)]
-    carried: list[list[Cell]] = [inputs, *([] for _ in range(count - 1)), outputs]
-    for cell in (cell for cell in cells if cell.opcode == Opcode.INPUT or cell.low < cell.high):
-        if cell.opcode != Opcode.INPUT:
-            stages[stage_of[cell]].append(cell)
-        for stage in range(stage_of[cell] + 1, min(last_read[cell] + 1, count)):
-            carried[stage].append(cell)
-    return Pipeline(clock_ns, stages, carried)
+        short, long = (short, middle) if max(_stages(cells, arrivals, middle).values()) <= last else (middle, long)
+    return long
 
 
-def _stages(cells: list[Cell], period_ns: float) -> dict[Cell, int]:
+def _stages(cells: list[Cell], arrivals: dict[Cell, int], period_ns: float) -> dict[Cell, int]:
     done: dict[Cell, float] = {}
+    stages: dict[Cell, int] = {}
     for cell in cells:
-        done[cell] = finish_time(max((done[read] for read in cell.reads), default=0.0), cell.delay_ns, period_ns)
-    return {cell: max(math.ceil(time / period_ns - 1e-7) - 1, 0) for cell, time in done.items()}
-
-
-def _longest_path(cells: list[Cell]) -> float:
-    done: dict[Cell, float] = {}
-    for cell in cells:
-        done[cell] = max((done.get(read, 0.0) for read in cell.reads), default=0.0) + cell.delay_ns
-    return max(done.values(), default=0.0)
+        start = max([done[read] for read in cell.reads], default=arrivals.get(cell, 0) * period_ns)
+        done[cell] = finish_time(start, cell.delay_ns, period_ns)
+        stages[cell] = max(
+            next_edge(done[cell], period_ns) - 1, arrivals.get(cell, 0), *[stages[read] for read in cell.reads]
+        )
+    return stages

@@ -5,53 +5,24 @@ import numpy as np
 from qtrigger.events.fixed import code_range, logarithmic_bin
 from qtrigger.toolchain.adders import Terms, adder_graph
 from qtrigger.toolchain.operations import Affine, Bounds, Cordic, Logarithm, Lookup, Multiply, Quantise
-from qtrigger.toolchain.program import Program
-from qtrigger.toolchain.rtl.cells import Cell
+from qtrigger.toolchain.rtl.cells import LUT_INPUTS, Cell
 from qtrigger.toolchain.rtl.netlist import Netlist, Sum
 
-_LUT_INPUTS = 6
 
-
-def trace(program: Program, netlist: Netlist) -> tuple[list[Cell], list[Cell]]:
-    """The input cells (codes, then thresholds) and the output cells (score, then fire bits)."""
-    ranges = [*zip(program.bounds[0].low, program.bounds[0].high, strict=True)]
-    inputs = [
-        netlist.input(port, *ends)
-        for port, ends in enumerate(ranges + [program.threshold_format.range] * program.threshold_ports)
-    ]
-    tensors = [[Sum.of(cell) for cell in inputs[: len(ranges)]]]
-    for operation, bounds in zip(program.operations[1:], program.bounds[1:], strict=True):
-        netlist.layer = operation.layer
-        values = _values(
-            netlist, operation, [tensors[source] for source in operation.sources], program.sources(operation)
-        )
-        tensors.append([value.within(*ends) for value, *ends in zip(values, bounds.low, bounds.high, strict=True)])
-    score = netlist.plain(tensors[-1][0])
-    netlist.layer = "compare"
-    margins = [netlist.plain(Sum.total([Sum.of(score), Sum.of(port).times(-1)])) for port in inputs[len(ranges) :]]
-    return inputs, [score, *(netlist.invert(netlist.sign(margin)) for margin in margins)]
-
-
-def _values(netlist: Netlist, operation: object, sources: list[list[Sum]], bounds: list[Bounds]) -> list[Sum]:
+def trace_operation(netlist: Netlist, operation: object, sources: list[list[Sum]], bounds: list[Bounds]) -> list[Sum]:
     match operation:
         case Affine():
             return _affine(netlist, operation, [value for source in sources for value in source])
         case Quantise():
             return [_quantise(netlist, operation, value, bounds[0]) for value in sources[0]]
         case Multiply():
-            firsts, seconds = (
-                [netlist.settle(source[at]) for at in picks]
-                for source, picks in zip(sources, (operation.left, operation.right), strict=True)
-            )
-            return [
-                netlist.multiply(a, b).times(a_unit * b_unit)
-                for (a, a_unit), (b, b_unit) in zip(firsts, seconds, strict=True)
-            ]
+            pairs = zip(operation.left, operation.right, strict=True)
+            return [netlist.product(sources[0][left], sources[1][right]) for left, right in pairs]
         case Lookup():
-            return [
-                _lookup(netlist, sources[0][pick], table, operation.first)
-                for pick, table in zip(operation.picks, operation.tables, strict=True)
-            ]
+            pairs = zip(operation.picks, operation.which, strict=True)
+            if operation.periodic:
+                return [_periodic_lookup(netlist, sources[0][pick], operation.tables[at]) for pick, at in pairs]
+            return [_lookup(netlist, sources[0][pick], operation.tables[at], operation.first) for pick, at in pairs]
         case Logarithm():
             return [Sum.of(_logarithm(netlist, netlist.plain(value), operation.mantissa_bits)) for value in sources[0]]
         case Cordic():
@@ -74,10 +45,10 @@ def _affine(netlist: Netlist, operation: Affine, values: list[Sum]) -> list[Sum]
 
     # A sum that goes on once, by a power of two, joins the next sum's tree whole.
     magnitudes = np.abs(operation.weights)
-    passes_on = (np.count_nonzero(magnitudes, axis=1) <= 1) & ~(magnitudes & (magnitudes - 1)).any(axis=1)
+    passes_on = np.bincount(operation.rows, 1 + (magnitudes & (magnitudes - 1) > 0), len(values)) <= 1
     values = [value if whole else added(value) for value, whole in zip(values, passes_on, strict=True)]
     arrivals = [max((netlist.ready[cell] for cell, _ in value.terms), default=0.0) for value in values]
-    graph = adder_graph(operation.weights, [max(-value.low, value.high, 1) for value in values], arrivals)
+    graph = adder_graph(operation.terms, [max(-value.low, value.high, 1) for value in values], arrivals)
 
     def total(terms: Terms) -> Sum:
         return Sum.total(values[index].times(weight) for index, weight in terms)
@@ -91,7 +62,10 @@ def _affine(netlist: Netlist, operation: Affine, values: list[Sum]) -> list[Sum]
 
 def _quantise(netlist: Netlist, operation: Quantise, value: Sum, source: Bounds) -> Sum:
     shift = operation.shift(source)
-    value = value.plus(operation.half(source))
+    if operation.to_even(source):
+        whole = netlist.plain(value)
+        value = Sum.total([Sum.of(whole), Sum.of(netlist.bits(whole, shift, 0, 1))])
+    value = value.plus(operation.added(source))
     # The constant's bits below all the terms' cannot carry into what is kept.
     idle = value.constant % min([1 << shift, *(abs(weight) for _, weight in value.terms)])
     value = value.plus(-idle)
@@ -113,14 +87,20 @@ def _lookup(netlist: Netlist, value: Sum, table: np.ndarray, first: int) -> Sum:
     return netlist.lookup(address, table[places].tolist())
 
 
+def _periodic_lookup(netlist: Netlist, value: Sum, table: np.ndarray) -> Sum:
+    address = netlist.bits(netlist.plain(value.plus(-value.constant)), 0, 0, len(table) - 1)
+    places = np.arange(address.low, address.high + 1) + value.constant % len(table)
+    return netlist.lookup(address, table.take(places, mode="wrap").tolist())
+
+
 def _logarithm(netlist: Netlist, code: Cell, mantissa_bits: int) -> Cell:
     """A table for each window of bits, and the highest window that holds a leading one is chosen."""
-    window = max(_LUT_INPUTS, mantissa_bits + 2)
+    window = max(LUT_INPUTS, mantissa_bits + 2)
     result = netlist.constant(0)
     for lowest in range(0, max(code.width - mantissa_bits, 1), window - mantissa_bits):
         part = netlist.bits(code, lowest, 0, (1 << window) - 1)
         bins = logarithmic_bin(np.arange(part.low, part.high + 1) << lowest, mantissa_bits)
-        found = netlist.plain(netlist.lookup(part, bins.tolist()))
+        found = netlist.table(part, bins.tolist())
         result = (
             netlist.select(netlist.any_bit(netlist.bits(code, lowest + mantissa_bits)), found, result)
             if lowest

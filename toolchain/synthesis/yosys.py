@@ -67,18 +67,12 @@ def run_yosys(rtl: Path, top: str, part: str, built: Hardware, work: Path, timin
     )
 
 
-def _by_layer(module: dict[str, Any], stages: list[list[str]], log: str) -> dict[str, Resources]:
+def _by_layer(module: dict[str, Any], layers: list[str], log: str) -> dict[str, Resources]:
     """A cell belongs to the layer of the nearest wire after it that has kept its name."""
-    wires = []
-    for name, wire in module["netnames"].items():
-        if found := re.fullmatch(r"stage(\d+)\.v(\d+)", name):
-            wires.append((int(found[1]), int(found[2]), wire["bits"]))
+    wires = [(int(name[1:]), wire["bits"]) for name, wire in module["netnames"].items() if re.fullmatch(r"v\d+", name)]
     # Of a bit's several names, the earliest is that of the operation that made it.
     layer_of = {
-        bit: stages[stage][index]
-        for stage, index, bits in sorted(wires, reverse=True)
-        for bit in bits
-        if isinstance(bit, int)
+        bit: layers[index] for index, bits in sorted(wires, reverse=True) for bit in bits if isinstance(bit, int)
     }
 
     def pins(cell: dict[str, Any], direction: str) -> list[int]:
@@ -93,9 +87,7 @@ def _by_layer(module: dict[str, Any], stages: list[list[str]], log: str) -> dict
             owners[drivers[bit]] = layer
             waiting += [(before, layer) for before in pins(module["cells"][drivers[bit]], "input")]
 
-    counts: defaultdict[str, Counter[str]] = defaultdict(
-        Counter, {layer: Counter() for stage in stages for layer in stage}
-    )
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter, {layer: Counter() for layer in layers})
     for name, cell in module["cells"].items():
         kinds = [taken for pattern, taken in _CELLS.items() if re.fullmatch(pattern, cell["type"])]
         if not kinds and not re.fullmatch(_FREE_CELLS, cell["type"]):
