@@ -28,10 +28,14 @@ class Field:
 
 @dataclass(frozen=True)
 class InputFormat:
-    """The fields of an event: (pT, eta, phi) for each slot if `objects`, and otherwise plain features."""
+    """The fields of an event: (pT, eta, phi) for each slot if `objects`, and otherwise plain features.
+
+    With `ties_to_even`, values are digitised as a quantised network's first layer does it.
+    """
 
     fields: tuple[Field, ...]
     objects: bool
+    ties_to_even: bool = False
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -75,8 +79,9 @@ class InputFormat:
     def digitise(self, values: np.ndarray, origin: str = "the events", first: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """The codes of (events, fields) values, and for each event how many of its values saturated.
 
-        code = floor((value - offset) / step + 1/2), held to the field's range. `origin` and `first`, the number of
-        the first event there, serve the error for a value that no detector gives.
+        code = floor((value - offset) / step + 1/2), held to the field's range. With `ties_to_even`, the division is in
+        float32 and a tie goes to the even code. `origin` and `first`, the number of the first event there, serve the
+        error for a value that no detector gives.
         """
         values = np.ascontiguousarray(values, np.float32 if values.dtype == np.float32 else np.float64)
         codes: np.ndarray = np.empty(values.shape, self.dtype)
@@ -88,7 +93,7 @@ class InputFormat:
         low = np.where((self.turns > 0) & (self.low < 0), -(self.turns // 2), self.low)
         high = np.where(self.turns > 0, low + self.turns - 1, self.high)
         limits = (array.astype(np.float64) for array in (low, high, self.turns))
-        event = _digitise(values, self.offsets, self.steps, least, *limits, codes, saturated)
+        event = _digitise(values, self.offsets, self.steps, least, *limits, self.ties_to_even, codes, saturated)
         if event >= 0:
             column = int(np.argmin(np.isfinite(values[event]) & (values[event] >= least)))
             value = values[event, column]
@@ -119,6 +124,7 @@ def _digitise(
     low: np.ndarray,
     high: np.ndarray,
     turns: np.ndarray,
+    ties_to_even: bool,
     codes: np.ndarray,
     saturated: np.ndarray,
 ) -> int:
@@ -128,7 +134,10 @@ def _digitise(
         for column in range(values.shape[1]):
             value = np.float64(values[event, column])
             impossible += not ((value >= least[column]) & (value < np.inf))
-            code = np.floor((value - offsets[column]) / steps[column] + 0.5)
+            if ties_to_even:
+                code = np.float64(np.rint(np.float32(value - offsets[column]) / np.float32(steps[column])))
+            else:
+                code = np.floor((value - offsets[column]) / steps[column] + 0.5)
             # An angle within one turn of the range is the same direction as one inside it.
             code += turns[column] if code < low[column] else 0.0
             code -= turns[column] if code > high[column] else 0.0
