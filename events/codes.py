@@ -31,11 +31,14 @@ class InputFormat:
     """The fields of an event: (pT, eta, phi) for each slot if `objects`, and otherwise plain features.
 
     With `ties_to_even`, values are digitised as a quantised network's first layer does it.
+    Plain features may have names, `columns`, by which a table gives them. `momenta` are those that are a pT.
     """
 
     fields: tuple[Field, ...]
     objects: bool
     ties_to_even: bool = False
+    columns: tuple[str, ...] = ()
+    momenta: tuple[int, ...] = ()
 
     @cached_property
     def names(self) -> tuple[str, ...]:

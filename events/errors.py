@@ -1,5 +1,31 @@
 """The one error that users are meant to see."""
 
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 
 class InputError(Exception):
     """Something the user gave or asked for cannot be used. The message names it, the cause and the way out."""
+
+
+def require_file(path: Path) -> None:
+    if not path.is_file():
+        raise InputError(f"{path}: {'is a folder, not a file' if path.is_dir() else 'no such file'}.")
+    if path.stat().st_size == 0:
+        raise InputError(f"{path}: the file is empty.")
+
+
+@contextmanager
+def reading(path: Path | str, kind: str, *others: type[Exception]) -> Iterator[None]:
+    """Turns what a library raises on a bad file into an error that names the file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, EOFError, KeyError, RuntimeError, zlib.error, *others) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise InputError(
+            f"{path}: cannot be read as {kind}; it is truncated, damaged or of another kind ({cause})."
+        ) from error

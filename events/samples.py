@@ -1,5 +1,6 @@
 """Samples, which stream the events of several sources as codes, and the split into disjoint shares."""
 
+import glob
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -152,14 +153,29 @@ class Sample:
 
 
 def file_sample(locations: Sequence[str | Path], holds_codes: bool = False) -> Sample:
-    """The events of some files. One that is named twice is refused, since its events would count twice."""
+    return Sample(tuple(file_source(location, holds_codes) for location in expanded(locations)))
+
+
+def expanded(locations: Sequence[str | Path]) -> list[str]:
+    """With each glob replaced by its files. A file that is named twice is refused: its events would count twice."""
+    found = []
+    for location in map(str, locations):
+        if not glob.has_magic(location) or split_location(location)[0].exists():
+            found.append(location)
+            continue
+        pattern, _, inner = location.rpartition(":")
+        files = sorted(glob.glob(location, recursive=True))  # noqa: PTH207
+        files = files or [f"{file}:{inner}" for file in sorted(glob.glob(pattern, recursive=True))]  # noqa: PTH207
+        if not files:
+            raise InputError(f"{location}: no file matches.")
+        found += files
     seen = set()
-    for location in locations:
+    for location in found:
         path, dataset = split_location(location)
         if (path.resolve(), dataset) in seen:
             raise InputError(f"{location}: is given twice.")
         seen.add((path.resolve(), dataset))
-    return Sample(tuple(file_source(location, holds_codes) for location in locations))
+    return found
 
 
 def progress(label: str | None, total: int, unit: str) -> tqdm:

@@ -10,10 +10,10 @@ import h5py
 import numpy as np
 
 from qtrigger.events.codes import MAX_FEATURES
+from qtrigger.events.columns import CHUNK_EVENTS, Columns
 from qtrigger.events.errors import InputError
 from qtrigger.events.layout import FEATURE_COUNT, KINDS, SLOT_COUNT, SLOT_KINDS
 
-CHUNK_EVENTS = 1 << 16
 _WITH_CLASS = (SLOT_COUNT, 4)
 
 
@@ -28,6 +28,7 @@ class Source:
     holds_codes: bool = False
     synthetic: bool = False
     chunk_events: int = CHUNK_EVENTS
+    columns: Columns | None = None
 
     def spans(self) -> list[tuple[int, int]]:
         step = self.chunk_events

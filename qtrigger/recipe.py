@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from qtrigger.events import codes
-from qtrigger.events.settings import Count, Portion, Positive, Settings
+from qtrigger.events.settings import Count, OneOrMore, Portion, Positive, Settings
 from qtrigger.models.settings import (
     AutoencoderSettings,
     EmbeddingSettings,
@@ -37,9 +37,11 @@ class Smearing(Settings):
 
 
 class Data(Settings):
-    background: Annotated[
-        list[Path], BeforeValidator(lambda files: [files] if isinstance(files, str) else files or [])
-    ] = []
+    background: Annotated[list[Path], OneOrMore] = []
+    labelled: Annotated[list[Path], OneOrMore] = []
+    columns: Annotated[list[str], OneOrMore] = []
+    label: str | None = None
+    momenta: Annotated[list[str], OneOrMore] = []
     signals: dict[str, Path] = {}
     codes: bool = False
     training_share: float = Field(default=0.6, gt=0, lt=1)

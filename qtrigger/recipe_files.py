@@ -36,6 +36,7 @@ def load_recipe(
     recipe: str | Path | Recipe,
     *,
     background: Sequence[str | Path] | str | Path = (),
+    labelled: Sequence[str | Path] | str | Path = (),
     signals: Mapping[str, str | Path] | None = None,
     models: Sequence[str] | str = (),
     efficiency: float | None = None,
@@ -45,10 +46,12 @@ def load_recipe(
     """A YAML file or a shipped recipe, with the given overrides. Paths in a file start from its folder."""
     fields = (recipe if isinstance(recipe, Recipe) else _read(recipe)).model_dump()
     data = fields["data"]
-    background = [background] if isinstance(background, str | Path) else background
     models = [models] if isinstance(models, str) else models
     # Absolute paths let a study find a trigger's events again from anywhere.
-    data["background"] = [Path(file).absolute() for file in background or data["background"]]
+    for key, files in (("background", background), ("labelled", labelled)):
+        data[key] = [
+            Path(file).absolute() for file in ([files] if isinstance(files, str | Path) else files or data[key])
+        ]
     data["signals"] = {name: Path(file).absolute() for name, file in (signals or data["signals"]).items()}
     data["codes"] |= codes
     for name in models:
@@ -93,6 +96,7 @@ def _read(location: str | Path) -> Recipe:
     recipe = validated(document, str(path))
     found = {
         "background": [path.parent / file.expanduser() for file in recipe.data.background],
+        "labelled": [path.parent / file.expanduser() for file in recipe.data.labelled],
         "signals": {name: path.parent / file.expanduser() for name, file in recipe.data.signals.items()},
     }
     return recipe.model_copy(update={"data": recipe.data.model_copy(update=found)})

@@ -41,6 +41,9 @@ def _named_files(context: click.Context, parameter: click.Parameter, values: tup
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
 codes = click.option("--codes", is_flag=True, help="The files hold integer input codes, not measured values.")
 background = click.option("--background", multiple=True, type=PATH, help="A file of background events. Repeatable.")
+labelled = click.option(
+    "--labelled", multiple=True, type=PATH, help="A table of features, labelled 0 (background) or 1. Repeatable."
+)
 signals = click.option(
     "--signal",
     "signals",

@@ -1,0 +1,16 @@
+"""Libraries that are installed only on request."""
+
+from importlib import import_module
+from types import ModuleType
+
+from qtrigger.events.errors import InputError
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """The module, or an error that names the extra that brings it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"this needs {module}, which cannot be imported ({error}). Install it: pip install 'qtrigger[{extra}]'"
+        ) from error

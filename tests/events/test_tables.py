@@ -1,0 +1,94 @@
+import gzip
+
+import numpy as np
+import pyarrow
+import pytest
+from pyarrow import parquet
+
+from qtrigger.events.errors import InputError
+from qtrigger.events.extras import require
+from qtrigger.events.labelled import SUSY_COLUMNS, labelled_samples
+from qtrigger.events.text import open_table
+
+ROWS = [[1.5, -2e-05], [1234.25, 7.0], [0.125, 3.0]]
+SAVED = {
+    "plain": b"a,b\n1.5,-2e-05\n1234.25,7\n0.125,3\n",
+    "mark, CRLF, empty rows": b"\xef\xbb\xbfa,b\r\n\r\n1.5,-2E-05\r\n,\r\n1234.25,7\r\n0.125,3",
+    "German": b"Lauf 7;\na;b\n1,5;-2E-05\n1.234,25;7\n0,125;3\n;\n",
+    "quoted": b'"a","b"\n"1,5","-2e-05"\n"1234,25","7"\n"0,125","3"\n',
+    "thousands": b'a,b\n1.5,-2e-05\n"1,234.25",7\n0.125,3\n',
+    "tabs in UTF-16": "a\tb\n1.5\t\N{MINUS SIGN}2e-05\n1234.25\t7\n0.125\t3\n".encode("utf-16"),
+    "aligned": b"My scores, of today\n# a b\n     1.5  -2e-05\n# note\n 1234.25       7\n   0.125       3\n",
+    "pandas": b",a,b\n0,1.5,-2e-05\n1,1234.25,7\n2,0.125,3\n",
+    "joined, with text": b"a, note, b,\n1.5, x, -2e-05,\na, note, b,\n1234.25, y, 7,\n0.125, , 3,\n",
+    "gzip": gzip.compress(b"a;b\n1.5;-2e-05\n1234.25;7\n0.125;3\n"),
+}
+
+
+def read(tmp_path, content):
+    (tmp_path / "table.csv").write_bytes(content)
+    table = open_table(tmp_path / "table.csv")
+    return [table.title(column) for column in table.numeric], table.numbers(table.numeric).tolist()
+
+
+def values(sample):
+    return np.concatenate([source.read(0, source.count) for source in sample.sources])
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_table_reads_the_same_however_it_was_saved(form, tmp_path):
+    assert read(tmp_path, SAVED[form]) == (["a", "b"], ROWS)
+
+
+def test_the_header_tells_a_decimal_comma_from_two_columns(tmp_path):
+    assert read(tmp_path, b"my score\n0,5\n2\n1,25\n")[1] == [[0.5], [2], [1.25]]
+    assert read(tmp_path, b"a,b\n0,5\n1,25\n")[1] == [[0, 5], [1, 25]]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"a;b\n1;2\n1,234;5\n", "line 3: a is 1,234, whose mark may be a decimal one or separate thousands"),
+        (b"a,b\n1,2\n\n3,\n4,5\n", "line 4: b is empty"),
+        (b"a,b\n1,2\n3,4\n3,4,5\n", "line 4: has 3 cells"),
+        (b"a,b\n1,2\n3,4\nTotal,6\n", "line 4: a is 'Total', not a number"),
+        (b"a,b\n", "has no row of numbers"),
+        (b"PK\x03\x04\0\0", "save a spreadsheet as CSV"),
+        (gzip.compress(b"1,2\n" * 100)[:-9], "truncated"),
+    ],
+)
+def test_a_doubtful_table_is_refused_by_line(content, cause, tmp_path):
+    with pytest.raises(InputError, match=f"table.csv.*{cause}"):
+        read(tmp_path, content)
+
+
+def test_susy_gives_the_same_seven_features_from_the_uci_file_and_from_named_columns(shared_data, tmp_path):
+    uci = shared_data / "susy" / "susy.csv.gz"
+    rows = np.loadtxt(uci, delimiter=",")
+    names = (
+        "class,lepton 1 pT,lepton 1 eta,lepton 1 phi,lepton 2 pT,lepton 2 eta,lepton 2 phi,missing energy magnitude,"
+        "missing energy phi,MET_rel,axial MET,M_R,M_TR_2,R,MT2,S_R,M_Delta_R,dPhi_r_b,cos(theta_r1)"
+    )
+    np.savetxt(tmp_path / "named.csv", rows, delimiter=",", header=names)
+    shuffled = dict(reversed(list(zip(names.split(","), rows.T, strict=True))))
+    parquet.write_table(pyarrow.table(shuffled), tmp_path / "named.parquet", row_group_size=3000)
+    for file in (uci, tmp_path / "named.csv", tmp_path / "named.parquet"):
+        found = labelled_samples([file])
+        assert (found.columns, found.momenta) == (SUSY_COLUMNS, (0, 2))
+        for label, sample in enumerate((found.background, found.signal)):
+            assert np.array_equal(values(sample), rows[rows[:, 0] == label][:, [1, 2, 4, 5, 7, 12, 16]])
+
+
+def test_other_tables_give_every_column_but_the_label_and_the_weight(tmp_path):
+    path = tmp_path / "own.csv"
+    path.write_text("Jet PT,y,Weight,Label\n30,1.5,1,0\n40,2.5,2,TRUE\n")
+    found = labelled_samples([path])
+    assert (found.columns, found.momenta, values(found.signal).tolist()) == (("Jet PT", "y"), (0,), [[40, 2.5]])
+    assert values(labelled_samples([path], ["Y", "jet_pt"]).background).tolist() == [[1.5, 30]]
+    with pytest.raises(InputError, match="Weight of event 1 is 2; a label is 0"):
+        labelled_samples([path], label="weight")
+
+
+def test_a_missing_extra_is_named():
+    with pytest.raises(InputError, match=r"pip install 'qtrigger\[dask\]'"):
+        require("qtrigger.absent", "dask")
