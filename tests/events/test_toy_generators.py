@@ -76,6 +76,6 @@ def test_latent_signals_range_from_hard_to_easy(size, tmp_path):
         distances = [((each - background.mean(0)) ** 2).sum(1) for each in pair]
         assert auc(*distances) == pytest.approx(expected, abs=0.03)
 
-    write_latents(tmp_path / "latents.h5", np.split(background, [0, 7]), len(background), {"synthetic": 1})
+    write_latents(tmp_path / "latents.h5", np.split(background, [0, 7]), {"synthetic": 1})
     with h5py.File(tmp_path / "latents.h5") as file:
         assert np.array_equal(file["latent_space"], background.reshape(-1, 2, size))
