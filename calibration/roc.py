@@ -11,6 +11,9 @@ def auc(background: ScoreCounts, signal: ScoreCounts) -> float:
 
 
 def roc_curve(background: ScoreCounts, signal: ScoreCounts, points: int = 60) -> tuple[np.ndarray, np.ndarray]:
-    """Background and signal efficiency, at cuts spaced evenly in the logarithm of the first."""
-    cuts = np.unique(background.highest(np.geomspace(1, background.events, points).astype(np.int64) - 1))
+    """Background and signal efficiency, at cuts spaced evenly in the first and in its logarithm."""
+    ranks = [
+        spaced(1, background.events, count) for spaced, count in ((np.geomspace, points), (np.linspace, points // 2))
+    ]
+    cuts = np.unique(background.highest(np.concatenate(ranks).astype(np.int64) - 1))
     return background.at_least(cuts) / background.events, signal.at_least(cuts) / signal.events

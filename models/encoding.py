@@ -8,7 +8,7 @@ import numpy as np
 
 from qtrigger.events.arrays import Integers, Reals
 from qtrigger.events.codes import MAX_FIELD_WIDTH, InputFormat
-from qtrigger.events.fixed import FixedFormat, logarithmic_bin, rounded, significant
+from qtrigger.events.fixed import FixedFormat, fraction_of, logarithmic_bin, rounded, significant
 from qtrigger.events.layout import KINDS, SLOT_COUNT, SLOT_KINDS
 from qtrigger.models.settings import StandardEncoding, SurpriseEncoding
 
@@ -80,6 +80,23 @@ def standard_encoding(codes: np.ndarray, settings: StandardEncoding) -> Encoding
     means, deviations = np.array([(column.mean(), column.std()) for column in codes.T]).T
     gains = significant(1 / np.maximum(deviations, 1.0), 6)
     return Encoding(gains, -means * gains, FixedFormat.reaching(settings.reach, settings.bits))
+
+
+def raw_encoding(inputs: InputFormat) -> Encoding:
+    """The values that the codes stand for, with each step to 16 significant bits."""
+    gains = significant(inputs.steps, 16)
+    fraction = min(fraction_of(gains), 6 - int(np.log2(gains.min())))
+    ends = np.ldexp(np.array([inputs.low, inputs.high]) * gains + inputs.offsets, fraction)
+    return Encoding(
+        gains, inputs.offsets, FixedFormat.holding(int(np.floor(ends.min())), int(np.ceil(ends.max())), fraction)
+    )
+
+
+def quantile_angles(values: np.ndarray, source: FixedFormat, bits: int = 9) -> Encoding:
+    """The range between the 0.1% and 99.9% quantiles as 0 to about pi radians. Values past it reach on to 4."""
+    low, high = np.quantile(values, [0.001, 0.999], axis=0)
+    gains = significant(np.pi / np.maximum(high - low, 2.0**-source.fraction), 4)
+    return Encoding(gains, -low * gains, FixedFormat(bits, bits - 2, signed=False))
 
 
 def centred_angles(source: FixedFormat, size: int) -> Encoding:

@@ -10,11 +10,20 @@ from qtrigger.models.settings import NetworkSettings
 
 @dataclass(frozen=True)
 class Examples:
-    """A network's inputs: rows of background, then `altered` rows of background with random objects put in."""
+    """A model's inputs: rows of background, then of `signal`, or else `altered` ones with random objects put in."""
 
     values: np.ndarray
     format: FixedFormat
     altered: int
+    signal: int = 0
+
+    @property
+    def background(self) -> np.ndarray:
+        return self.values[: self.events - self.signal]
+
+    @property
+    def labels(self) -> np.ndarray:
+        return np.repeat(np.array([0, 1], np.float32), [self.events - self.signal, self.signal])
 
     @property
     def events(self) -> int:

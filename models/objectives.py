@@ -1,4 +1,4 @@
-"""The embedding, the autoencoder and the variational autoencoder: what each is trained to do."""
+"""The embedding, the autoencoders and the classifiers: what each is trained to do."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,7 +9,13 @@ from qtrigger.models.backend import tf
 from qtrigger.models.compression import input_scales
 from qtrigger.models.examples import Examples
 from qtrigger.models.network import Network
-from qtrigger.models.settings import AutoencoderSettings, EmbeddingSettings, NetworkSettings, VariationalSettings
+from qtrigger.models.settings import (
+    AutoencoderSettings,
+    ClassifierSettings,
+    EmbeddingSettings,
+    NetworkSettings,
+    VariationalSettings,
+)
 from qtrigger.models.training import Batch, Objective, float_model, layer_outputs, train_network
 
 _DISTANCE_WEIGHT = 0.05
@@ -135,6 +141,19 @@ def train_autoencoder(
         return plain + weight * _miss(_length(errors), _length(inputs))
 
     return _train(name, examples, examples.values.shape[1], settings, random, loss)
+
+
+def train_classifier(
+    name: str, examples: Examples, settings: ClassifierSettings, random: np.random.Generator
+) -> list[Attempt]:
+    """Gives the logit of the chance that an event is signal."""
+    labels = examples.labels
+
+    def loss(model: Any, batch: dict[str, Any]) -> Any:
+        logits = layer_outputs(model, batch["inputs"])[-1][:, 0]
+        return tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(batch["labels"], logits))
+
+    return _train(name, examples, 1, settings, random, loss, lambda rows: {"labels": labels.take(rows)})
 
 
 def train_variational(

@@ -27,6 +27,10 @@ class StandardEncoding(Settings):
     reach: Reach = 16
 
 
+class RawEncoding(Settings):
+    kind: Literal["raw"]
+
+
 class Precision(Settings):
     """Weights take a power-of-two scale for each unit. Activations saturate at their reach."""
 
@@ -91,6 +95,20 @@ class AutoencoderSettings(NetworkSettings):
     kind: Literal["autoencoder"]
     length_weight: Weight = 1.0
     hidden: list[Units] = Field(default=[8, 6, 4, 6, 8], min_length=1, max_length=8)
+
+
+class ClassifierPrecision(Precision):
+    weight_bits: Bits | list[Bits] = 7
+    activation_bits: Bits = 12
+    activation_reach: Reach = 64
+    output_bits: Bits = 15
+    output_reach: Reach = 256
+
+
+class ClassifierSettings(NetworkSettings):
+    kind: Literal["classifier"]
+    hidden: list[Units] = Field(default=[], max_length=8)
+    precision: ClassifierPrecision = ClassifierPrecision()
 
 
 class VariationalSettings(NetworkSettings):

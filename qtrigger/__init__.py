@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from qtrigger.compiling import compile as compile
     from qtrigger.cuts import calibrate as calibrate
     from qtrigger.data import simulate_to_file as simulate_to_file
     from qtrigger.events.download import fetch as fetch
@@ -31,6 +32,7 @@ _MODULES = {
     "build": "pipeline",
     "calibrate": "cuts",
     "compare_recorded": "recorded",
+    "compile": "compiling",
     "fetch": "events.download",
     "load_recipe": "recipe_files",
     "score": "scoring",

@@ -13,10 +13,13 @@ from typing import Any
 import numpy as np
 
 from qtrigger.calibration.counts import ScoreCounts
-from qtrigger.detector import Detector, NetworkHead
+from qtrigger.detector import Detector
 from qtrigger.events.errors import InputError
+from qtrigger.heads.circuits import QuantumHead
+from qtrigger.heads.networks import NetworkHead
 from qtrigger.models.compression import coarser_precisions, compressed
-from qtrigger.recipe import QuantumAutoencoder, Recipe
+from qtrigger.models.settings import NetworkSettings
+from qtrigger.recipe import Recipe
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.hardware import Hardware
 from qtrigger.training import Trained, Trainer
@@ -155,7 +158,7 @@ def _step_down(trainer: Trainer, design: _Design, samples: list[np.ndarray]) -> 
         before = _rarities(design, samples)
         ranked = []
         for recipe, detectors, heals in (*_embedding_steps(design, few), *_head_steps(design, few)):
-            lowered = {name: trainer.lower(detector, recipe.models[name], {}) for name, detector in detectors.items()}
+            lowered = {name: trainer.lower(name, detector, {}) for name, detector in detectors.items()}
             changed = _Design.of(recipe, lowered)
             step = _Design(recipe, design.trained | lowered, design.hardware | changed.hardware)
             # A step that only saves area still counts a little, since fewer terms end in shallower sums.
@@ -191,14 +194,15 @@ def _head_steps(design: _Design, codes: np.ndarray) -> Iterator[_Step]:
 
     for name in sorted(design.over_budget):
         model, detector = recipe.models[name], design.trained[name].detector
-        if isinstance(model, QuantumAutoencoder):
-            if (bits := model.surrogate.precision_bits) > _LEAST_PRECISION_BITS:
+        if isinstance(detector.head, QuantumHead):
+            if (bits := detector.head.surrogate.precision_bits) > _LEAST_PRECISION_BITS:
+                shorter = detector.head.surrogate.model_copy(update={"precision_bits": bits - 1})
                 yield (
-                    changed(name, surrogate=model.surrogate.model_copy(update={"precision_bits": bits - 1})),
-                    {name: detector},
+                    changed(name, surrogate=shorter),
+                    {name: replace(detector, head=replace(detector.head, surrogate=shorter))},
                     False,
                 )
-        elif isinstance(detector.head, NetworkHead):
+        elif isinstance(detector.head, NetworkHead) and isinstance(model, NetworkSettings):
             for precision, heals in coarser_precisions(model, detector.head.network):
                 head = replace(
                     detector.head, network=compressed(detector.head.network, precision, detector.front(codes))

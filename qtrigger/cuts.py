@@ -6,8 +6,8 @@ from pathlib import Path
 from qtrigger.calibration.counts import ScoreCounts
 from qtrigger.calibration.rates import rate_hz
 from qtrigger.calibration.thresholds import Passing, allowed_events, find_threshold, require_events
-from qtrigger.evaluation import stream_scores
 from qtrigger.events.errors import InputError
+from qtrigger.streaming import stream_scores
 from qtrigger.toolchain.program import Program
 from qtrigger.trigger import Events, Threshold, Trigger, as_sample
 

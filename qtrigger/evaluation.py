@@ -1,64 +1,132 @@
-"""Scores a build's held-out background and its signals, and sums up how each score does."""
+"""Sets a build's thresholds, and judges its triggers on the held-out background and the signals."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+import logging
 from typing import Any
 
 import numpy as np
 
-from qtrigger.calibration.counts import ScoreCounts, Tally
-from qtrigger.calibration.roc import auc, roc_curve
-from qtrigger.calibration.thresholds import Passing
-from qtrigger.events.codes import InputFormat
+from qtrigger.blind_spots import make_scans, run_scans
+from qtrigger.calibration.counts import ScoreCounts
+from qtrigger.calibration.thresholds import Passing, allowed_events, lowest_threshold
+from qtrigger.cuts import set_threshold
+from qtrigger.datasets import Datasets
 from qtrigger.events.parallel import over_rows
-from qtrigger.events.samples import Chunk, Sample
+from qtrigger.events.samples import Sample
+from qtrigger.models.baselines import Baselines
+from qtrigger.recipe import Recipe
+from qtrigger.report.figures import distributions, performance, score_edges
+from qtrigger.streaming import stream_scores
 from qtrigger.trigger import Trigger
 
-Scorers = Callable[[np.ndarray], dict[str, np.ndarray]]
+# Float and fixed point are compared on this many test events; rates use them all.
+COMPARED_EVENTS = 1_000_000
 
-HIGHEST_EVENTS = 500
-
-
-@dataclass(frozen=True)
-class Streamed:
-    """For each score of a sample: its counts and, if asked for, the codes of its highest-scoring events."""
-
-    counts: dict[str, ScoreCounts]
-    highest: dict[str, np.ndarray]
-    saturated_values: int
+_log = logging.getLogger("qtrigger")
 
 
-def stream_scores(
-    sample: Sample, inputs: InputFormat, scorers: Scorers, label: str, keep_highest: tuple[str, ...] = ()
-) -> Streamed:
-    def top(scores: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        floor = np.partition(scores, -HIGHEST_EVENTS)[-HIGHEST_EVENTS] if len(scores) > HIGHEST_EVENTS else -np.inf
-        rows = np.flatnonzero(scores >= floor)
-        rows = rows[np.argsort(-scores[rows], kind="stable")[:HIGHEST_EVENTS]]
-        return scores[rows], codes[rows]
+class Evaluation:
+    """`triggers` have their thresholds stored. `ordinary` are the codes of some test events."""
 
-    def work(chunk: Chunk) -> tuple[dict[str, ScoreCounts], dict[str, tuple[np.ndarray, np.ndarray]], int]:
-        scores = scorers(chunk.codes)
-        counts = {name: ScoreCounts.of(each) for name, each in scores.items()}
-        return counts, {name: top(scores[name], chunk.codes) for name in keep_highest}, chunk.saturated
+    def __init__(self, recipe: Recipe, data: Datasets, triggers: dict[str, Trigger], baselines: Baselines) -> None:
+        self._recipe, self._data, self._baselines = recipe, data, baselines
+        self._emulators = {name: trigger.emulator for name, trigger in triggers.items()}
+        inputs, wanted, synthetic = baselines.inputs, recipe.calibration, data.calibration.synthetic
+        _log.info("setting thresholds at %g on %s other events", wanted.efficiency, f"{data.calibration.count:,}")
+        self._calibration = stream_scores(data.calibration, inputs, self._scores, "calibrating", tuple(triggers))
+        self.triggers = {
+            name: trigger.with_threshold(
+                set_threshold(
+                    name,
+                    trigger.program,
+                    self._calibration.counts[name],
+                    wanted.efficiency,
+                    wanted.confidence,
+                    synthetic,
+                )
+            )
+            for name, trigger in triggers.items()
+        }
+        _log.info("testing on %s further events", f"{data.test.count:,}")
+        self._test = stream_scores(data.test, inputs, self._scores, "testing")
+        self._compared = data.test.head(COMPARED_EVENTS).load(inputs, "reading").codes
+        self._signals = {
+            name: sample.head(COMPARED_EVENTS).load(inputs, "reading") for name, sample in data.signals.items()
+        }
+        self._compared_counts = self._counts(self._compared) if data.test.count > COMPARED_EVENTS else self._test.counts
+        self._signal_counts = {name: self._counts(chunk.codes) for name, chunk in self._signals.items()}
+        rows = np.random.default_rng(recipe.seed).permutation(len(self._compared))
+        self.ordinary = self._compared[rows[: recipe.verification.events]]
+        # A classifier is meant to find its signal, not every extreme event.
+        self._scans = [] if recipe.supervised else make_scans(inputs, self.ordinary, np.random.default_rng(recipe.seed))
 
-    tallies: dict[str, Tally] = {}
-    best: dict[str, tuple[np.ndarray, np.ndarray]] = {}
-    saturated = 0
-    for counts, tops, clipped in sample.map(inputs, work, label):
-        saturated += clipped
-        for name, part in counts.items():
-            tallies.setdefault(name, Tally()).add(part)
-        for name, pair in tops.items():
-            best[name] = top(*map(np.concatenate, zip(best[name], pair, strict=True))) if name in best else pair
-    return Streamed(
-        {name: tally.total() for name, tally in tallies.items()},
-        {name: pair[1] for name, pair in best.items()},
-        saturated,
-    )
+    def _scores(self, codes: np.ndarray, threads: int | None = 1) -> dict[str, np.ndarray]:
+        fixed = {name: emulator.scores(codes, threads) for name, emulator in self._emulators.items()}
+        return fixed | self._baselines.scores(codes)
+
+    def _counts(self, codes: np.ndarray) -> dict[str, ScoreCounts]:
+        return {name: ScoreCounts.of(scores) for name, scores in self._scores(codes, None).items()}
+
+    def _of_signals(self, name: str) -> dict[str, ScoreCounts]:
+        return {signal: counts[name] for signal, counts in self._signal_counts.items()}
+
+    def _judged(self, name: str, threshold: float) -> dict[str, Any]:
+        return {
+            "test": vars(Passing.at(self._test.counts[name], threshold)),
+            "fixed": performance(self._compared_counts[name], self._of_signals(name), threshold),
+        }
+
+    def section(self, name: str) -> dict[str, Any]:
+        """A trigger's part of the report."""
+        trigger, background, signals = self.triggers[name], self._test.counts[name], self._of_signals(name)
+        cut, unit = trigger.record.thresholds[0], 2.0**-trigger.program.score_format.fraction
+        exact = _float_counts(trigger, self._compared)
+        exact_signals = {signal: _float_counts(trigger, chunk.codes) for signal, chunk in self._signals.items()}
+        edges = score_edges(background, signals, unit)
+        return {
+            "threshold": vars(cut),
+            **self._judged(name, cut.threshold),
+            "float": performance(exact, exact_signals, cut.threshold_value),
+            "distributions": {
+                "fixed": distributions(background, signals, unit, edges),
+                "float": distributions(exact, exact_signals, 1.0, edges),
+            },
+            "blind_spots": run_scans(trigger, self._scans) if self._scans else None,
+        }
+
+    def special_events(self, name: str) -> dict[str, np.ndarray]:
+        """Those that matter most to a trigger's verification."""
+        count = self._recipe.verification.events // 8 // max(len(self._signals), 1)
+        signals = np.concatenate([self.ordinary[:0], *(chunk.codes[:count] for chunk in self._signals.values())])
+        return {"highest-scoring background": self._calibration.highest[name], "signals": signals}
+
+    def overview(self, saturated_in_training: int) -> dict[str, Any]:
+        """The parts of the report that belong to no one trigger."""
+        data, wanted = self._data, self._recipe.calibration
+        allowed = allowed_events(wanted.efficiency, data.calibration.count, wanted.confidence)
+        return {
+            "efficiency": wanted.efficiency,
+            "background": {
+                "training": _described(data.training, saturated_in_training),
+                "calibration": _described(data.calibration, self._calibration.saturated_values),
+                "test": _described(data.test, self._test.saturated_values),
+            },
+            "signals": {
+                name: _described(data.signals[name].head(COMPARED_EVENTS), chunk.saturated)
+                for name, chunk in self._signals.items()
+            },
+            "baselines": {
+                name: self._judged(name, lowest_threshold(counts, allowed))
+                for name, counts in self._calibration.counts.items()
+                if name not in self.triggers
+            },
+        }
 
 
-def float_counts(trigger: Trigger, codes: np.ndarray) -> ScoreCounts:
+def _described(sample: Sample, saturated: int) -> dict[str, Any]:
+    return {"source": sample.name, "synthetic": sample.synthetic, "events": sample.count, "saturated_values": saturated}
+
+
+def _float_counts(trigger: Trigger, codes: np.ndarray) -> ScoreCounts:
     scores, detector = np.empty(len(codes)), trigger.detector
 
     def work(rows: slice) -> None:
@@ -66,39 +134,3 @@ def float_counts(trigger: Trigger, codes: np.ndarray) -> ScoreCounts:
 
     over_rows(work, len(codes))
     return ScoreCounts.of(scores)
-
-
-def performance(background: ScoreCounts, signals: Mapping[str, ScoreCounts], threshold: float) -> dict[str, Any]:
-    """The background that passes, and each signal's AUC, efficiency and ROC curve."""
-    results = {
-        name: {
-            "auc": auc(background, signal),
-            **vars(Passing.at(signal, threshold)),
-            "roc": np.array(roc_curve(background, signal)).tolist(),
-        }
-        for name, signal in signals.items()
-    }
-    mean = float(np.mean([result["auc"] for result in results.values()])) if results else None
-    return {"background": vars(Passing.at(background, threshold)), "signals": results, "mean_auc": mean}
-
-
-def distributions(
-    background: ScoreCounts, signals: Mapping[str, ScoreCounts], unit: float, edges: np.ndarray
-) -> dict[str, Any]:
-    """The share of each sample between neighbouring edges, the outer bins taking all that lies beyond."""
-
-    def shares(counts: ScoreCounts) -> list[float]:
-        return (-np.diff([counts.events, *counts.at_least(edges[1:-1] / unit), 0]) / counts.events).tolist()
-
-    return {
-        "edges": edges.tolist(),
-        "background": shares(background),
-        "signals": {name: shares(each) for name, each in signals.items()},
-    }
-
-
-def score_edges(background: ScoreCounts, signals: Mapping[str, ScoreCounts], unit: float) -> np.ndarray:
-    """Logarithmic bins whose edges lie between integer scores, so that none is empty for being too narrow."""
-    low = max(int(background.highest(int(0.999 * background.events))), 1)
-    high = max(int(counts.scores[-1]) for counts in (background, *signals.values()))
-    return (np.unique(np.round(np.geomspace(low, max(high, low) + 2, 30))) - 0.5) * unit

@@ -1,13 +1,15 @@
 """Writes a trigger's firmware in all its forms, and checks it on events chosen to break it."""
 
+import logging
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from qtrigger.events.codes import InputFormat
 from qtrigger.events.errors import InputError
 from qtrigger.events.extremes import extreme_events
-from qtrigger.events.parallel import ordered_map
 from qtrigger.events.samples import Sample
 from qtrigger.events.sources import array_source
 from qtrigger.toolchain.hls.library import write_library
@@ -16,61 +18,48 @@ from qtrigger.toolchain.rtl.pipeline import Pipeline
 from qtrigger.toolchain.rtl.project import write_rtl
 from qtrigger.toolchain.vectors import make_vectors
 from qtrigger.trigger import Trigger
-from qtrigger.verification import Verification, verify_firmware, verify_models
+from qtrigger.verification import verify_firmware, verify_models
 
 
 def verification_events(
-    trigger: Trigger, background: np.ndarray, highest: np.ndarray, signals: list[np.ndarray], count: int
+    inputs: InputFormat, ordinary: np.ndarray, special: dict[str, np.ndarray], count: int, seed: int
 ) -> dict[str, np.ndarray]:
-    """Named groups of codes, `count` events in all."""
-    random = np.random.default_rng(trigger.record.recipe["seed"])
-    groups = extreme_events(trigger.inputs, background, count // 12, random) | {"highest-scoring background": highest}
-    if signals:
-        groups["signals"] = np.concatenate([codes[: count // 8 // len(signals)] for codes in signals])
+    """Named groups of codes, `count` events in all: extreme ones, the `special` ones, and `ordinary` ones."""
+    random = np.random.default_rng(seed)
+    groups = extreme_events(inputs, ordinary, count // 12, random) | special
     rest = count - sum(map(len, groups.values()))
-    # A small background is filled up with events pieced together from its own values.
-    pieced = np.take_along_axis(
-        background, random.integers(len(background), size=(max(rest - len(background), 0), background.shape[1])), axis=0
+    # A small sample is filled up with events pieced together from its own values.
+    rows = random.integers(len(ordinary), size=(max(rest - len(ordinary), 0), ordinary.shape[1]))
+    groups |= {"ordinary": ordinary[:rest], "shuffled": np.take_along_axis(ordinary, rows, axis=0)}
+    return {name: codes for name, codes in groups.items() if len(codes)}
+
+
+def write_and_verify(trigger: Trigger, staged: Pipeline, groups: dict[str, np.ndarray]) -> dict[str, Any]:
+    """The hardware and verification parts of the trigger's report. `groups` are its verification events."""
+    codes, target, program = np.concatenate(list(groups.values())), trigger.record.target, trigger.program
+    logging.getLogger("qtrigger").info(
+        "writing the firmware of %s, and checking it on %s events", trigger.name, f"{len(codes):,}"
     )
-    return groups | {"background": background[:rest]} | ({"shuffled background": pieced} if len(pieced) else {})
-
-
-def write_and_verify(jobs: list[tuple[Trigger, Pipeline, dict[str, np.ndarray]]]) -> list[dict[str, Any]]:
-    """For each (trigger, its pipeline, its verification events), the hardware and verification parts of its report."""
-    samples = []
-    for trigger, staged, groups in jobs:
-        codes, target = np.concatenate(list(groups.values())), trigger.record.target
-        vectors = make_vectors(trigger.program, codes, np.random.default_rng(0), trigger.thresholds[0])
-        write_hls(trigger.folder / "hls", trigger.firmware_name, trigger.program, target, vectors)
-        write_rtl(trigger.folder / "rtl", trigger.firmware_name, trigger.program, staged, trigger.inputs.names, target)
-        samples.append(Sample((array_source(codes, holds_codes=True),)))
-
-    def compile_and_run(job: int) -> Verification:
-        trigger = jobs[job][0]
-        write_library(trigger.folder / "emulator", trigger.name, trigger.firmware_name, trigger.program)
-        return verify_firmware(trigger, samples[job])
-
-    sections = []
-    for (trigger, staged, groups), sample, verification in zip(
-        jobs, samples, ordered_map(compile_and_run, range(len(jobs))), strict=True
-    ):
-        verify_models(trigger, sample, verification)
-        hardware = staged.estimate()
-        for engine, check in verification.checks.items():
-            if check.differing:
-                raise InputError(
-                    f"{trigger.name}: {engine} differs from the emulator on {check.differing:,} of {check.events:,} "
-                    "events, so nothing was written. Please report this, with the recipe."
-                )
-        if verification.rtl_latency_cycles is not None:
-            hardware = replace(hardware, latency_cycles=verification.rtl_latency_cycles, latency_source="simulation")
-        trigger.save_hardware(hardware)
-        sections.append(
-            {
-                "hardware": {"estimate": hardware.as_json()},
-                "hls_operations": trigger.program.operation_counts(),
-                "verification": verification.as_json()
-                | {"events": {name: len(codes) for name, codes in groups.items()}},
-            }
-        )
-    return sections
+    vectors = make_vectors(program, codes, np.random.default_rng(0), trigger.thresholds[0], trigger.emulator)
+    write_hls(trigger.folder / "hls", trigger.firmware_name, program, target, vectors)
+    write_rtl(trigger.folder / "rtl", trigger.firmware_name, program, staged, trigger.inputs.names, target)
+    sample = Sample((array_source(codes, holds_codes=True),))
+    library = partial(write_library, trigger.folder / "emulator", trigger.name, trigger.firmware_name, program)
+    verification = verify_firmware(trigger, sample, library)
+    verify_models(trigger, sample, verification)
+    for engine, check in verification.checks.items():
+        if check.differing:
+            raise InputError(
+                f"{trigger.name}: {engine} differs from the emulator on {check.differing:,} of {check.events:,} "
+                "events, so nothing was written. Please report this, with the recipe or the model."
+            )
+    hardware = staged.estimate()
+    if verification.rtl_latency_cycles is not None:
+        hardware = replace(hardware, latency_cycles=verification.rtl_latency_cycles, latency_source="simulation")
+    trigger.save_hardware(hardware)
+    return {
+        "program_hash": program.hash,
+        "hardware": {"estimate": hardware.as_json()},
+        "hls_operations": program.operation_counts(),
+        "verification": verification.as_json() | {"events": {name: len(codes) for name, codes in groups.items()}},
+    }

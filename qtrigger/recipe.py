@@ -8,15 +8,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from qtrigger.events import codes
 from qtrigger.events.settings import Count, OneOrMore, Portion, Positive, Settings
-from qtrigger.models.settings import (
-    AutoencoderSettings,
-    EmbeddingSettings,
-    StandardEncoding,
-    SurpriseEncoding,
-    VariationalSettings,
-)
-from qtrigger.quantum.circuit import Entangler
-from qtrigger.quantum.training import CircuitTraining
+from qtrigger.model_settings import SUPERVISED, Model
+from qtrigger.models.settings import EmbeddingSettings, RawEncoding, StandardEncoding, SurpriseEncoding
 from qtrigger.toolchain.target import Budget, Target
 
 MAX_TRAINING_EVENTS = 20_000_000
@@ -55,6 +48,7 @@ class Synthetic(Settings):
     calibration_events: Count = 10_000_000
     test_events: Count = 10_000_000
     signal_events: Count = 100_000
+    latent_size: int | None = Field(default=None, ge=1, le=64)
 
 
 class InputField(Settings):
@@ -92,41 +86,18 @@ class ObjectInputs(Settings):
 
 
 class FeatureInputs(Settings):
-    """Plain features. Without `fields`, each gets `width` bits and a step fitted to the training background."""
+    """Plain features. Without `fields`, each gets `width` bits that span `range`, or reach well past the training events."""
 
     format: Literal["features"]
     width: int = Field(default=12, ge=4, le=codes.MAX_FIELD_WIDTH)
+    range: tuple[float, float] | None = None
     fields: list[InputField] = Field(default=[], max_length=codes.MAX_FEATURES)
 
-
-class Surrogate(Settings):
-    form: Literal["tensor-train", "gates"] = "tensor-train"
-    sines: Literal["table", "cordic"] = "table"
-    precision_bits: int = Field(default=8, ge=3, le=18)
-
-
-class _AnyModel(Settings):
-    embedded: bool = True
-    budget: Budget = Budget()
-
-
-class Autoencoder(_AnyModel, AutoencoderSettings):
-    pass
-
-
-class Variational(_AnyModel, VariationalSettings):
-    pass
-
-
-class QuantumAutoencoder(_AnyModel):
-    kind: Literal["quantum-autoencoder"]
-    entangler: Entangler = "local"
-    angles: Literal["centred", "span"] = "centred"
-    training: CircuitTraining = CircuitTraining()
-    surrogate: Surrogate = Surrogate()
-
-
-Model = Annotated[Autoencoder | Variational | QuantumAutoencoder, Field(discriminator="kind")]
+    @model_validator(mode="after")
+    def _range_rises(self) -> "FeatureInputs":
+        if self.range and self.range[0] >= self.range[1]:
+            raise ValueError("a range is [low, high]")
+        return self
 
 
 class SharedBudget(Budget):
@@ -144,22 +115,36 @@ class Verification(Settings):
     events: int = Field(default=10_000, ge=10_000, le=1_000_000)
 
 
+class Robustness(Settings):
+    events: int = Field(default=3000, ge=10, le=1_000_000)
+    realisations: int = Field(default=10, ge=1, le=100)
+
+
 class Recipe(Settings):
     version: Literal[1] = 1
     seed: int = Field(default=0, ge=0, lt=1 << 32)
     data: Data = Data()
     synthetic: Synthetic = Synthetic()
     inputs: ObjectInputs | FeatureInputs = Field(default=ObjectInputs(format="default"), discriminator="format")
-    encoding: SurpriseEncoding | StandardEncoding = Field(discriminator="kind")
+    encoding: SurpriseEncoding | StandardEncoding | RawEncoding = Field(discriminator="kind")
     embedding: EmbeddingSettings | None = None
     models: dict[Annotated[str, AfterValidator(_folder_name)], Model] = Field(min_length=1)
     firmware: Target = Target()
     budget: SharedBudget = SharedBudget()
     calibration: Calibration = Calibration()
     verification: Verification = Verification()
+    robustness: Robustness | None = None
+
+    @property
+    def supervised(self) -> bool:
+        return any(isinstance(model, SUPERVISED) for model in self.models.values())
 
     @model_validator(mode="after")
     def _objects_where_needed(self) -> "Recipe":
         if isinstance(self.inputs, FeatureInputs) and (self.encoding.kind == "surprise" or self.data.smearing):
             raise ValueError("inputs: plain features have no pT, so they take the standard encoding and no smearing")
+        if self.supervised and not all(isinstance(model, SUPERVISED) for model in self.models.values()):
+            raise ValueError(
+                "models: classifiers train on signal and the others must not, so they need separate recipes"
+            )
         return self

@@ -18,7 +18,19 @@ from qtrigger.outputs import staged_file
 from qtrigger.recipe import Recipe
 
 MAX_RECIPE_BYTES = 1 << 20
-_CHOICES = {"angles", "entangler", "form", "format", "hls_dense", "kind", "objective", "schedule", "sines"}
+_CHOICES = {
+    "angles",
+    "centres",
+    "entanglement",
+    "entangler",
+    "form",
+    "format",
+    "hls_dense",
+    "kind",
+    "objective",
+    "schedule",
+    "sines",
+}
 _SHIPPED = resources.files("qtrigger") / "recipes"
 
 

@@ -31,21 +31,25 @@ class Scored:
 
 @contextmanager
 def engine_of(trigger: Trigger, engine: Engine) -> Iterator[Callable[[np.ndarray], np.ndarray]]:
-    """A function from codes to scores in the model's units. It runs on one core."""
+    """A function from codes to scores in the model's units, or rows of several outputs. It runs on one core."""
     program = trigger.program
+
+    def shaped(rows: np.ndarray) -> np.ndarray:
+        return rows[:, : program.outputs] if program.outputs > 1 else rows[:, 0]
+
     if engine not in get_args(Engine):
         raise InputError(f"there is no engine {engine}; the engines are {', '.join(get_args(Engine))}.")
     if engine == "float":
-        yield trigger.detector.scores
+        yield lambda codes: shaped(trigger.detector.outputs(codes))
     elif engine == "emulator":
         emulator = trigger.emulator
-        yield lambda codes: program.score_values(emulator.scores(codes, threads=1))
+        yield lambda codes: shaped(program.score_values(emulator.run(codes, threads=1)))
     else:
         kind, folder = (CSimulator, "hls") if engine == "csim" else (RtlSimulator, "rtl")
         with kind(trigger.folder / folder, trigger.firmware_name) as simulator:
             ports = program.threshold_ports
-            yield lambda codes: program.score_values(
-                simulator.run(codes, np.zeros((len(codes), ports), np.int64))[:, 0]
+            yield lambda codes: shaped(
+                program.score_values(simulator.run(codes, np.zeros((len(codes), ports), np.int64)))
             )
 
 
@@ -69,9 +73,10 @@ def score_to_file(
     trigger, sample = Trigger.open(trigger), as_sample(events, codes)
     saturated = 0
     with staged_file(Path(out), _is_signed) as staged, staged.open("wb") as file:
-        np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": (sample.count,)})
+        shape = (sample.count, *[trigger.program.outputs] * (trigger.program.outputs > 1))
+        np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": shape})
         for scores, clipped in _chunks(trigger, sample, engine):
-            file.write(scores.astype("<f8", copy=False).data)
+            file.write(np.ascontiguousarray(scores, "<f8").data)
             saturated += clipped
         file.write(_SIGNATURE)
     return Scored(sample.count, saturated)

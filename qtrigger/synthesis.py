@@ -44,5 +44,7 @@ def synthesise(
         for file in (*work.glob("*.log"), *work.glob("*.rpt"), *work.glob("*.xml")):
             rewrite(trigger.folder / "hardware" / tool / file.name, file.read_bytes())
     trigger.save_hardware(hardware)
-    add_hardware(trigger.folder.resolve().parent, trigger.name, trigger.program.hash, hardware)
+    # A compiled model's report is in its own folder, and a build's is above its triggers.
+    for folder in (trigger.folder, trigger.folder.resolve().parent):
+        add_hardware(folder, trigger.name, trigger.program.hash, hardware)
     return hardware

@@ -1,4 +1,4 @@
-"""Trains a recipe's detectors on background, and on nothing else."""
+"""Trains a recipe's detectors: classifiers on background and signal, and all others on background alone."""
 
 import logging
 import zlib
@@ -8,19 +8,21 @@ from functools import cached_property
 import numpy as np
 
 from qtrigger.calibration.counts import ScoreCounts
-from qtrigger.detector import Detector, Front, NetworkHead, QuantumHead, Taps
+from qtrigger.detector import Detector, Front
 from qtrigger.events.alterations import smeared, with_random_objects
 from qtrigger.events.codes import InputFormat
-from qtrigger.models.encoding import Encoding, centred_angles, spanning_angles, standard_encoding, surprise_encoding
+from qtrigger.events.errors import InputError
+from qtrigger.heads.base import Taps
+from qtrigger.heads.fitting import fit_heads
+from qtrigger.model_settings import Model
+from qtrigger.models.encoding import Encoding, raw_encoding, standard_encoding, surprise_encoding
 from qtrigger.models.examples import Examples
-from qtrigger.models.settings import EmbeddingSettings, StandardEncoding
-from qtrigger.quantum.circuit import autoencoder_circuit
-from qtrigger.quantum.tensor_train import TensorTrain
-from qtrigger.quantum.training import train_circuit
-from qtrigger.recipe import Autoencoder, Model, QuantumAutoencoder, Recipe, Surrogate
+from qtrigger.models.settings import EmbeddingSettings, StandardEncoding, SurpriseEncoding
+from qtrigger.recipe import Recipe
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.program import Draft, Program
 from qtrigger.toolchain.rtl.pipeline import Pipeline, pipeline
+from qtrigger.toolchain.target import Target
 
 _ALTERED_EVENTS = 200_000
 _LOWERING_SAMPLES = 2048
@@ -37,8 +39,12 @@ class Trained:
     detector: Detector
     program: Program
     taps: Taps
-    pipeline: Pipeline
+    target: Target
     losses: dict[str, list[float]]
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        return pipeline(self.program, self.target.clock_ns, self.target.interval)
 
 
 @dataclass
@@ -48,14 +54,17 @@ class Trainer:
     recipe: Recipe
     inputs: InputFormat
     background: np.ndarray
+    signal: np.ndarray | None = None
     _fronts: dict[str, tuple[Front, Examples, dict[str, list[float]]]] = field(default_factory=dict)
 
     def train(self, name: str, model: Model, embedding: EmbeddingSettings | None) -> Trained:
         front, examples, losses = self._front(embedding if model.embedded else None)
         _log.info("training %s", name)
-        heads = _train_heads(name, model, examples, self._random(name))
-        attempts = [self.lower(Detector(front, head), model, losses | {"head": each}) for head, each in heads]
-        disorders = [self._disorder(each) for each in attempts] if len(attempts) > 1 else [0.0]
+        heads = fit_heads(name, model, examples, self._random(name))
+        attempts = [self.lower(name, Detector(front, head), losses | {"head": each}) for head, each in heads]
+        if len(attempts) == 1:
+            return attempts[0]
+        disorders = [self._disorder(each) for each in attempts]
         steady = [pair for pair in zip(disorders, attempts, strict=True) if pair[0] <= _STEADY_FACTOR * min(disorders)]
         return min(steady, key=lambda pair: (pair[1].pipeline.latency_cycles, pair[0]))[1]
 
@@ -71,16 +80,16 @@ class Trainer:
             np.mean(np.abs(ScoreCounts.of(fixed).share_above(fixed) - ScoreCounts.of(exact).share_above(exact)))
         )
 
-    def lower(self, detector: Detector, model: Model, losses: dict[str, list[float]]) -> Trained:
-        surrogate, target = (
-            model.surrogate if isinstance(model, QuantumAutoencoder) else Surrogate(),
-            self.recipe.firmware,
-        )
-        program, taps = detector.lower(self.inputs, target.threshold_ports, surrogate, self.samples(_LOWERING_SAMPLES))
-        return Trained(detector, program, taps, pipeline(program, target.clock_ns), losses)
+    def lower(self, name: str, detector: Detector, losses: dict[str, list[float]]) -> Trained:
+        target = self.recipe.firmware
+        try:
+            program, taps = detector.lower(self.inputs, target, self.samples(_LOWERING_SAMPLES))
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+        return Trained(detector, program, taps, target, losses)
 
     def samples(self, count: int) -> list[np.ndarray]:
-        """About `count` events of the training background and, if there are any, of the altered events."""
+        """About `count` events of the training background and, if there are any, of the signal or the altered events."""
         return [
             codes[:: max(len(codes) // count, 1)]
             for codes in np.split(self._codes, [len(self.background)])
@@ -92,10 +101,10 @@ class Trainer:
 
     @cached_property
     def _codes(self) -> np.ndarray:
-        """The background, smeared if the recipe asks, and then the altered events."""
-        if not self.inputs.objects:
+        """The background, smeared if the recipe asks, and then the signal or the altered events."""
+        if self.signal is None and not self.inputs.objects:
             return self.background
-        codes = np.concatenate([self.background, self._altered()])
+        codes = np.concatenate([self.background, self._altered() if self.signal is None else self.signal])
         if smearing := self.recipe.data.smearing:
             random = self._random("smearing of events")
             chosen = np.flatnonzero(random.random(len(self.background)) < smearing.share)
@@ -113,7 +122,9 @@ class Trainer:
         """`summed` is for an embedding, which can add surprises up. A head adds squares, so it gets their roots."""
         background, settings = self._codes[: len(self.background)], self.recipe.encoding
         if isinstance(settings, StandardEncoding):
-            return standard_encoding(background, settings)
+            return standard_encoding(background if self.signal is None else self._codes, settings)
+        if not isinstance(settings, SurpriseEncoding):
+            return raw_encoding(self.inputs)
         return surprise_encoding(background, self.inputs, settings, self.recipe.calibration.efficiency, root=not summed)
 
     def _front(self, embedding: EmbeddingSettings | None) -> tuple[Front, Examples, dict[str, list[float]]]:
@@ -138,7 +149,7 @@ class Trainer:
 
     def _coordinates(self, examples: Examples) -> np.ndarray:
         """Points whose squared length is the event's surprise, less the surprise that nearly every event has."""
-        if isinstance(self.recipe.encoding, StandardEncoding):
+        if not isinstance(self.recipe.encoding, SurpriseEncoding):
             return examples.values
         surprises = examples.values[:, 0::3]
         totals = surprises.sum(axis=1)
@@ -154,24 +165,7 @@ class Trainer:
         for start in range(0, len(values), _CHUNK):
             values[start : start + _CHUNK] = emulator.run(self._codes[start : start + _CHUNK])
         values *= 2.0**-features.fraction
-        return Examples(values, (front.embedding or front.encoding).format, len(values) - len(self.background))
-
-
-def _train_heads(
-    name: str, model: Model, examples: Examples, random: np.random.Generator
-) -> list[tuple[NetworkHead | QuantumHead, list[float]]]:
-    if isinstance(model, QuantumAutoencoder):
-        background, size = examples.values[: examples.events], examples.values.shape[1]
-        centred = model.angles == "centred"
-        angles = centred_angles(examples.format, size) if centred else spanning_angles(background, examples.format)
-        train = TensorTrain.of(autoencoder_circuit(size, model.entangler))
-        parameters, losses = train_circuit(train, background, lambda rows: np.pi * angles(rows), model.training, random)
-        return [(QuantumHead(model.kind, angles, model.entangler, parameters), losses)]
-
-    from qtrigger.models.objectives import train_autoencoder, train_variational
-
-    if isinstance(model, Autoencoder):
-        attempts = train_autoencoder(name, examples, model, random)
-    else:
-        attempts = train_variational(name, examples, model, random)
-    return [(NetworkHead(model.kind, network), losses) for network, losses in attempts]
+        signal = 0 if self.signal is None else len(self.signal)
+        return Examples(
+            values, (front.embedding or front.encoding).format, len(values) - len(self.background) - signal, signal
+        )

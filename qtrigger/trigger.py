@@ -106,11 +106,25 @@ class Trigger:
                 )
         return Trigger(folder, record, program)
 
-    def save(self, detector: "Detector") -> None:
-        self.folder.mkdir()
-        (self.folder / "program.json").write_bytes(self.program.to_json())
-        (self.folder / "model.json").write_bytes(TypeAdapter(type(detector)).dump_json(detector))
-        self._save_record()
+    @staticmethod
+    def create(
+        folder: Path,
+        name: str,
+        inputs: InputFormat,
+        target: Target,
+        detector: "Detector",
+        program: Program,
+        taps: dict[str, list[int]],
+        recipe: dict[str, Any],
+        training_files: Sequence[str] = (),
+    ) -> "Trigger":
+        """Writes the folder and reads it back, so that everything after works on what was stored."""
+        folder.mkdir(exist_ok=True)
+        (folder / "program.json").write_bytes(program.to_json())
+        (folder / "model.json").write_bytes(TypeAdapter(type(detector)).dump_json(detector))
+        record = Record(FORMAT_VERSION, name, program.hash, inputs, target, taps, recipe, list(training_files))
+        Trigger(folder, record, program)._save_record()
+        return Trigger.open(folder)
 
     def _save_record(self) -> None:
         rewrite(self.folder / "trigger.json", _RECORD.dump_json(self.record, indent=1))

@@ -1,16 +1,15 @@
-"""Proof that the firmware, QKeras and the emulator agree on every bit, and the surrogate's error against PennyLane."""
+"""Proof that the firmware, QKeras and the emulator agree on every bit, and a surrogate's error against PennyLane."""
 
-import math
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from qtrigger.detector import NetworkHead, QuantumHead
 from qtrigger.events.errors import InputError
+from qtrigger.events.parallel import ordered_map
 from qtrigger.events.samples import Chunk, Sample
 from qtrigger.events.sources import array_source
 from qtrigger.toolchain.emulator import Emulator
@@ -19,11 +18,13 @@ from qtrigger.toolchain.hls.simulation import CSimulator
 from qtrigger.toolchain.operations import Quantise
 from qtrigger.toolchain.program import Program
 from qtrigger.toolchain.rtl.simulation import RtlSimulator, has_verilator
+from qtrigger.toolchain.tools import Simulator
 from qtrigger.toolchain.vectors import Vectors, make_vectors
 from qtrigger.trigger import Events, Trigger, as_sample
 
 LISTED_EVENTS = 20
 _SURROGATE_EVENTS = 4096
+_TAPPED_EVENTS = 10_000
 
 
 @dataclass
@@ -42,13 +43,22 @@ class Check:
 
 @dataclass(frozen=True)
 class SurrogateError:
-    """The fixed-point score less the exact circuit's at the same angles, and that over score plus median score."""
+    """The fixed-point outputs less the `reference`'s, and that over the size of each output plus its median."""
 
     reference: str
     events: int
     rms: float
     largest: float
     relative_rms: float
+
+    @staticmethod
+    def of(reference: str, exact: np.ndarray, found: np.ndarray) -> "SurrogateError":
+        """The reference may have outputs for only the first events."""
+        exact = exact.reshape(len(exact), -1)
+        errors = found[: len(exact)].reshape(exact.shape) - exact
+        relative = errors / np.maximum(np.abs(exact) + np.median(np.abs(exact), axis=0), 1e-12)
+        rms, relative_rms = (float(np.sqrt(np.mean(np.square(each)))) for each in (errors, relative))
+        return SurrogateError(reference, len(exact), rms, float(np.abs(errors).max()), relative_rms)
 
 
 @dataclass
@@ -85,8 +95,8 @@ def verify(trigger: Trigger | str | Path, events: Events | None = None, *, codes
     verification = verify_firmware(trigger, sample)
     verify_models(trigger, sample, verification)
     if events is None:
-        scores = trigger.emulator.scores(stored.codes)
-        answers = np.column_stack([scores, scores[:, None] >= stored.thresholds])
+        outputs = trigger.emulator.run(stored.codes)
+        answers = np.column_stack([outputs, outputs[:, [trigger.program.compared]] >= stored.thresholds])
         verification.checks.setdefault("stored vectors", Check()).add((answers != stored.expected).any(axis=1))
     return verification
 
@@ -98,105 +108,83 @@ def stored_vectors(trigger: Trigger) -> Vectors:
     except (OSError, ValueError) as error:
         raise InputError(f"{folder}: the test vectors cannot be read ({error}).") from None
     ports = trigger.program.threshold_ports
-    if given.shape[1] != inputs + ports or expected.shape != (len(given), 1 + ports):
+    if given.shape[1] != inputs + ports or expected.shape != (len(given), trigger.program.outputs + ports):
         raise InputError(f"{folder}: the test vectors are truncated, or belong to another trigger.")
     return Vectors(given[:, :inputs], given[:, inputs:], expected)
 
 
-def verify_firmware(trigger: Trigger, sample: Sample) -> Verification:
+def verify_firmware(trigger: Trigger, sample: Sample, make_library: Callable[[], None] = lambda: None) -> Verification:
     """The C simulation, the emulator library and, where Verilator is present, the Verilog: all as they are on disk."""
-    program, top = trigger.program, trigger.firmware_name
-    verification = Verification({}, {})
-    with ExitStack() as stack:
-        csim = stack.enter_context(CSimulator(trigger.folder / "hls", top))
-        library = stack.enter_context(
-            LibraryHost([trigger.folder / "emulator" / f"{trigger.name}.so"], program.bounds[0].size)
+    program, top, emulator = trigger.program, trigger.firmware_name, trigger.emulator
+    verification = Verification({}, {} if has_verilator() else {"rtl": "Verilator is not on PATH"})
+
+    def library() -> Simulator:
+        make_library()
+        return LibraryHost(
+            [trigger.folder / "emulator" / f"{trigger.name}.so"], program.bounds[0].size, program.outputs
         )
-        rtl = stack.enter_context(RtlSimulator(trigger.folder / "rtl", top)) if has_verilator() else None
-        if not rtl:
-            verification.unverified["rtl"] = "Verilator is not on PATH"
 
-        def run(chunk: Chunk) -> tuple[dict[str, np.ndarray], set[int]]:
-            vectors = make_vectors(program, chunk.codes, np.random.default_rng(0), trigger.thresholds[0])
-            differs = {
-                "csim": (csim.run(vectors.codes, vectors.thresholds) != vectors.expected).any(axis=1),
-                "library": library.run(vectors.codes, vectors.thresholds[:, :0])[:, 0] != vectors.expected[:, 0],
-            }
-            if not rtl:
-                return differs, set()
-            rows = rtl.run(vectors.codes, vectors.thresholds)
-            late = rows[:, -1] != rows[0, -1]
-            return differs | {"rtl": (rows[:, :-1] != vectors.expected).any(axis=1) | late}, {int(rows[0, -1])}
+    def compare(engine: str, simulator: Simulator, chunk: Chunk) -> np.ndarray:
+        vectors = make_vectors(program, chunk.codes, np.random.default_rng(0), trigger.thresholds[0], emulator)
+        rows = simulator.run(vectors.codes, vectors.thresholds[:, : 0 if engine == "library" else None])
+        if engine == "library":
+            return (rows != vectors.expected[:, : program.outputs]).any(axis=1)
+        if engine == "csim":
+            return (rows != vectors.expected).any(axis=1)
+        verification.rtl_latency_cycles = int(rows[0, -1])
+        return (rows[:, :-1] != vectors.expected).any(axis=1) | (rows[:, -1] != rows[0, -1])
 
-        for differs, latencies in sample.map(trigger.inputs, run, f"verifying {trigger.name}"):
-            for engine, flags in differs.items():
-                verification.checks.setdefault(engine, Check()).add(flags)
-            verification.rtl_latency_cycles = max(latencies, default=None)
+    def check(engine: str) -> Check:
+        found = Check()
+        with simulators[engine]() as simulator:
+            for differs in sample.map(trigger.inputs, partial(compare, engine, simulator), f"{trigger.name}: {engine}"):
+                found.add(differs)
+        return found
+
+    simulators: dict[str, Callable[[], Simulator]] = {
+        "rtl": partial(RtlSimulator, trigger.folder / "rtl", top),
+        "csim": partial(CSimulator, trigger.folder / "hls", top),
+        "library": library,
+    }
+    engines = [engine for engine in simulators if engine not in verification.unverified]
+    verification.checks |= zip(engines, ordered_map(check, engines), strict=True)
     return verification
 
 
 def verify_models(trigger: Trigger, sample: Sample, verification: Verification) -> None:
-    """Adds QKeras's layers, the count of rounding ties and the surrogate's error."""
+    """Adds the layers that a library computes to the bit, the count of rounding ties and the surrogate's error."""
     program, detector, taps = trigger.program, trigger.detector, trigger.record.taps
-    networks = {
-        "embedding": detector.front.embedding,
-        "head": detector.head.network if isinstance(detector.head, NetworkHead) else None,
-    }
-    models = {}
-    for part, network in networks.items():
-        if network:
-            from qtrigger.models.quantised import to_qkeras
-
-            models[part] = to_qkeras(network)
-    for number, codes in enumerate(sample.map(trigger.inputs, lambda chunk: chunk.codes)):
-        verification.rounding_tie_events += int(_meets_tie(program, codes).sum())
-        for part, model in models.items():
-            given, *expected = tensor_values(program, taps[part], codes)
-            outputs = model(given.astype(np.float32))
-            for layer, (found, wanted) in enumerate(
-                zip(outputs if isinstance(outputs, list) else [outputs], expected, strict=True), 1
-            ):
-                verification.checks.setdefault(f"qkeras {part}{layer}", Check()).add(
-                    (np.asarray(found) != wanted).any(axis=1)
-                )
-        if number == 0 and isinstance(detector.head, QuantumHead):
-            verification.surrogate = surrogate_error(program, taps["angles"][0], detector.head, codes)
+    roundings = [step for step in program.operations if isinstance(step, Quantise) and step.rounding != "down"]
+    wanted = [*(index for indices in taps.values() for index in indices), *(step.sources[0] for step in roundings)]
+    reader = TensorReader(program, [*wanted, len(program.operations) - 1])
+    for chunk in sample.map(trigger.inputs, lambda chunk: chunk.codes):
+        for codes in np.split(chunk, range(_TAPPED_EVENTS, len(chunk), _TAPPED_EVENTS)):
+            found = reader.codes(codes)
+            halves = [(found[step.sources[0]], 1 << step.shift(*program.sources(step))) for step in roundings]
+            ties = [(2 * (each % unit) == unit).any(axis=1) for each, unit in halves]
+            verification.rounding_tie_events += int(np.sum(np.any(ties, axis=0)))
+            tapped = {part: [reader.values(found, index) for index in indices] for part, indices in taps.items()}
+            for name, differs in detector.differences(tapped).items():
+                verification.checks.setdefault(name, Check()).add(differs)
+            if verification.surrogate is None:
+                rows = np.random.default_rng(0).permutation(len(codes))[:_SURROGATE_EVENTS]
+                some = {part: [values[rows] for values in each] for part, each in tapped.items()}
+                if reference := detector.head.reference(some):
+                    outputs = reader.values(found, len(program.operations) - 1)[rows]
+                    verification.surrogate = SurrogateError.of(*reference, outputs)
 
 
-def tensor_values(program: Program, operations: list[int], codes: np.ndarray) -> Iterator[np.ndarray]:
-    """The emulator's result of each of the operations, as exact floats."""
-    bounds = [program.bounds[index] for index in operations]
-    parts = np.hsplit(Emulator(program, operations).run(codes), np.cumsum([each.size for each in bounds])[:-1])
-    return (np.ldexp(part, -each.fraction) for part, each in zip(parts, bounds, strict=True))
+class TensorReader:
+    """The emulator's results of several operations, by their numbers."""
 
+    def __init__(self, program: Program, operations: list[int]) -> None:
+        self._bounds = {index: program.bounds[index] for index in operations}
+        self._emulator = Emulator(program, list(self._bounds))
 
-def _meets_tie(program: Program, codes: np.ndarray) -> np.ndarray:
-    """Which events have a value that lies exactly between two that a rounding can give."""
-    ties = np.zeros(len(codes), bool)
-    for operation in program.operations:
-        if isinstance(operation, Quantise) and operation.rounding != "down":
-            half = max((1 << operation.shift(*program.sources(operation))) >> 1, 0.5)
-            ties |= (Emulator(program, operation.sources).run(codes) % (2 * half) == half).any(axis=1)
-    return ties
+    def codes(self, codes: np.ndarray) -> dict[int, np.ndarray]:
+        ends = np.cumsum([bounds.size for bounds in self._bounds.values()])[:-1]
+        return dict(zip(self._bounds, np.hsplit(self._emulator.run(codes), ends), strict=True))
 
-
-def surrogate_error(
-    program: Program, angles: int, head: QuantumHead, codes: np.ndarray, pennylane: bool = True
-) -> SurrogateError:
-    """Against PennyLane if it can hold the circuit, and otherwise against the exact tensor train."""
-    circuit = head.train.circuit
-    pennylane = pennylane and circuit.qubits <= 16
-    most = min(_SURROGATE_EVENTS, (1 << 22) >> circuit.qubits) if pennylane else len(codes)
-    turns, found = tensor_values(program, [angles, len(program.operations) - 1], codes[:: math.ceil(len(codes) / most)])
-    if pennylane:
-        from qtrigger.quantum.reference import reference_scores
-
-        exact = reference_scores(circuit, head.parameters, np.pi * turns)
-    else:
-        exact = head.train.scores(head.parameters, np.pi * turns)
-    errors = found[:, 0] - exact
-    relative = errors / np.maximum(exact + np.median(exact), 1e-12)
-    rms, relative_rms = (float(np.sqrt(np.mean(np.square(each)))) for each in (errors, relative))
-    return SurrogateError(
-        "PennyLane" if pennylane else "exact tensor train", len(exact), rms, float(np.abs(errors).max()), relative_rms
-    )
+    def values(self, found: dict[int, np.ndarray], index: int) -> np.ndarray:
+        """One of those results as exact floats."""
+        return np.ldexp(found[index], -self._bounds[index].fraction)

@@ -1,24 +1,42 @@
-"""The one description of a circuit, which PennyLane, the simulator and the lowering all read."""
+"""The one description of a circuit, which PennyLane, the simulators, the lowering and the devices all read."""
 
-from dataclasses import dataclass
-from itertools import combinations
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from qtrigger.events.errors import InputError
 
-Entangler = Literal["local", "nonlocal"]
-AXES: tuple[Literal["RX", "RY", "RZ"], ...] = ("RX", "RY", "RZ")
+Axis = Literal["RX", "RY", "RZ"]
+AXES: tuple[Axis, ...] = ("RX", "RY", "RZ")
+Factor = Literal["X", "Y", "Z", "0", "1"]
+# Each factor as a sum of (1, X, Y, Z).
+FACTORS: dict[str, tuple[float, ...]] = {
+    "I": (1, 0, 0, 0),
+    "X": (0, 1, 0, 0),
+    "Y": (0, 0, 1, 0),
+    "Z": (0, 0, 0, 1),
+    "0": (0.5, 0, 0, 0.5),
+    "1": (0.5, 0, 0, -0.5),
+}
 
 
 @dataclass(frozen=True)
 class Angle:
-    """A constant plus multiples of features and of parameters, each given as (index, coefficient)."""
+    """A constant plus multiples of features and of parameters, each given as (index, coefficient).
+
+    Each (feature, parameter) in `scaled` adds their product: a weight that is trained.
+    """
 
     features: tuple[tuple[int, float], ...] = ()
     parameters: tuple[tuple[int, float], ...] = ()
     constant: float = 0.0
+    scaled: tuple[tuple[int, int], ...] = ()
+
+    @staticmethod
+    def of(weights: np.ndarray, constant: float = 0.0) -> "Angle":
+        return Angle(tuple((int(at), float(weights[at])) for at in np.flatnonzero(weights)), constant=float(constant))
 
     def fixed_part(self, parameters: np.ndarray) -> float:
         return self.constant + sum(coefficient * parameters[index] for index, coefficient in self.parameters)
@@ -28,6 +46,10 @@ class Angle:
         for index, coefficient in self.features:
             weights[index] += coefficient
         return weights
+
+    def bound(self, parameters: np.ndarray) -> "Angle":
+        trained = tuple((feature, float(parameters[index])) for feature, index in self.scaled)
+        return Angle(self.features + trained, constant=float(self.fixed_part(parameters)))
 
 
 @dataclass(frozen=True)
@@ -40,31 +62,141 @@ class Gate:
 
 
 @dataclass(frozen=True)
+class Term:
+    """`weight`, times a parameter if it names one, times a Pauli operator or a projector on each of some qubits."""
+
+    weight: float
+    factors: tuple[tuple[int, Factor], ...] = ()
+    parameter: int | None = None
+
+
+@dataclass(frozen=True)
 class Circuit:
-    """Gates in time order, on |0...0>. The score is the probability that not all `trash_qubits` read 0."""
+    """Gates in time order, on |0...0>. Each of the `outputs` is the expectation of a sum of terms.
+
+    Qubit 0 is the highest bit of a basis state's number, as in PennyLane.
+    """
 
     qubits: int
     features: int
     parameters: int
     gates: tuple[Gate, ...]
-    trash_qubits: tuple[int, ...]
+    outputs: tuple[tuple[Term, ...], ...] = ()
+
+    def bound(self, parameters: np.ndarray) -> "Circuit":
+        """The circuit with numbers in place of its parameters."""
+
+        def fixed(term: Term) -> Term:
+            return Term(
+                term.weight * (1.0 if term.parameter is None else float(parameters[term.parameter])), term.factors
+            )
+
+        gates = tuple(replace(gate, angle=gate.angle.bound(parameters)) for gate in self.gates)
+        return Circuit(self.qubits, self.features, 0, gates, tuple(tuple(map(fixed, terms)) for terms in self.outputs))
+
+    def rescaled(self, gains: np.ndarray, offsets: np.ndarray) -> "Circuit":
+        """The circuit, which has no parameters, of new features x in place of its own `gains * x + offsets`."""
+        weights = [gate.angle.feature_weights(self.features) for gate in self.gates]
+        angles = [
+            Angle.of(row * gains, gate.angle.constant + row @ offsets)
+            for gate, row in zip(self.gates, weights, strict=True)
+        ]
+        return replace(
+            self, gates=tuple(replace(gate, angle=angle) for gate, angle in zip(self.gates, angles, strict=True))
+        )
+
+    @property
+    def measured(self) -> list[int]:
+        return sorted({qubit for terms in self.outputs for term in terms for qubit, _ in term.factors})
+
+    def bit(self, qubit: int) -> int:
+        return 1 << self.qubits - 1 - qubit
+
+    def after_cnot(self, basis: np.ndarray, control: int, target: int) -> np.ndarray:
+        return basis ^ np.sign(basis & self.bit(control)) * self.bit(target)
+
+    def checked(self, features: np.ndarray) -> np.ndarray:
+        if features.ndim != 2 or features.shape[1] != self.features:
+            raise InputError(f"the circuit takes features of shape (events, {self.features}), not {features.shape}.")
+        return np.ascontiguousarray(features, np.float64)
+
+    def trimmed(self) -> "Circuit":
+        """Without the gates and the qubits that cannot reach an output."""
+        reached, kept = set(self.measured), []
+        for gate in reversed(self.gates):
+            if reached.intersection(gate.wires):
+                reached.update(gate.wires)
+                kept.append(gate)
+        places = {qubit: place for place, qubit in enumerate(sorted(reached))}
+        gates = tuple(replace(gate, wires=tuple(places[wire] for wire in gate.wires)) for gate in reversed(kept))
+        outputs = tuple(
+            tuple(replace(term, factors=tuple((places[at], factor) for at, factor in term.factors)) for term in terms)
+            for terms in self.outputs
+        )
+        return replace(self, qubits=max(len(places), 1), gates=gates, outputs=outputs)
+
+    def split(self) -> tuple[tuple[Gate, ...], tuple[Gate, ...]]:
+        """The rotations that come before their qubit's first CNOT, which make a product state; and the other gates."""
+        entangled: set[int] = set()
+        parts: tuple[list[Gate], list[Gate]] = [], []
+        for gate in self.gates:
+            entangled.update(gate.wires if gate.name == "CNOT" else ())
+            parts[gate.wires[0] in entangled].append(gate)
+        return tuple(parts[0]), tuple(parts[1])
 
 
-def autoencoder_circuit(features: int, entangler: Entangler) -> Circuit:
-    """Two features a qubit, one block of CNOTs, then Rz Ry Rz Rx on each qubit. Qubit 0 is the latent one."""
-    qubits = (features + 1) // 2
-    if qubits < 2:
-        raise InputError(f"a quantum autoencoder needs at least 3 features, for 2 qubits; it was given {features}.")
-    gates = []
-    for qubit in range(qubits):
-        if 2 * qubit + 1 < features:
-            gates.append(Gate("RY", (qubit,), Angle(features=((2 * qubit + 1, 1.0),))))
-        gates.append(Gate("RX", (qubit,), Angle(features=((2 * qubit, 1.0),))))
-    if entangler == "nonlocal":
-        gates += [Gate("CNOT", pair) for pair in combinations(range(qubits), 2)]
-    else:
-        gates += [Gate("CNOT", (control, control + 1)) for first in (0, 1) for control in range(first, qubits - 1, 2)]
-    for qubit in range(qubits):
-        for place, axis in enumerate((2, 1, 2, 0)):
-            gates.append(Gate(AXES[axis], (qubit,), Angle(parameters=((4 * qubit + place, 1.0),))))
-    return Circuit(qubits, features, 4 * qubits, tuple(gates), tuple(range(1, qubits)))
+def vacuum(qubits: Iterable[int], weight: float = 1.0) -> Term:
+    """The probability that all these qubits read 0."""
+    return Term(weight, tuple((qubit, "0") for qubit in qubits))
+
+
+def turn(name: Axis, qubit: int, angle: float) -> Gate:
+    return Gate(name, (qubit,), Angle(constant=angle))
+
+
+def hadamard(qubit: int) -> list[Gate]:
+    return [turn("RZ", qubit, np.pi), turn("RY", qubit, np.pi / 2)]
+
+
+def inverse(gates: Iterable[Gate], feature_shift: int = 0) -> list[Gate]:
+    """The gates undone, for features that are numbered so much higher. They must have no parameters."""
+
+    def negated(angle: Angle) -> Angle:
+        return Angle(tuple((at + feature_shift, -weight) for at, weight in angle.features), constant=-angle.constant)
+
+    return [replace(gate, angle=negated(gate.angle)) for gate in reversed(list(gates))]
+
+
+def controlled_swap(control: int, first: int, second: int) -> list[Gate]:
+    """A Toffoli gate between two CNOTs, up to a global phase."""
+
+    def cnot(*wires: int) -> Gate:
+        return Gate("CNOT", wires)
+
+    def eighth(qubit: int, sign: int) -> Gate:
+        return turn("RZ", qubit, sign * np.pi / 4)
+
+    phases = [
+        gate
+        for source, sign in ((first, -1), (control, 1), (first, -1), (control, 1))
+        for gate in (cnot(source, second), eighth(second, sign))
+    ]
+    pair = [eighth(first, 1), cnot(control, first), eighth(control, 1), eighth(first, -1), cnot(control, first)]
+    return [cnot(second, first), *hadamard(second), *phases, *hadamard(second), *pair, cnot(second, first)]
+
+
+def to_z_axis(qubit: int, factor: Factor) -> list[Gate]:
+    """The gates after which a reading along Z is one of that factor."""
+    return {"X": [turn("RY", qubit, -np.pi / 2)], "Y": [turn("RX", qubit, np.pi / 2)]}.get(factor, [])
+
+
+def multiplexed(name: Axis, qubit: int, angles: np.ndarray) -> list[Gate]:
+    """Turns the qubit about Y or Z by `angles[v] @ features`, where v is the value of all the qubits before it."""
+    values, gates = np.arange(1 << qubit), []
+    for step in values.tolist():
+        signs = (-1.0) ** np.bitwise_count(values & (step ^ step >> 1))
+        gates.append(Gate(name, (qubit,), Angle.of(signs @ angles / len(values))))
+        # A Gray code changes one bit at a step, and its last step is back to 0.
+        changed = min((step + 1 & ~step).bit_length(), qubit)
+        gates += [Gate("CNOT", (qubit - changed, qubit))] * bool(qubit)
+    return gates

@@ -26,7 +26,7 @@ class Rotations(NamedTuple):
 
 
 def contract(rotations: Rotations, cores: np.ndarray, features: np.ndarray, threads: int | None) -> np.ndarray:
-    """1 less the value of the chain, for each event."""
+    """The value of the chain, for each event."""
     scores = np.empty(len(features))
     over_rows(lambda rows: _contract(*rotations, cores, features[rows], scores[rows]), len(features), threads)
     return scores
@@ -115,4 +115,4 @@ def _contract(
                         following[right, lane] += chain[left, lane] * entry
             chain, following = following, chain
         for lane in range(count):
-            scores[start + lane] = 1 - chain[0, lane]
+            scores[start + lane] = chain[0, lane]

@@ -1,55 +1,90 @@
 """Circuits as PennyLane runs them: the reference that everything else is tested against."""
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pennylane as qml
 
-from qtrigger.quantum.circuit import Circuit
-
-Readout = Literal["direct", "swap-test"]
+from qtrigger.quantum.circuit import Circuit, Term
 
 
-def qnode(circuit: Circuit, readout: Readout = "direct", device: str = "default.qubit") -> Any:
-    """A QNode of (features, parameters), where features may be a batch.
-
-    Direct readout gives the probabilities of the trash qubits' bit strings; the first is 1 - score. The swap test adds
-    a reference for each trash qubit and an ancilla, and gives the ancilla's probabilities; the second is score / 2.
-    """
-    trash = list(circuit.trash_qubits)
-    ancilla = circuit.qubits + len(trash)
-
-    @qml.qnode(qml.device(device, wires=circuit.qubits if readout == "direct" else ancilla + 1))
-    def probabilities(features: Any, parameters: Any) -> Any:
-        for gate in circuit.gates:
-            if gate.name == "CNOT":
-                qml.CNOT(gate.wires)
-            else:
-                from_features = sum(coefficient * features[..., index] for index, coefficient in gate.angle.features)
-                getattr(qml, gate.name)(from_features + gate.angle.fixed_part(parameters), gate.wires)
-        if readout == "direct":
-            return qml.probs(trash)
-        qml.Hadamard(ancilla)
-        for reference, qubit in enumerate(trash, circuit.qubits):
-            qml.CSWAP((ancilla, qubit, reference))
-        qml.Hadamard(ancilla)
-        return qml.probs([ancilla])
-
-    return probabilities
+def apply_gates(circuit: Circuit, features: Any, parameters: Any = ()) -> None:
+    """Queues the gates inside a QNode. The features may be a batch."""
+    for gate in circuit.gates:
+        angle = gate.angle
+        if gate.name == "CNOT":
+            qml.CNOT(gate.wires)
+            continue
+        weights = [*angle.features, *((feature, parameters[index]) for feature, index in angle.scaled)]
+        from_features = sum(weight * features[..., index] for index, weight in weights)
+        getattr(qml, gate.name)(from_features + angle.fixed_part(parameters), gate.wires)
 
 
-def score_function(circuit: Circuit, readout: Readout = "direct") -> Callable[[Any, Any], Any]:
-    """The score as a differentiable function of (features, parameters)."""
-    probabilities = qnode(circuit, readout)
-    if readout == "direct":
-        return lambda features, parameters: 1 - probabilities(features, parameters)[..., 0]
-    return lambda features, parameters: 2 * probabilities(features, parameters)[..., 1]
+def state_function(circuit: Circuit) -> Callable[..., Any]:
+    """The state vector, as a QNode of (features, parameters)."""
+
+    @qml.qnode(qml.device("default.qubit", wires=circuit.qubits))
+    def state(features: Any, parameters: Any = ()) -> Any:
+        apply_gates(circuit, features, parameters)
+        return qml.state()
+
+    return state
 
 
-def reference_scores(circuit: Circuit, parameters: np.ndarray, features: np.ndarray) -> np.ndarray:
-    """PennyLane's scores, in batches whose states fit the cache."""
-    score, batch = score_function(circuit), max((1 << 18) >> circuit.qubits, 1)
-    return np.concatenate(
-        [score(features[start : start + batch], parameters) for start in range(0, len(features), batch)]
+def output_function(circuit: Circuit) -> Callable[..., Any]:
+    """A list of the outputs, as a differentiable function of (features, parameters)."""
+    words = list(dict.fromkeys(term.factors for terms in circuit.outputs for term in terms if term.factors))
+
+    @qml.qnode(qml.device("default.qubit", wires=circuit.qubits))
+    def expectations(features: Any, parameters: Any) -> Any:
+        apply_gates(circuit, features, parameters)
+        return [qml.expval(_operator(Term(1.0, word))) for word in words]
+
+    def outputs(features: Any, parameters: Any = ()) -> list[Any]:
+        values = dict(zip(words, expectations(features, parameters), strict=True)) | {(): 1.0}
+        return [
+            sum(
+                term.weight * values[term.factors] * (1 if term.parameter is None else parameters[term.parameter])
+                for term in terms
+            )
+            for terms in circuit.outputs
+        ]
+
+    return outputs
+
+
+def score_function(circuit: Circuit) -> Callable[..., Any]:
+    """The first output alone."""
+    outputs = output_function(circuit)
+    return lambda features, parameters=(): outputs(features, parameters)[0]
+
+
+def reference_outputs(circuit: Circuit, parameters: np.ndarray, features: np.ndarray) -> np.ndarray:
+    """PennyLane's outputs, indexed (event, output)."""
+    outputs = output_function(circuit)
+    return in_batches(
+        lambda rows: np.column_stack(np.broadcast_arrays(rows[:, 0], *outputs(rows, parameters))[1:]), circuit, features
     )
+
+
+def affordable(circuit: Circuit) -> int:
+    """How many events PennyLane simulates in about a second."""
+    return max((1 << 26 >> circuit.qubits) // (len(circuit.gates) + sum(map(len, circuit.outputs)) + 1), 16)
+
+
+def in_batches(function: Callable[[np.ndarray], np.ndarray], circuit: Circuit, features: np.ndarray) -> np.ndarray:
+    """Runs it on as many events at a time as have states that fit the cache."""
+    batch = max((1 << 18) >> circuit.qubits, 1)
+    return np.concatenate([function(features[start : start + batch]) for start in range(0, len(features), batch)])
+
+
+def _operator(term: Term) -> Any:
+    qubits, factors = zip(*term.factors, strict=True)
+    if set(factors) <= {"0", "1"}:
+        return qml.Projector([int(factor) for factor in factors], qubits)
+    single = [
+        qml.Projector([int(factor)], qubit) if factor in "01" else getattr(qml, factor)(qubit)
+        for qubit, factor in term.factors
+    ]
+    return qml.prod(*single) if len(single) > 1 else single[0]

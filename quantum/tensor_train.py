@@ -7,86 +7,95 @@ linear in one qubit's r. Bond index 0 is the branch in which the control is 0.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 
 import numpy as np
 
 from qtrigger.events.errors import InputError
-from qtrigger.quantum.circuit import AXES, Circuit, Gate
-from qtrigger.quantum.contraction import Rotations, bloch_vectors, contract
+from qtrigger.quantum.chain import (
+    PAULIS,
+    Chain,
+    ProductState,
+    generator,
+    left_environments,
+    right_environments,
+    rotation,
+)
+from qtrigger.quantum.circuit import FACTORS, Circuit, Gate
+from qtrigger.quantum.contraction import contract
 
-_PAULIS = np.array([[[1, 0], [0, 1]], [[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
+_SHAPE = "this tensor train needs rotations by features, CNOTs, rotations by parameters, and one product as its output."
 
 
 def _branches(when_zero: np.ndarray, when_one: np.ndarray) -> np.ndarray:
     """One wire's maps on r for the CNOT's branches (0, 0), (1, 1) and the real and imaginary part of (0, 1)."""
 
     def between(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return np.einsum("iab,bc,jcd,da->ij", _PAULIS, left, _PAULIS, right) / 2
+        return np.einsum("iab,bc,jcd,da->ij", PAULIS, left, PAULIS, right) / 2
 
     cross = between(when_zero, when_one)
     return np.array([between(when_zero, when_zero).real, between(when_one, when_one).real, cross.real, cross.imag])
 
 
 _CONTROL = _branches(np.diag([1, 0]), np.diag([0, 1])) * np.array([1, 1, 2, -2])[:, None, None]
-_TARGET = _branches(_PAULIS[0], _PAULIS[1])
-
-
-def generator(gate: Gate) -> np.ndarray:
-    """The derivative of a rotation's map on r, at angle 0."""
-    first, second = (1 + (AXES.index(gate.name) + step) % 3 for step in (1, 2))
-    matrix = np.zeros((4, 4))
-    matrix[second, first], matrix[first, second] = 1, -1
-    return matrix
-
-
-def _rotation(gate: Gate, parameters: np.ndarray) -> np.ndarray:
-    angle, turn = gate.angle.fixed_part(parameters), generator(gate)
-    return np.eye(4) + np.sin(angle) * turn + (1 - np.cos(angle)) * turn @ turn
+_TARGET = _branches(PAULIS[0], PAULIS[1])
 
 
 @dataclass(frozen=True)
 class TensorTrain:
     """A circuit in three parts: rotations by features, CNOTs, and rotations by parameters.
 
+    Its one output is `offset` less the chain, which is a multiple of a product of `readouts`, one for each qubit.
     `entangler[q]` has the indices (left bond, r after the CNOTs, r before them, right bond).
     """
 
-    circuit: Circuit
-    encoding: tuple[Gate, ...]
+    state: ProductState
     entangler: np.ndarray
     closing: tuple[tuple[Gate, ...], ...]
+    readouts: np.ndarray
+    offset: float
 
     @staticmethod
     def of(circuit: Circuit) -> "TensorTrain":
-        places = [place for place, gate in enumerate(circuit.gates) if gate.name == "CNOT"]
-        start, stop = (places[0], places[-1] + 1) if places else (len(circuit.gates),) * 2
-        encoding, closing = circuit.gates[:start], circuit.gates[stop:]
-        late_features = any(gate.angle.features for gate in closing)
-        if stop - start != len(places) or late_features or any(gate.angle.parameters for gate in encoding):
-            raise InputError("a tensor train needs rotations by features, then CNOTs, then rotations by parameters.")
-        chain = neighbour_chain([gate.wires for gate in circuit.gates[start:stop]], circuit.qubits)
-        by_qubit = tuple(tuple(gate for gate in closing if gate.wires == (qubit,)) for qubit in range(circuit.qubits))
-        return TensorTrain(circuit, encoding, _entangler(chain, circuit.qubits), by_qubit)
+        encoding, later = circuit.split()
+        cnots = [gate.wires for gate in later if gate.name == "CNOT"]
+        closing: list[list[Gate]] = [[] for _ in range(circuit.qubits)]
+        for gate in later:
+            if gate.name != "CNOT":
+                closing[gate.wires[0]].append(gate)
+            if (
+                gate.angle.features
+                or gate.angle.scaled
+                or (gate.name == "CNOT" and any(closing[at] for at in gate.wires))
+            ):
+                raise InputError(_SHAPE)
+        products = [term for terms in circuit.outputs for term in terms if term.factors]
+        if len(circuit.outputs) * len(products) != 1 or any(
+            gate.angle.parameters or gate.angle.scaled for gate in encoding
+        ):
+            raise InputError(_SHAPE)
+        factors: dict[int, str] = dict(products[0].factors)
+        readouts = np.array([FACTORS[factors.get(qubit, "I")] for qubit in range(circuit.qubits)], np.float64)
+        readouts[0] *= -products[0].weight
+        offset = sum(term.weight for term in circuit.outputs[0] if not term.factors)
+        entangler = _entangler(neighbour_chain(cnots, circuit.qubits), circuit.qubits)
+        return TensorTrain(ProductState(circuit, encoding), entangler, tuple(map(tuple, closing)), readouts, offset)
 
-    @cached_property
-    def rotations(self) -> Rotations:
-        return Rotations(
-            np.array([(gate.wires[0], AXES.index(gate.name)) for gate in self.encoding], np.int64).reshape(-1, 2),
-            np.array([gate.angle.feature_weights(self.circuit.features) for gate in self.encoding]),
-            np.array([gate.angle.constant for gate in self.encoding]),
-        )
-
-    def _readout(self, qubit: int) -> np.ndarray:
-        return np.array([0.5, 0, 0, 0.5] if qubit in self.circuit.trash_qubits else [1.0, 0, 0, 0])
+    @property
+    def circuit(self) -> Circuit:
+        return self.state.circuit
 
     def cores(self, parameters: np.ndarray) -> np.ndarray:
         """Indexed (qubit, left bond, r, right bond). Both ends of the chain take bond index 0."""
         readouts = [
-            reduce(np.matmul, (_rotation(gate, parameters) for gate in reversed(gates)), self._readout(qubit))
-            for qubit, gates in enumerate(self.closing)
+            reduce(np.matmul, (rotation(gate, gate.angle.fixed_part(parameters)) for gate in reversed(gates)), readout)
+            for readout, gates in zip(self.readouts, self.closing, strict=True)
         ]
         return np.ascontiguousarray(np.einsum("qj,qajkb->qakb", np.array(readouts), self.entangler))
+
+    def chain(self, parameters: np.ndarray) -> Chain:
+        first, *others = self.cores(parameters)
+        return Chain(self.state, [-first[:1], *others], np.array([self.offset]))
 
     def scores(self, parameters: np.ndarray, features: np.ndarray, threads: int | None = None) -> np.ndarray:
         """The score of each row of features, which are in radians."""
@@ -94,49 +103,25 @@ class TensorTrain:
 
     def scorer(self, parameters: np.ndarray) -> Callable[[np.ndarray, int | None], np.ndarray]:
         """`scores` for fixed parameters, whose cores are worked out once."""
-        cores = self.cores(parameters)
-        return lambda features, threads: contract(self.rotations, cores, self._checked(features), threads)
-
-    def bloch_vectors(self, features: np.ndarray) -> np.ndarray:
-        """Indexed (qubit, r, event)."""
-        return bloch_vectors(self.rotations, self.circuit.qubits, self._checked(features))
-
-    def _checked(self, features: np.ndarray) -> np.ndarray:
-        if features.ndim != 2 or features.shape[1] != self.circuit.features:
-            raise InputError(
-                f"the circuit takes features of shape (events, {self.circuit.features}), not {features.shape}."
-            )
-        return np.ascontiguousarray(features, np.float64)
+        rotations, cores, checked = self.state.rotations, self.cores(parameters), self.circuit.checked
+        return lambda features, threads: self.offset - contract(rotations, cores, checked(features), threads)
 
     def mean_score_and_gradient(self, parameters: np.ndarray, features: np.ndarray) -> tuple[float, np.ndarray]:
-        vectors = self.bloch_vectors(features)
-        lefts, rights = environments(self.cores(parameters), vectors)
+        vectors, cores = self.state.bloch_vectors(features), list(self.cores(parameters))
+        lefts, rights = left_environments(cores, vectors), right_environments(cores, vectors)
         gradient = np.zeros(self.circuit.parameters)
-        for qubit, gates in enumerate(self.closing):
+        for qubit, (readout, gates) in enumerate(zip(self.readouts, self.closing, strict=True)):
             pairs = (lefts[qubit][:, None] * vectors[qubit]).reshape(16, -1)
             by_core = (pairs @ rights[qubit + 1].T).reshape(4, 4, 4) / len(features)
             states = [np.einsum("akb,ajkb->j", by_core, self.entangler[qubit])]
-            maps = [_rotation(gate, parameters) for gate in gates]
+            maps = [rotation(gate, gate.angle.fixed_part(parameters)) for gate in gates]
             for matrix in maps:
                 states.append(matrix @ states[-1])
-            readout = self._readout(qubit)
             for gate, matrix, state in zip(reversed(gates), reversed(maps), reversed(states), strict=False):
                 for index, coefficient in gate.angle.parameters:
                     gradient[index] -= coefficient * readout @ generator(gate) @ state
                 readout = readout @ matrix
-        return 1 - float(lefts[-1][0].mean()), gradient
-
-
-def environments(cores: np.ndarray, vectors: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    """For each cut from 0 to n, the chain to its left and to its right, indexed (bond, event)."""
-    end = np.zeros((4, vectors.shape[2]))
-    end[0] = 1
-    lefts, rights = [end], [end]
-    for core, vector in zip(cores, vectors, strict=True):
-        lefts.append(core.reshape(16, 4).T @ (lefts[-1][:, None] * vector).reshape(16, -1))
-    for core, vector in zip(cores[::-1], vectors[::-1], strict=True):
-        rights.append(core.reshape(4, 16) @ (vector[:, None] * rights[-1]).reshape(16, -1))
-    return lefts, rights[::-1]
+        return self.offset - float(lefts[-1][0].mean()), gradient
 
 
 def neighbour_chain(cnots: Sequence[tuple[int, ...]], qubits: int) -> list[int]:

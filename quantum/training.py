@@ -1,13 +1,17 @@
-"""Trains a circuit's parameters to give background a low score."""
+"""Trains a circuit's parameters: an autoencoder's to give background a low score, and a classifier's on labels."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 from pydantic import Field
 
+from qtrigger.events.samples import progress
 from qtrigger.events.settings import Count, Positive, Settings
+from qtrigger.quantum.state_vector import StateVector, cross_entropy
 from qtrigger.quantum.tensor_train import TensorTrain
+
+ToRadians = Callable[[np.ndarray], np.ndarray]
 
 
 class CircuitTraining(Settings):
@@ -24,32 +28,63 @@ class CircuitTraining(Settings):
 def train_circuit(
     train: TensorTrain,
     features: np.ndarray,
-    to_radians: Callable[[np.ndarray], np.ndarray],
+    to_radians: ToRadians,
     settings: CircuitTraining,
     random: np.random.Generator,
 ) -> tuple[np.ndarray, list[float]]:
-    """The parameters, and the mean score during training of a batch of other events, where any are left."""
-    order = random.permutation(len(features))
-    used = order[: settings.events]
-    held_out = order[len(used) :][: settings.batch]
-    validation = to_radians(features[held_out if len(held_out) else used[: settings.batch]])
+    """The parameters, and the mean score as they trained."""
+    return _descend(
+        lambda parameters, rows: train.mean_score_and_gradient(parameters, to_radians(features[rows]))[1],
+        lambda parameters, rows: float(train.scores(parameters, to_radians(features[rows])).mean()),
+        random.permutation(len(features)),
+        random.uniform(0, settings.start_spread, train.circuit.parameters),
+        settings,
+    )
 
-    parameters = random.uniform(0, settings.start_spread, train.circuit.parameters)
+
+def train_classifier(
+    simulator: StateVector,
+    features: np.ndarray,
+    labels: np.ndarray,
+    to_radians: ToRadians,
+    settings: CircuitTraining,
+    random: np.random.Generator,
+) -> tuple[np.ndarray, list[float]]:
+    """The parameters, and the cross-entropy as they trained."""
+    return _descend(
+        lambda parameters, rows: simulator.cross_entropy_and_gradient(
+            to_radians(features[rows]), labels[rows], parameters
+        )[1],
+        lambda parameters, rows: cross_entropy(
+            simulator.outputs(to_radians(features[rows]), parameters)[:, 0], labels[rows]
+        ),
+        random.permutation(len(features)),
+        random.uniform(0, settings.start_spread, simulator.circuit.parameters),
+        settings,
+    )
+
+
+def _descend(
+    gradient_of: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    loss_of: Callable[[np.ndarray, np.ndarray], float],
+    order: np.ndarray,
+    parameters: np.ndarray,
+    settings: CircuitTraining,
+) -> tuple[np.ndarray, list[float]]:
+    """Both functions take the parameters and some events' numbers. Losses are of other events, where any are left."""
+    used = order[: settings.events]
+    judged, size = (order[len(used) :] if len(order) > len(used) else used)[:2048], min(settings.batch, len(used))
     mean, square = np.zeros_like(parameters), np.zeros_like(parameters)
     losses = []
-    for step, rows in enumerate(_batches(used, settings), 1):
-        gradient = train.mean_score_and_gradient(parameters, to_radians(features[rows]))[1]
-        mean += 0.1 * (gradient - mean)
-        square += 0.001 * (gradient**2 - square)
-        decay = (1 + math.cos(math.pi * (step - 1) / settings.steps)) / 2
-        rate = settings.final_learning_rate + (settings.learning_rate - settings.final_learning_rate) * decay
-        parameters -= rate * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)
-        if step % max(settings.steps // 30, 1) == 0:
-            losses.append(float(train.scores(parameters, validation).mean()))
+    with progress("training the circuit", settings.steps, " steps") as bar:
+        for step in range(1, settings.steps + 1):
+            gradient = gradient_of(parameters, used.take(np.arange((step - 1) * size, step * size), mode="wrap"))
+            mean += 0.1 * (gradient - mean)
+            square += 0.001 * (gradient**2 - square)
+            decay = (1 + math.cos(math.pi * (step - 1) / settings.steps)) / 2
+            rate = settings.final_learning_rate + (settings.learning_rate - settings.final_learning_rate) * decay
+            parameters -= rate * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)
+            if step % max(settings.steps // 30, 1) == 0:
+                losses.append(loss_of(parameters, judged))
+            bar.update()
     return parameters, losses
-
-
-def _batches(rows: np.ndarray, settings: CircuitTraining) -> Iterator[np.ndarray]:
-    size = min(settings.batch, len(rows))
-    for step in range(settings.steps):
-        yield rows.take(np.arange(step * size, (step + 1) * size), mode="wrap")

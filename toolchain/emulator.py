@@ -24,6 +24,7 @@ from qtrigger.toolchain.program import Program
 
 BLOCK = 256
 _CACHE_LINE = 64
+_HANDED_EVENTS = 8 * BLOCK
 
 
 class Emulator:
@@ -33,21 +34,25 @@ class Emulator:
         """`outputs` numbers the operations whose results are wanted; by default, the last."""
         self._inputs = program.bounds[0].size
         self._compared = program.compared
-        self._instructions = compile_instructions(program, outputs)
+        self._passes = compile_instructions(program, outputs)
 
     def run(self, codes: np.ndarray, threads: int | None = None) -> np.ndarray:
         """The codes of all wanted elements, side by side, for each event."""
         if codes.ndim != 2 or codes.shape[1] != self._inputs:
             raise ValueError(f"expected codes of shape (events, {self._inputs}), not {codes.shape}")
-        compiled = self._instructions
-        codes = np.ascontiguousarray(codes)
-        results = np.empty((len(codes), len(compiled.outputs)), np.int64)
+        codes, passes = np.ascontiguousarray(codes), self._passes
+        results = np.empty((len(codes), len(passes[-1].outputs)), np.int64)
 
         def work(rows: slice) -> None:
-            registers = _aligned(compiled.registers * BLOCK, compiled.words.dtype).reshape(-1, BLOCK)
-            _run(
-                compiled.code, compiled.words, compiled.tables, compiled.outputs, registers, codes[rows], results[rows]
-            )
+            registers = [_aligned(each.registers * BLOCK, each.words.dtype).reshape(-1, BLOCK) for each in passes]
+            step = _HANDED_EVENTS if len(passes) > 1 else max(len(codes), 1)
+            for start in range(rows.start, rows.stop, step):
+                part = slice(start, min(start + step, rows.stop))
+                values = codes[part]
+                for each, own in zip(passes, registers, strict=True):
+                    made = results[part] if each is passes[-1] else np.empty((len(values), len(each.outputs)), np.int32)
+                    _run(each.code, each.words, each.tables, each.outputs, own, values, made)
+                    values = made
 
         over_rows(work, len(codes), threads)
         return results

@@ -36,6 +36,11 @@ PARTS = {
 }
 
 
+def part_named(name: str) -> Part:
+    """A part that we do not know is taken to be as large as the largest that we do."""
+    return next((part for start, part in PARTS.items() if name.lower().startswith(start)), PARTS["xcvu13p"])
+
+
 @dataclass(frozen=True)
 class Hardware:
     """`source` gave the resources and the slowest stage, and `latency_source` the latency."""

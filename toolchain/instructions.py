@@ -1,7 +1,7 @@
 """Compiles a Program to the emulator's scalar instructions, dropping what no output needs and reusing registers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from qtrigger.toolchain.operations import Affine, Bounds, Cordic, Input, Logarit
 from qtrigger.toolchain.program import Program
 
 LOAD, LOAD_LOOKUP, LOOKUP, PERIODIC_LOOKUP, SUM, QUANTISE, QUANTISE_TO_EVEN, MULTIPLY, CORDIC = range(9)
+# Handing a value to a second pass takes about as long as this many terms of a sum save.
+_HANDING_COST = 12
 
 
 @dataclass(frozen=True)
@@ -35,14 +37,38 @@ class _Node:
     first: int = 0
 
 
-def compile_instructions(program: Program, outputs: Sequence[int]) -> Instructions:
-    """Instructions for all elements of the operations numbered `outputs`."""
+def compile_instructions(program: Program, outputs: Sequence[int]) -> list[Instructions]:
+    """Passes that give all elements of the operations numbered `outputs`. Each reads the results of the one before.
+
+    32 bits run several times as fast as 64, so a long Program that needs more only near its end takes two passes.
+    """
     tensors: list[list[_Node]] = []
     for operation in program.operations:
         tensors.append(_nodes(operation, [tensors[s] for s in operation.sources], program.sources(operation)))
     wanted = [node for index in outputs for node in tensors[index]]
-    ordered = list(dict.fromkeys(node for tensor in tensors for node in tensor))
+    nodes = list(dict.fromkeys(node for tensor in tensors for node in tensor))
+    wide = next((at for at in range(len(tensors)) if not _fits_32_bits(program, at)), None)
+    if wide is None:
+        return [_assemble(nodes, wanted, np.int32)]
+    early = dict.fromkeys(node for tensor in tensors[:wide] for node in tensor)
+    late = [node for node in nodes if node not in early]
+    handed = list(
+        dict.fromkeys(node for node in (*(read for node in late for read in node.reads), *wanted) if node in early)
+    )
+    work = sum(len(node.reads) for node in early)
+    # A table of an input is read straight from the event, which only the first pass has.
+    if not handed or work < _HANDING_COST * len(handed) or any(node.opcode == LOAD_LOOKUP for node in late):
+        return [_assemble(nodes, wanted, np.int64)]
+    copies = {node: _Node(LOAD, constants=(column,)) for column, node in enumerate(handed)}
+    for node in late:
+        copies[node] = replace(node, reads=tuple(copies[read] for read in node.reads))
+    return [
+        _assemble(list(early), handed, np.int32),
+        _assemble(list(copies.values()), [copies[node] for node in wanted], np.int64),
+    ]
 
+
+def _assemble(ordered: list[_Node], wanted: list[_Node], dtype: type) -> Instructions:
     last_reader: dict[_Node, _Node | None] = dict.fromkeys(wanted)
     for node in reversed(ordered):
         for read in node.reads if node in last_reader else ():
@@ -68,7 +94,6 @@ def compile_instructions(program: Program, outputs: Sequence[int]) -> Instructio
                 table_words += len(node.table)
         free += [register[read] for read in dict.fromkeys(node.reads) if last_reader[read] is node]
 
-    dtype = np.int32 if _fits_32_bits(program) else np.int64
     # Sums may wrap on their way, since their results are known to fit.
     return Instructions(
         np.array(code, np.int64),
@@ -79,16 +104,14 @@ def compile_instructions(program: Program, outputs: Sequence[int]) -> Instructio
     )
 
 
-def _fits_32_bits(program: Program) -> bool:
-    for operation, bounds in zip(program.operations, program.bounds, strict=True):
-        sources = program.sources(operation)
-        if bounds.reach.max() >= 1 << 30:
-            return False
-        if isinstance(operation, Quantise) and operation.shift(sources[0]) > 30:
-            return False
-        if isinstance(operation, Cordic) and max(operation.iterations, sources[2].fraction) > 29:
-            return False
-    return True
+def _fits_32_bits(program: Program, index: int) -> bool:
+    operation = program.operations[index]
+    sources = program.sources(operation)
+    if isinstance(operation, Quantise) and operation.shift(sources[0]) > 30:
+        return False
+    if isinstance(operation, Cordic) and max(operation.iterations, sources[2].fraction) > 29:
+        return False
+    return program.bounds[index].reach.max() < 1 << 30
 
 
 def _nodes(operation: object, sources: list[list[_Node]], bounds: list[Bounds]) -> list[_Node]:

@@ -1,5 +1,6 @@
 """The Program: one fixed-point description of a trigger, from input codes to a score, that every back end runs."""
 
+import copy
 import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -138,6 +139,15 @@ class Draft:
         self._bounds.append(_bounds(operation, self._bounds))
         self.operations.append(operation)
         return Tensor(len(self.operations) - 1, self._bounds[-1])
+
+    def copy(self) -> "Draft":
+        twin = copy.copy(self)
+        twin.operations, twin._bounds, twin._loops = (
+            list(self.operations),
+            list(self._bounds),
+            copy.deepcopy(self._loops),
+        )
+        return twin
 
     @contextmanager
     def turn(self, loop: str) -> Iterator[None]:

@@ -14,13 +14,18 @@ class Target(Settings):
     # The pattern keeps a part's name plain text in Tcl.
     part: str = Field(default="xcvu13p-flga2577-2-e", pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{2,63}$")
     clock_mhz: float = Field(default=5 * BUNCH_CROSSING_MHZ, ge=10, le=800)
-    initiation_interval: int = Field(default=1, ge=1, le=1000)
+    initiation_interval: int | None = Field(default=None, ge=1, le=1000)
     threshold_ports: int = Field(default=5, ge=1, le=32)
     hls_dense: Literal["multipliers", "adder-graph"] = "multipliers"
 
     @property
     def clock_ns(self) -> float:
         return 1000 / self.clock_mhz
+
+    @property
+    def interval(self) -> int:
+        """The clocks that a loop may be folded over: by default, those of one bunch crossing."""
+        return self.initiation_interval or max(int(self.clock_mhz / BUNCH_CROSSING_MHZ + 0.01), 1)
 
 
 class Budget(Settings):

@@ -20,9 +20,15 @@ class Vectors:
         return Vectors(self.codes[rows], self.thresholds[rows], self.expected[rows])
 
 
-def make_vectors(program: Program, codes: np.ndarray, random: np.random.Generator, cut: int | None = None) -> Vectors:
+def make_vectors(
+    program: Program,
+    codes: np.ndarray,
+    random: np.random.Generator,
+    cut: int | None = None,
+    emulator: Emulator | None = None,
+) -> Vectors:
     """Each port gets, at random: the score, its two neighbours, another event's, the `cut`, or an end of its range."""
-    outputs = Emulator(program).run(codes)
+    outputs = (emulator or Emulator(program)).run(codes)
     scores = outputs[:, program.compared]
     low, high = program.threshold_format.range
     fixed = [np.full_like(scores, value) for value in (low, high, low if cut is None else cut)]

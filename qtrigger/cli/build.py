@@ -12,6 +12,7 @@ from qtrigger.cli import options
 @options.folder
 @options.background
 @options.signals
+@options.labelled
 @options.models
 @click.option("--efficiency", type=float, help="The share of the background that may pass, as in 1e-5.")
 @click.option("--seed", type=int, help="One seed gives one build, to the bit.")
@@ -20,7 +21,7 @@ from qtrigger.cli import options
 def command(recipe: str, out: Path, as_json: bool, **overrides: Any) -> None:
     """Train, write firmware, verify, calibrate and report.
 
-    RECIPE is a YAML file, or a shipped name: anomaly or anomaly-paper. Without --background, and with none in the
+    RECIPE is a YAML file, or a shipped name: anomaly, anomaly-paper, susy or latent. Without files, here or in the
     recipe, the events are synthetic.
     """
     from qtrigger.report.tables import summary_tables

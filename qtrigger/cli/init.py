@@ -12,7 +12,7 @@ from qtrigger.cli import options
 def command(name: str, out: Path | None) -> None:
     """Write a shipped recipe, commented, for editing.
 
-    NAME is anomaly or anomaly-paper.
+    NAME is anomaly, anomaly-paper, susy or latent.
     """
     path = qtrigger.write_recipe(name, out)
     click.echo(f"Wrote {path}. Edit it, and give it to `qtrigger build`.")

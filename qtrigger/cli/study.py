@@ -43,6 +43,7 @@ def robustness(triggers: tuple[Path, ...], out: Path, as_json: bool, **settings:
 @options.folder
 @options.background
 @options.signals
+@options.labelled
 @options.models
 @click.option(
     "--size", "sizes", type=options.COUNT, multiple=True, help="Training events. Repeatable.  [default: 100 to 1e5]"

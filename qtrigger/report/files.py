@@ -1,6 +1,7 @@
 """Writes report.json and report.html."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from qtrigger.outputs import locked, rewrite, written_by_us
@@ -22,21 +23,28 @@ def write_report(folder: Path, report: Report) -> Report:
         *_, newest = model["hardware"].values()
         *_, layered = (used for used in model["hardware"].values() if used["layers"])
         resources += [tables.share_table(name, newest), tables.layer_table(name, layered)]
+    lead, sections = f"{', '.join(report['models'])} for {report['part']}", {}
+    if "background" in report:
+        lead, sections = f"{lead}, from seed {report['seed']}{tables.synthetic_label(report)}", _plots(report)
     page = render_page(
-        "qtrigger build report",
-        f"{', '.join(report['models'])} for {report['part']}, "
-        f"from seed {report['seed']}{tables.synthetic_label(report)}.",
-        {
-            "Summary": tables.summary_tables(report),
-            "Detection": [plots.distribution_plot(report), *([plots.roc_plot(report)] if report["signals"] else [])],
-            "Blind spots": [plots.blind_spot_plot(report)],
-            "Training": [plots.loss_plot(report), *([plots.search_plot(report)] if report["search"] else [])],
-            "Resources": resources,
-        },
+        "qtrigger report", f"{lead}.", {"Summary": tables.summary_tables(report), **sections, "Resources": resources}
     )
     rewrite(folder / "report.html", page)
     rewrite(folder / "report.json", text.encode())
     return report
+
+
+def _plots(report: Report) -> dict[str, Sequence[Table | Plot]]:
+    """A build has these, and a compiled model does not."""
+    models = report["models"].values()
+    return {
+        "Detection": [plots.distribution_plot(report), *([plots.roc_plot(report)] if report["signals"] else [])],
+        "Blind spots": [plots.blind_spot_plot(report)] if all(model["blind_spots"] for model in models) else [],
+        "Training": [
+            *([plots.loss_plot(report)] if any(any(model["losses"].values()) for model in models) else []),
+            *([plots.search_plot(report)] if report["search"] else []),
+        ],
+    }
 
 
 def add_hardware(folder: Path, name: str, program_hash: str, hardware: Hardware) -> None:

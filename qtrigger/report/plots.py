@@ -31,7 +31,13 @@ def distribution_plot(report: Report) -> Plot:
                     **STYLES[arithmetic],
                 )
         panel.axvline(model["threshold"]["threshold_value"], color="grey", linestyle="--", label="threshold")
-        panel.set(title=name, xscale="log", yscale="log", xlabel="score", ylabel="share of events")
+        panel.set(
+            title=name,
+            xscale="log" if shares["edges"][0] > 0 else "linear",
+            yscale="log",
+            xlabel="score",
+            ylabel="share of events",
+        )
     add_legend(figure)
     return Plot.of(
         f"Score distributions{synthetic_label(report)}",
@@ -41,8 +47,11 @@ def distribution_plot(report: Report) -> Plot:
 
 
 def roc_plot(report: Report) -> Plot:
-    figure, axes = panels(len(report["signals"]), columns=2)
-    for panel, signal in zip(axes, report["signals"], strict=True):
+    # One signal gets a second panel, with linear axes.
+    views = [(signal, "log") for signal in report["signals"]]
+    views += [(views[0][0], "linear")] * (len(views) == 1)
+    figure, axes = panels(len(views), columns=2 + (len(views) == 3))
+    for panel, (signal, scale) in zip(axes, views, strict=True):
         for number, (name, model) in enumerate(report["models"].items()):
             for arithmetic, style in STYLES.items():
                 panel.plot(
@@ -58,12 +67,13 @@ def roc_plot(report: Report) -> Plot:
         panel.axvline(report["efficiency"], color="grey", linestyle="--", label="target")
         panel.set(
             title=plain(signal),
-            xscale="log",
+            xscale=scale,
             xlabel="background efficiency",
             ylabel="signal efficiency",
-            ylim=(1e-5, 1.5),
         )
-        panel.set_yscale("log", nonpositive="mask")
+        if scale == "log":
+            panel.set_yscale("log", nonpositive="mask")
+            panel.set_ylim(top=1.5)
     add_legend(figure)
     return Plot.of(
         f"ROC curves{synthetic_label(report)}", figure, "Solid: fixed point. Dotted: float. Grey: the baselines."
@@ -99,7 +109,7 @@ def blind_spot_plot(report: Report) -> Plot:
 def loss_plot(report: Report) -> Plot:
     curves: dict[str, Any] = {}
     for name, model in report["models"].items():
-        curves |= {part if part == "embedding" else name: losses for part, losses in model["losses"].items()}
+        curves |= {part if part == "embedding" else name: losses for part, losses in model["losses"].items() if losses}
     figure, axes = panels(len(curves))
     for panel, (name, losses) in zip(axes, curves.items(), strict=True):
         panel.plot(np.linspace(0, 1, len(losses)), losses)

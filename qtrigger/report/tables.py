@@ -51,7 +51,7 @@ def hardware_table(figures: list[tuple[str, Report]]) -> Table:
     ]
     header = ["Trigger", "Source", "ns", "BX", "Cycles", "II", "Stage / clock ns", "LUT", "FF", "DSP", "BRAM"]
     note = (
-        "BX: bunch crossings. Estimates are from alkaid's model of the RTL. "
+        "BX: bunch crossings. Estimates are from a model of the RTL's cells. "
         "A latency counts only if its slowest stage fits the clock."
     )
     return Table("Latency and resources", header, rows, note)
@@ -142,6 +142,7 @@ def blind_spot_table(report: Report) -> Table:
     rows = [
         [name, percent(model["blind_spots"]["least_firing"]), ", ".join(model["blind_spots"]["blind"]) or "none"]
         for name, model in report["models"].items()
+        if model["blind_spots"]
     ]
     note = (
         "An extreme event is background with one object of 2 TeV up to the saturated code, "
@@ -184,14 +185,33 @@ def operation_table(report: Report) -> Table:
     )
 
 
+def model_table(report: Report) -> Table:
+    """For a compiled model."""
+    ((name, model),) = report["models"].items()
+    error, asked = model["error"], model["asked_error"]
+    rows = [
+        *([key.replace("_", " ").capitalize(), str(value)] for key, value in model["details"].items()),
+        [
+            "Outputs",
+            str(model["outputs"]) + f"; the thresholds see output {model['compared']}" * (model["outputs"] > 1),
+        ],
+        *([["Error asked for", f"{asked:.3g}"]] if asked else []),
+        [
+            f"Error against {error['reference']}, rms / largest",
+            f"{error['rms']:.3g} / {error['largest']:.3g} on {error['events']:,} events",
+        ],
+    ]
+    return Table(
+        "The model", ["", name], rows, "No threshold is set, so it never fires. `qtrigger calibrate --save` sets one."
+    )
+
+
 def summary_tables(report: Report) -> list[Table]:
     models = report["models"]
     tables = [
         hardware_table([(name, used) for name, model in models.items() for used in model["hardware"].values()]),
         verification_table({name: model["verification"] for name, model in models.items()}),
-        threshold_table(report),
-        signal_table(report),
-        blind_spot_table(report),
-        data_table(report),
     ]
+    parts = (threshold_table, signal_table, blind_spot_table, data_table) if "background" in report else (model_table,)
+    tables += [part(report) for part in parts]
     return [table for table in tables if table.rows]

@@ -1,24 +1,26 @@
 """A quantum head in each of its three forms: error, latency and area against word length."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from qtrigger.detector import QuantumHead
 from qtrigger.events.errors import InputError
 from qtrigger.events.samples import progress
+from qtrigger.heads.circuits import QuantumHead
 from qtrigger.outputs import staged_folder
-from qtrigger.recipe import Surrogate
 from qtrigger.report.page import Plot, add_legend, panels
 from qtrigger.report.tables import Report, Table
 from qtrigger.studies.results import study_files, write_study
+from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.lowering.gates import MAX_QUBITS
 from qtrigger.toolchain.lowering.linear import affine
+from qtrigger.toolchain.lowering.settings import AutoencoderSurrogate
 from qtrigger.toolchain.program import Draft
 from qtrigger.toolchain.rtl.pipeline import pipeline
 from qtrigger.trigger import Trigger
-from qtrigger.verification import stored_vectors, surrogate_error, tensor_values
+from qtrigger.verification import SurrogateError, stored_vectors
 
 FORMS = {
     "tensor train, tables": ({"sines": "table"}, range(4, 13)),
@@ -36,19 +38,22 @@ def study_surrogates(trigger: Trigger | str | Path, out: str | Path, *, bits: Se
     trigger = Trigger.open(trigger)
     head, program = trigger.detector.head, trigger.program
     if not isinstance(head, QuantumHead):
-        raise InputError(f"{trigger.folder}: has no circuit, so it has no surrogate.")
+        raise InputError(f"{trigger.folder}: is not a quantum autoencoder, whose three forms this study compares.")
     if not all(3 <= each <= 18 for each in bits):
         raise InputError("word lengths go from 3 to 18 bits.")
     bounds = program.bounds[trigger.record.taps["angles"][0]]
-    turns = next(tensor_values(program, trigger.record.taps["angles"], stored_vectors(trigger).codes))
+    turns = np.ldexp(
+        Emulator(program, trigger.record.taps["angles"]).run(stored_vectors(trigger).codes), -bounds.fraction
+    )
     # The vectors end with ordinary background, and start with the extreme events.
     groups = [np.pi * part[::2] for part in np.array_split(turns, 2)[::-1]]
     judged = np.ldexp(turns[1::2], bounds.fraction).astype(np.int64)
+    exact = head.train.scores(head.parameters, np.pi * turns[1::2])
     forms = {
         name: form for name, form in FORMS.items() if "form" not in form[0] or head.train.circuit.qubits <= MAX_QUBITS
     }
     designs = [
-        (name, Surrogate.model_validate(settings | {"precision_bits": each}))
+        (name, AutoencoderSurrogate.model_validate(settings | {"precision_bits": each}))
         for name, (settings, lengths) in forms.items()
         for each in sorted(bits) or lengths
     ]
@@ -61,10 +66,10 @@ def study_surrogates(trigger: Trigger | str | Path, out: str | Path, *, bits: Se
         for name, surrogate in designs:
             draft = Draft(bounds.low, bounds.high)
             angles = affine(draft, "angles", [draft.input], np.eye(bounds.size) * 2.0**-bounds.fraction)
-            head.lower(draft, angles, surrogate, groups)
+            replace(head, surrogate=surrogate).lower_angles(draft, angles, groups)
             alone = draft.finish(program.threshold_ports)
             used = pipeline(alone, trigger.record.target.clock_ns).estimate()
-            error = surrogate_error(alone, angles.index, head, judged, pennylane=False)
+            error = SurrogateError.of("exact tensor train", exact, alone.score_values(Emulator(alone).run(judged)))
             figures = {"latency_ns": used.latency_ns, "lut": used.lut, "ff": used.ff, "dsp": used.dsp}
             results["forms"][name].append({"bits": surrogate.precision_bits, **vars(error), **figures})
             bar.update()

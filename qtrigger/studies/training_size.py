@@ -11,8 +11,9 @@ from qtrigger.calibration.counts import ScoreCounts
 from qtrigger.calibration.roc import auc
 from qtrigger.datasets import LEAST_TRAINING_EVENTS, input_format, open_datasets
 from qtrigger.events.errors import InputError
+from qtrigger.model_settings import Clusters, Model, QuantumAutoencoder, QuantumKernel, Radial, Reuploading
 from qtrigger.outputs import staged_folder
-from qtrigger.recipe import QuantumAutoencoder, Recipe
+from qtrigger.recipe import Recipe
 from qtrigger.recipe_files import load_recipe
 from qtrigger.report.page import Plot, add_legend, panels, plain
 from qtrigger.report.tables import Report, Table
@@ -27,7 +28,7 @@ _TEST_EVENTS = 200_000
 def study_training_size(
     recipe: str | Path | Recipe, out: str | Path, *, sizes: Sequence[int] = (), seeds: int = 3, **overrides: Any
 ) -> Report:
-    """Fits the encoding, the embedding and each head on so many events, and judges them on the emulator.
+    """Fits the encoding, the embedding and each head on so many events of each class, and judges them on the emulator.
 
     Each seed draws its own training events and starting weights; the test events stay the same. `overrides` are
     those of `build`. The default sizes end at the number of training events that there are.
@@ -44,8 +45,8 @@ def study_training_size(
             "data.training_events and data.training_share give."
         )
     with staged_folder(Path(out), study_files("training-size", ["auc"])) as folder:
-        inputs = input_format(recipe, data.training)
-        pool = data.training.load(inputs, "reading").codes
+        inputs = input_format(recipe, data)
+        pools = [sample.load(inputs, "reading").codes for sample in (data.training, *data.training_signals.values())]
         judged = [
             sample.head(_TEST_EVENTS).load(inputs, "reading").codes for sample in (data.test, *data.signals.values())
         ]
@@ -53,14 +54,10 @@ def study_training_size(
         for at, draw in np.ndindex(len(sizes), seeds):
             logging.getLogger("qtrigger").info("%s events, seed %d of %d", f"{sizes[at]:,}", draw + 1, seeds)
             seeded = recipe.model_copy(update={"seed": recipe.seed + draw})
-            trainer = Trainer(
-                seeded, inputs, pool[np.random.default_rng(seeded.seed).permutation(len(pool))[: sizes[at]]]
-            )
+            drawn, *labelled = (np.random.default_rng(seeded.seed).permutation(pool)[: sizes[at]] for pool in pools)
+            trainer = Trainer(seeded, inputs, drawn, np.concatenate(labelled) if labelled else None)
             for number, (name, model) in enumerate(recipe.models.items()):
-                if isinstance(model, QuantumAutoencoder):
-                    # A circuit's own cap on its events would flatten its curve.
-                    model = model.model_copy(update={"training": model.training.model_copy(update={"events": None})})
-                emulator = Emulator(trainer.train(name, model, recipe.embedding).program)
+                emulator = Emulator(trainer.train(name, _uncapped(model, sizes[at]), recipe.embedding).program)
                 background, *signals = (ScoreCounts.of(emulator.scores(codes)) for codes in judged)
                 areas[number, :, at, draw] = [auc(background, signal) for signal in signals]
         results = {
@@ -84,6 +81,15 @@ def study_training_size(
             {"auc": _plot(results)},
         )
     return results
+
+
+def _uncapped(model: Model, events: int) -> Model:
+    """A model's own cap on its events would flatten its curve."""
+    if isinstance(model, QuantumAutoencoder | Reuploading):
+        return model.model_copy(update={"training": model.training.model_copy(update={"events": None})})
+    return (
+        model.model_copy(update={"events": events}) if isinstance(model, QuantumKernel | Radial | Clusters) else model
+    )
 
 
 def training_size_tables(results: Report) -> list[Table]:

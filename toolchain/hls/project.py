@@ -102,7 +102,7 @@ def model_graph(folder: Path, name: str, program: Program, target: Target) -> An
             "ReuseFactor": 1,
             "Strategy": "Latency",
             "PipelineStyle": "pipeline",
-            "PipelineInterval": target.initiation_interval if program.loops else 1,
+            "PipelineInterval": target.interval if program.loops else 1,
         },
         "LayerName": {layer: {"Precision": types} for layer, types in precisions.items()},
     }

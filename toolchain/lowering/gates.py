@@ -21,7 +21,7 @@ _PAIRS = {
 
 
 def lower_gates(draft: Draft, angles: Tensor, circuit: Circuit, parameters: np.ndarray, bits: int) -> Tensor:
-    """The circuit's score, from angles in units of pi, with amplitudes of `bits` fraction bits.
+    """An autoencoder's score, from angles in units of pi, with amplitudes of `bits` fraction bits.
 
     It is trimmed as far as a state vector allows: amplitudes known to be 0 are not turned, and gates that cannot
     change the score are left out.
@@ -62,7 +62,7 @@ def lower_gates(draft: Draft, angles: Tensor, circuit: Circuit, parameters: np.n
         state = narrow(draft, "gates", state, FixedFormat(fraction + 2, fraction), "down")
         held = {key: at for at, key in enumerate(keys)}
 
-    trash = sum(1 << qubit for qubit in circuit.trash_qubits)
+    trash = sum(1 << qubit for qubit in circuit.measured)
     excited = gather(draft, "score", [state], [at for (basis, _), at in held.items() if basis & trash])
     return lower_sum_of_squares(draft, narrow(draft, "score", excited, FixedFormat(bits + 2, bits)))
 
@@ -73,7 +73,7 @@ def _gates_that_matter(circuit: Circuit, parameters: np.ndarray, bits: int) -> l
     touched: set[int] = set()
     for gate in reversed(circuit.gates):
         if gate.name != "CNOT":
-            unseen = gate.wires[0] not in touched and (gate.name == "RZ" or gate.wires[0] not in circuit.trash_qubits)
+            unseen = gate.wires[0] not in touched and (gate.name == "RZ" or gate.wires[0] not in circuit.measured)
             if unseen or not (gate.angle.features or abs(gate.angle.fixed_part(parameters)) > 2.0 ** (1 - bits)):
                 continue
         touched.update(gate.wires)

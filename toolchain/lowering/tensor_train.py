@@ -3,24 +3,24 @@
 Every matrix of the chain is kept as its value at zero angles plus a change. Multiplying two of them is then linear in
 the changes but for one product of changes. Near zero that product is small, so it needs few bits, and the score comes
 out as a sum of small terms, not as 1 less nearly 1. How much an error at any point moves the score is measured on
-sample events. Each rounding, and each term left out, may move it by `tolerance` of its height above the
-background's lowest, in root mean square.
+sample events. Each rounding, and each term left out, may move it by `tolerance`, in root mean square.
 """
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from qtrigger.events.fixed import FixedFormat, rounded
-from qtrigger.quantum.tensor_train import TensorTrain, environments
-from qtrigger.toolchain.lowering.linear import affine, narrow
+from qtrigger.quantum.chain import Chain, left_environments, right_environments
+from qtrigger.toolchain.lowering.linear import affine, constants, multiply, narrow, shorten
 from qtrigger.toolchain.lowering.trigonometry import Wave, bloch_waves, lower_waves
-from qtrigger.toolchain.operations import Multiply
 from qtrigger.toolchain.program import Draft, Tensor
 
-# An entry of a part of the chain is at most 2 in size, so a change is at most 4.
+# An entry of a part of an autoencoder's chain is at most 2 in size, so a change is at most 4.
 _CHANGE_INTEGER_BITS = 3
 _MAX_FRACTION = 26
 
@@ -55,27 +55,43 @@ class _Segment:
     changes: dict[tuple[int, int], dict[_Signal, float]]
     level: int
 
+    def pattern(self) -> np.ndarray:
+        """Which entries can be other than 0."""
+        used = self.constant != 0
+        for entry, terms in self.changes.items():
+            used[entry] |= bool(terms)
+        return used
+
+
+def _largest(environments: Iterable[list[np.ndarray]]) -> list[np.ndarray]:
+    sizes = ([np.abs(cut) for cut in cuts] for cuts in environments)
+    return reduce(lambda first, second: list(map(np.maximum, first, second)), sizes)
+
 
 class _Plan:
     """Which signals there are, and how exact each must be."""
 
-    def __init__(self, train: TensorTrain, parameters: np.ndarray, groups: list[np.ndarray], tolerance: float) -> None:
-        self._train, self._tolerance = train, tolerance
+    def __init__(self, chain: Chain, groups: list[np.ndarray], tolerance: float, anomaly: bool) -> None:
+        self._state, self._cores, self._tolerance = chain.state, chain.cores, tolerance
         self._starts = np.cumsum([0] + [len(group) for group in groups])
-        self._cores = train.cores(parameters)
-        self._vectors = train.bloch_vectors(np.concatenate(groups))
-        self._origins = train.bloch_vectors(np.zeros((1, train.circuit.features)))
-        actual, at_zero = (environments(self._cores, vectors) for vectors in (self._vectors, self._origins))
-        scores = 1 - actual[0][-1][0]
+        self._vectors = chain.state.bloch_vectors(np.concatenate(groups))
+        self._origins = chain.state.bloch_vectors(np.zeros((1, chain.state.circuit.features)))
+        outputs, both = range(len(chain.offsets)), (self._vectors, self._origins)
         # Where the rest of the chain is near 0 it would excuse any error in a part, and the parts would excuse each
         # other. So each part must also be right as if all other angles were 0.
-        self._lefts, self._rights = np.maximum(np.abs(actual), np.abs(at_zero))
-        # What ranks events is how far they lie above the background's bulk, whatever offset all of them share.
-        low, middle = np.quantile(scores[: len(groups[0])], [0.05, 0.5])
-        self._scale = 1 / (np.abs(scores - low) + max(middle - low, 1e-6))
-        whole = self._segment(0, train.circuit.qubits)
-        self.constant = 1 - whole.constant[0, 0]
-        self.score = self._trimmed({signal: -weight for signal, weight in whole.changes[0, 0].items()}, self._scale)
+        self._lefts = _largest(
+            left_environments(self._cores, vectors, output) for output in outputs for vectors in both
+        )
+        self._rights = _largest(right_environments(self._cores, vectors) for vectors in both)
+        self._scale = np.ones(self._starts[-1])
+        if anomaly:
+            # What ranks events is how far they lie above the background's bulk, whatever offset all of them share.
+            scores = chain.outputs(np.concatenate(groups))[:, 0]
+            low, middle = np.quantile(scores[: len(groups[0])], [0.05, 0.5])
+            self._scale = 1 / (np.abs(scores - low) + max(middle - low, 1e-6))
+        whole = self._segment(0, len(self._cores))
+        self.constants = chain.offsets + whole.constant[:, 0]
+        self.outputs = [self._trimmed(whole.changes[output, 0], self._scale) for output in outputs]
 
     def size(self, errors: np.ndarray) -> float:
         """The root mean square in the worst group of samples, in units of the tolerance."""
@@ -99,7 +115,7 @@ class _Plan:
     def _leaf(self, qubit: int) -> _Segment:
         core, origin = self._cores[qubit], self._origins[qubit]
         changes: dict[tuple[int, int], dict[_Signal, float]] = defaultdict(dict)
-        for axis, waves in enumerate(bloch_waves(self._train, qubit), 1):
+        for axis, waves in enumerate(bloch_waves(self._state, qubit), 1):
             signal = _Signal(self._vectors[qubit, axis] - origin[axis], waves=tuple(waves))
             for row, column in np.argwhere(np.abs(core[:, axis]) > 1e-12) if waves else ():
                 changes[row, column][signal] = core[row, axis, column]
@@ -124,7 +140,10 @@ class _Plan:
             found.influence = np.maximum(found.influence, operand.influence)
             return found, sign
 
-        for row, inner, column in np.ndindex(4, 4, 4):
+        onward = [np.flatnonzero(row).tolist() for row in right.pattern()]
+        for row, inner, column in [
+            (*entry, column) for entry in np.argwhere(left.pattern()).tolist() for column in onward[entry[1]]
+        ]:
             influence = self._lefts[start][row] * self._rights[stop][column] * self._scale
             if not influence.any():
                 continue
@@ -148,19 +167,20 @@ class _Plan:
 def lower_tensor_train(
     draft: Draft,
     angles: Tensor,
-    train: TensorTrain,
-    parameters: np.ndarray,
+    chain: Chain,
     samples: list[np.ndarray],
     tolerance: float,
     cordic: bool = False,
+    anomaly: bool = False,
 ) -> Tensor:
-    """The circuit's score, from angles in units of pi.
+    """The chain's outputs, from angles in units of pi.
 
     `samples` are groups of typical angles in radians, the background first. Groups that fill the whole range of the
-    angles are added, so that terms which only rare events feel are kept too.
+    angles are added, so that terms which only rare events feel are kept too. For an `anomaly` score, which
+    lies from 0 to 1, the tolerance is a share of each event's height above the background's lowest.
     """
-    plan = _Plan(train, parameters, [*samples, *_spread_samples(angles)], tolerance)
-    influences = _influences(plan.score)
+    plan = _Plan(chain, [*samples, *_spread_samples(angles)], tolerance, anomaly)
+    influences = _influences(plan.outputs)
     places: dict[_Signal, int] = {}
     tensors: list[Tensor] = []
 
@@ -175,27 +195,35 @@ def lower_tensor_train(
         return affine(draft, layer, tensors, weights, bias)
 
     if not influences:
-        return affine(draft, "score", [angles], np.zeros((angles.size, 1)), rounded(plan.constant, _MAX_FRACTION))
+        return constants(draft, "score", plan.constants, _MAX_FRACTION)
     for level in sorted({signal.level for signal in influences}):
         signals = [signal for signal in influences if signal.level == level]
         if level == 0:
             fraction = max(plan.fraction(influences[signal]) for signal in signals)
             # An error in the phase moves a component by its slope, which is at most sqrt(2 |change|) near a pole.
             slopes = [influences[s] * (np.sqrt(2 * np.abs(s.values)) if _is_even(s) else 1) for s in signals]
-            iterations = max(plan.fraction(slope) for slope in slopes) + 2 if cordic else None
-            keep(signals, lower_waves(draft, angles, [list(signal.waves) for signal in signals], fraction, iterations))
+            phase_bits = (
+                max(plan.fraction(slope) for slope in (slopes if anomaly else map(influences.__getitem__, signals))) + 2
+            )
+            # An autoencoder's tables are as short as its angles, which were narrowed for them.
+            phase_bits = max(phase_bits, angles.fraction) if anomaly and not cordic else phase_bits
+            keep(
+                signals,
+                lower_waves(draft, angles, [list(signal.waves) for signal in signals], fraction, phase_bits, cordic),
+            )
             continue
         layer = f"products{level}"
         operands = list(dict.fromkeys(operand for signal in signals for operand in signal.operands))
         fraction = max(plan.fraction(operand.influence) for operand in operands)
-        narrowed = narrow(
-            draft, layer, add_up(layer, operands), FixedFormat(fraction + _CHANGE_INTEGER_BITS + 1, fraction)
-        )
+        total, kept = add_up(layer, operands), FixedFormat(fraction + _CHANGE_INTEGER_BITS + 1, fraction)
+        narrowed = narrow(draft, layer, total, kept) if anomaly else shorten(draft, layer, total, fraction)
         left, right = np.array([[operands.index(operand) for operand in signal.operands] for signal in signals]).T
-        keep(signals, draft.add(Multiply(layer, (narrowed.index, narrowed.index), left, right)))
+        keep(signals, multiply(draft, layer, narrowed, narrowed, left, right))
 
-    fraction = plan.fraction(plan.score.influence)
-    total = add_up("score", [plan.score], rounded(plan.constant, fraction + 1))
+    fraction = plan.fraction(plan.outputs[0].influence)
+    total = add_up("score", plan.outputs, rounded(plan.constants, fraction + 1))
+    if not anomaly:
+        return shorten(draft, "score", total, fraction)
     return narrow(draft, "score", total, FixedFormat(fraction, fraction, signed=False))
 
 
@@ -203,10 +231,10 @@ def _is_even(signal: _Signal) -> bool:
     return all(abs(wave.sine) < 1e-12 for wave in signal.waves)
 
 
-def _influences(score: _Sum) -> dict[_Signal, np.ndarray]:
-    """The signals that the score needs, with the greatest influence that each has through any one sum."""
+def _influences(outputs: list[_Sum]) -> dict[_Signal, np.ndarray]:
+    """The signals that the outputs need, with the greatest influence that each has through any one sum."""
     found: dict[_Signal, np.ndarray] = {}
-    sums, seen = [score], {score}
+    sums, seen = list(outputs), set(outputs)
     for each in sums:
         for signal, weight in each.terms.items():
             found[signal] = np.maximum(found.get(signal, 0.0), abs(weight) * each.influence)

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qtrigger.events.fixed import rounded
-from qtrigger.quantum.tensor_train import TensorTrain, generator
-from qtrigger.toolchain.lowering.linear import affine, constants
-from qtrigger.toolchain.operations import Cordic, Lookup, cordic_gain
+from qtrigger.events.fixed import fraction_of, rounded
+from qtrigger.quantum.chain import ProductState, generator
+from qtrigger.toolchain.lowering.linear import affine, constants, selection, shorten, tabulate
+from qtrigger.toolchain.operations import Cordic, cordic_gain
 from qtrigger.toolchain.program import Draft, Tensor
 
 LAYER = "sines"
+# A table with a longer address than this is larger than a CORDIC.
+TABLE_BITS = 12
 _COEFFICIENT_BITS = 24
 
 
@@ -24,18 +26,19 @@ class Wave:
     sine: float
 
 
-def bloch_waves(train: TensorTrain, qubit: int) -> list[list[Wave]]:
+def bloch_waves(state: ProductState, qubit: int) -> list[list[Wave]]:
     """For x, y and z: the waves that add up to its change from when all features are 0."""
-    features = train.circuit.features
+    features = state.circuit.features
     series = {(0.0,) * features: np.array([1, 0, 0, 1], complex)}
-    for gate in (gate for gate in train.encoding if gate.wires == (qubit,)):
+    for gate in (gate for gate in state.gates if gate.wires == (qubit,)):
         turn = generator(gate)
         rising = -(turn @ turn + 1j * turn) / 2 * np.exp(1j * gate.angle.constant)
         parts = {0: np.eye(4) + turn @ turn, 1: rising, -1: rising.conj()}
         following: defaultdict[tuple[float, ...], np.ndarray] = defaultdict(lambda: np.zeros(4, complex))
         for frequencies, vector in series.items():
             for sign, matrix in parts.items():
-                following[tuple(frequencies + sign * gate.angle.feature_weights(features))] += matrix @ vector
+                shifted = frequencies + sign * gate.angle.feature_weights(features)
+                following[tuple(rounded(shifted, 40))] += matrix @ vector
         series = following
     # The series is real, so each frequency stands for its negative too.
     halves = [(key, vector) for key, vector in series.items() if key > (0.0,) * features]
@@ -49,34 +52,78 @@ def bloch_waves(train: TensorTrain, qubit: int) -> list[list[Wave]]:
     ]
 
 
-def lower_waves(draft: Draft, angles: Tensor, sums: list[list[Wave]], fraction: int, iterations: int | None) -> Tensor:
-    """Each sum of waves to `fraction` bits, from angles in units of pi: by CORDIC if given `iterations`."""
-    waves = [wave for each in sums for wave in each]
-    membership = np.repeat(np.eye(len(sums)), [len(each) for each in sums], axis=0)
-    distinct = list(dict.fromkeys(wave.frequencies for wave in waves))
-    picks = np.array([distinct.index(wave.frequencies) for wave in waves])
-    frequencies = rounded(np.array(distinct).T, _COEFFICIENT_BITS)
-    cosines, sines = rounded(np.array([(wave.cosine, wave.sine) for wave in waves]).T, _COEFFICIENT_BITS)
-
+def cosines_and_sines(
+    draft: Draft, layer: str, phases: Tensor, size: float, fraction: int, iterations: int | None = None
+) -> Tensor:
+    """All cosines and then all sines of phases in units of pi, times `size`: by CORDIC if given `iterations`."""
     if iterations is None:
-        phases = affine(draft, LAYER, [angles], frequencies)
-        first = phases.bounds.low.min()
-        radians = np.pi * np.ldexp(np.arange(first, phases.bounds.high.max() + 1), -phases.fraction)
-        values = np.outer(cosines, np.cos(radians) - 1) + np.outer(sines, np.sin(radians))
-        tables = np.round(np.ldexp(values, fraction)).astype(np.int64)
-        return affine(
+        picks, which = np.tile(np.arange(phases.size), 2), np.repeat([0, 1], phases.size)
+        return tabulate(
             draft,
-            LAYER,
-            [draft.add(Lookup(LAYER, (phases.index,), picks, np.arange(len(picks)), tables, first, fraction))],
-            membership,
+            layer,
+            phases,
+            picks,
+            lambda turns: size * np.array([np.cos(np.pi * turns), np.sin(np.pi * turns)]),
+            fraction,
+            which,
+            period=2,
         )
-
     # Every step rounds, so the vector and the angle carry guard bits.
     guard = iterations.bit_length() // 2
-    phases = affine(draft, LAYER, [angles], frequencies, least_fraction=iterations + guard + 1)
-    x = constants(draft, LAYER, np.full(phases.size, 1 / cordic_gain(iterations)), fraction + guard)
-    y = constants(draft, LAYER, np.zeros(phases.size), fraction + guard)
-    turned = draft.add(Cordic(LAYER, (x.index, y.index, phases.index), iterations))
-    selection = np.eye(phases.size)[:, picks]
-    weights = np.vstack([selection * cosines, selection * sines]) @ membership
-    return affine(draft, LAYER, [turned], weights, -cosines @ membership)
+    phases = affine(draft, layer, [phases], np.eye(phases.size), least_fraction=iterations + guard + 1)
+    x = constants(draft, layer, np.full(phases.size, size / cordic_gain(iterations)), fraction + guard)
+    y = constants(draft, layer, np.zeros(phases.size), fraction + guard)
+    return draft.add(Cordic(layer, (x.index, y.index, phases.index), iterations))
+
+
+def lower_waves(
+    draft: Draft, angles: Tensor, sums: list[list[Wave]], fraction: int, phase_fraction: int, cordic: bool
+) -> Tensor:
+    """Each sum of waves to `fraction` bits, from angles in units of pi. Phases keep up to `phase_fraction` bits."""
+    waves = [(number, wave) for number, each in enumerate(sums) for wave in each]
+    if not cordic and (tabled := _by_table(draft, angles, waves, fraction, phase_fraction)):
+        return affine(draft, LAYER, [tabled[0]], selection(len(sums), tabled[1]).T)
+    distinct = list(dict.fromkeys(wave.frequencies for _, wave in waves))
+    phases = _phases(draft, angles, distinct, phase_fraction + 2)
+    turned = cosines_and_sines(draft, LAYER, phases, 1.0, fraction, phase_fraction)
+    weights, numbers = np.zeros((2, len(distinct), len(sums))), [number for number, _ in waves]
+    places = [distinct.index(wave.frequencies) for _, wave in waves]
+    weights[:, places, numbers] = rounded(np.array([(wave.cosine, wave.sine) for _, wave in waves]).T, fraction + 2)
+    return affine(draft, LAYER, [turned], np.vstack(weights), -weights[0].sum(axis=0))
+
+
+def _phases(draft: Draft, angles: Tensor, frequencies: list[tuple[float, ...]], fraction: int) -> Tensor:
+    bits = min(fraction + angles.bounds.format.integer_bits + 2, _COEFFICIENT_BITS)
+    return shorten(draft, LAYER, affine(draft, LAYER, [angles], rounded(np.array(frequencies).T, bits)), fraction)
+
+
+def _by_table(
+    draft: Draft, angles: Tensor, waves: list[tuple[int, Wave]], fraction: int, phase_fraction: int
+) -> tuple[Tensor, list[int]] | None:
+    """The tables' entries and the sum that each is for, unless a table would be too long.
+
+    The waves of a sum that depend on one feature alone share a table of that feature.
+    """
+    fastest = np.max([np.abs(wave.frequencies) for _, wave in waves], axis=0)
+    scales = 2.0 ** np.ceil(np.log2(np.maximum(fastest, 2.0**-_COEFFICIENT_BITS)))
+    tables: dict[tuple[int, tuple[float, ...]], list[Wave]] = {}
+    for number, wave in waves:
+        used = np.array(wave.frequencies) != 0
+        tables.setdefault((number, tuple(used * scales) if used.sum() == 1 else wave.frequencies), []).append(wave)
+    addresses = list(dict.fromkeys(address for _, address in tables))
+    spans = np.abs(addresses) @ (angles.bounds.high - angles.bounds.low).astype(np.float64)
+    exact = angles.fraction + fraction_of(np.array(addresses))
+    if np.ldexp(spans.max(), min(phase_fraction, exact) - angles.fraction) > 1 << TABLE_BITS:
+        return None
+
+    def entries(turns: np.ndarray) -> np.ndarray:
+        rows = np.zeros((len(tables), len(turns)))
+        for row, ((_, address), each) in zip(rows, tables.items(), strict=True):
+            for wave in each:
+                radians = np.pi * turns * np.dot(wave.frequencies, address) / np.dot(address, address)
+                row += wave.cosine * (np.cos(radians) - 1) + wave.sine * np.sin(radians)
+        return rows
+
+    picks = [addresses.index(address) for _, address in tables]
+    phases = _phases(draft, angles, addresses, phase_fraction)
+    return tabulate(draft, LAYER, phases, picks, entries, fraction), [number for number, _ in tables]

@@ -1,0 +1,69 @@
+"""Turns a user's trained model into a trigger."""
+
+import math
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from qtrigger.compiled import TRIGGER_ENTRIES, finish
+from qtrigger.events.codes import Field, InputFormat
+from qtrigger.events.errors import InputError
+from qtrigger.outputs import staged_folder
+from qtrigger.toolchain.target import Target
+from qtrigger.toolchain.tools import require_compiler
+from qtrigger.trigger import Events, as_sample
+
+MAX_DATA_EVENTS = 200_000
+
+
+def compile(
+    model: Any,
+    out: str | Path,
+    *,
+    data: Events | None = None,
+    error: float | None = None,
+    output: int = 0,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Writes a verified trigger folder for a PennyLane QNode or a network, and gives the contents of its report.json.
+
+    `data` gives the inputs' ranges and test events. The thresholds see output number `output`. `settings` are the keys
+    of a recipe's `firmware` section, and those that docs/own-models.md lists for the kind of model.
+    """
+    if error is not None and not 0 < error < math.inf:
+        raise InputError(f"the error must be a positive number, not {error}.")
+    try:
+        target = Target(**{key: settings.pop(key) for key in Target.model_fields if key in settings})
+    except ValidationError as invalid:
+        raise InputError("\n".join(f"{each['loc'][0]}: {each['msg']}." for each in invalid.errors())) from None
+    require_compiler()
+    with staged_folder(Path(out), TRIGGER_ENTRIES) as folder:
+        if _is_qnode(model):
+            from qtrigger.compile_circuit import compile_circuit
+
+            if data is None:
+                raise InputError("a QNode needs `data`: typical events, which give the range of each feature.")
+            compiled = compile_circuit(model, typical_values(data), target, error, output, **settings)
+        else:
+            raise InputError(f"{model!r} is not a PennyLane QNode.")
+        return finish(compiled, folder, Path(out), target)
+
+
+def typical_values(data: Events) -> np.ndarray:
+    """Up to MAX_DATA_EVENTS of the events, as (events, features)."""
+    sample = as_sample(data).head(MAX_DATA_EVENTS)
+    return sample.load_values(InputFormat((Field(1, 1.0),) * sample.sources[0].features, objects=False)).astype(
+        np.float64
+    )
+
+
+def _is_qnode(model: Any) -> bool:
+    """Whoever has a QNode has imported PennyLane, which takes seconds."""
+    if "pennylane" not in sys.modules:
+        return False
+    from qtrigger.quantum.qnodes import is_qnode
+
+    return is_qnode(model)

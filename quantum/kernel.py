@@ -1,0 +1,92 @@
+"""The one-class machine on a quantum kernel, the squared overlap of two events' states."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from qtrigger.events.errors import InputError
+from qtrigger.quantum.circuit import Circuit
+from qtrigger.quantum.state_vector import StateVector
+
+MAX_QUBITS = 16
+MAX_TRAINING_EVENTS = 12_000
+# States are made in blocks of this many amplitudes, for the Gram matrix and for scoring.
+_GRAM_AMPLITUDES, _SCORED_AMPLITUDES, _MOST_ROWS = 1 << 25, 1 << 18, 1024
+_MOST_FACTOR_AMPLITUDES = 1 << 26
+
+
+def gram_matrix(circuit: Circuit, features: np.ndarray) -> np.ndarray:
+    if circuit.qubits > MAX_QUBITS or len(features) > MAX_TRAINING_EVENTS:
+        raise InputError(
+            f"the quantum kernel takes up to {MAX_QUBITS} qubits and {MAX_TRAINING_EVENTS:,} training events; "
+            f"{circuit.qubits} and {len(features):,} were asked for."
+        )
+    simulator, gram = StateVector(circuit), np.empty((len(features), len(features)))
+    step = min(_GRAM_AMPLITUDES >> circuit.qubits, _MOST_ROWS)
+    for start in range(0, len(features), step):
+        rows, states = slice(start, start + step), simulator.states(features[start : start + step])
+        bras = states.conj()
+        for other in range(start, len(features), step):
+            kets = states if other == start else simulator.states(features[other : other + step])
+            block = _squared(bras @ kets.T)
+            gram[rows, other : other + step], gram[other : other + step, rows] = block, block.T
+    return gram
+
+
+def one_class(gram: np.ndarray, nu: float) -> tuple[np.ndarray, np.ndarray, float]:
+    """The numbers of the support vectors, their weights, and the offset rho."""
+    from sklearn.svm import OneClassSVM
+
+    machine = OneClassSVM(kernel="precomputed", nu=nu).fit(gram)
+    return machine.support_, machine.dual_coef_[0], float(machine.offset_[0])
+
+
+@dataclass(frozen=True)
+class KernelMachine:
+    """The score is `offset` less the weighted kernels with the `support` vectors.
+
+    That sum is the expectation of one observable, M = factor^+ factor, which is never formed.
+    """
+
+    circuit: Circuit
+    support: np.ndarray
+    weights: np.ndarray
+    offset: float
+
+    @staticmethod
+    def fit(circuit: Circuit, features: np.ndarray, nu: float = 0.01) -> "KernelMachine":
+        rows, weights, offset = one_class(gram_matrix(circuit, features), nu)
+        if len(rows) << circuit.qubits > _MOST_FACTOR_AMPLITUDES:
+            raise InputError(
+                f"{len(rows):,} of the training events became support vectors, and {circuit.qubits} qubits allow "
+                f"{_MOST_FACTOR_AMPLITUDES >> circuit.qubits:,}. Train on fewer events, or with fewer layers."
+            )
+        return KernelMachine(circuit, features[rows], weights, offset)
+
+    @cached_property
+    def simulator(self) -> StateVector:
+        return StateVector(self.circuit)
+
+    @cached_property
+    def factor(self) -> np.ndarray:
+        """M's eigenvectors as bras, each times the root of its eigenvalue, the largest first."""
+        bras = self.simulator.states(self.support)
+        bras *= np.sqrt(self.weights)[:, None]
+        overlaps = bras.conj() @ bras.T
+        np.conjugate(bras, out=bras)
+        values, vectors = np.linalg.eigh(overlaps)
+        return vectors[:, values > 1e-14 * values[-1]][:, ::-1].conj().T @ bras
+
+    def shares(self, features: np.ndarray, threads: int | None = None) -> np.ndarray:
+        """What each row of the factor takes from the score, indexed (event, row)."""
+        return _squared(self.simulator.states(features, threads=threads) @ self.factor.T)
+
+    def scores(self, features: np.ndarray, rank: int | None = None, threads: int | None = None) -> np.ndarray:
+        step = max(_SCORED_AMPLITUDES >> self.circuit.qubits, 64)
+        blocks = np.split(features, range(step, len(features), step))
+        return self.offset - np.concatenate([self.shares(block, threads)[:, :rank].sum(axis=1) for block in blocks])
+
+
+def _squared(amplitudes: np.ndarray) -> np.ndarray:
+    return amplitudes.real**2 + amplitudes.imag**2

@@ -1,0 +1,170 @@
+"""A deep circuit as a state vector that goes round one loop: a phase on each amplitude, then Hadamard gates.
+
+A state holds all its real parts, and then all its imaginary parts. Angles are halved, and in units of pi.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from qtrigger.events.fixed import FixedFormat, rounded, significant
+from qtrigger.quantum.circuit import Circuit
+from qtrigger.quantum.frames import Curve, Frames, Phase, as_frames
+from qtrigger.quantum.observables import quadratic_form
+from qtrigger.toolchain.lowering.linear import affine, constants, gather, multiply, selection, shorten, tabulate
+from qtrigger.toolchain.lowering.trigonometry import TABLE_BITS, cosines_and_sines
+from qtrigger.toolchain.operations import Cordic, Quantise, cordic_gain
+from qtrigger.toolchain.program import Draft, Tensor
+
+_GUARD_BITS = 2
+
+
+def frames_of(circuit: Circuit, features: Tensor) -> Frames:
+    """A feature with too many codes is not tabled, since that would cost more than the turns that it saves."""
+    spans = features.bounds.high - features.bounds.low
+    return as_frames(circuit, np.flatnonzero(spans < 1 << TABLE_BITS - 1).tolist())
+
+
+def lower_state(draft: Draft, features: Tensor, frames: Frames, bits: int, cordic: bool = False) -> Tensor:
+    """The last state, from features in radians. A full turn of a phase has `bits` bits."""
+    qubits, (*turns, last) = frames.circuit.qubits, frames.frames
+    cordic |= bits > TABLE_BITS
+    fraction, size = bits + qubits // 2 + 1, 1 << qubits
+    masks = sorted({mask for frame in turns for mask in frame.phases}) or [0]
+    wanted = [*frames.tilts, *(frame.phases.get(mask, Phase()) for frame in turns for mask in masks)]
+    angles = _half_angles(draft, features, wanted, bits - 1 + _GUARD_BITS)
+    state = _product_state(
+        draft, gather(draft, "product_state", [angles], np.arange(qubits), angles.fraction), fraction
+    )
+    reach, kept = len(masks) * (angles.bounds.reach.max() + 1), bits - 1 + _GUARD_BITS * cordic
+    phase_format = FixedFormat.holding(-reach >> angles.fraction - kept, reach >> angles.fraction - kept, kept)
+    for number, frame in enumerate(turns):
+        own = gather(draft, "state", [angles], qubits + number * len(masks) + np.arange(len(masks)), angles.fraction)
+        state = _renumbered(draft, state, frame.origins, fraction)
+        with draft.turn("state"):
+            phases = _truncated(draft, _signed_sums(draft, "phases", own, masks, qubits), phase_format)
+            # Each Hadamard gate stretches the state by sqrt 2. A shift undoes pairs of them, and the phases an odd one.
+            turned = (_by_cordic if cordic else _by_table)(draft, state, phases, 0.5 ** (qubits % 2 / 2), bits)
+            state = _truncated(draft, turned, FixedFormat(fraction + 3, fraction))
+            for qubit in range(qubits):
+                butterflies = sparse.kron(
+                    sparse.eye_array(2 << qubit), sparse.kron([[1, 1], [1, -1]], sparse.eye_array(size >> qubit + 1))
+                )
+                state = affine(draft, "state", [state], butterflies / (1 + qubit % 2))
+            state = _truncated(draft, state, FixedFormat(fraction + 1, fraction))
+    return _renumbered(draft, state, last.origins, fraction)
+
+
+def lower_outputs(draft: Draft, state: Tensor, circuit: Circuit, bits: int) -> Tensor:
+    """Products that enter all outputs alike are added up before they are weighed."""
+    form, terms = quadratic_form(circuit), [term for each in circuit.outputs for term in each]
+    offsets = np.array([sum(term.weight for term in each if not term.factors) for each in circuit.outputs])
+    multiples = form.multiples @ np.array([term.weight for term in terms])
+    fraction = bits + 2 - int(np.ceil(np.log2(np.abs(multiples).max(initial=1e-9))))
+    parts, rows = np.unique(
+        form.pairs[:, 1:] // 2 + form.pairs[:, 1:] % 2 * (state.size // 2), axis=0, return_inverse=True
+    )
+    weights = np.zeros((len(parts), len(offsets)))
+    weights[rows, form.pairs[:, 0]] = rounded(multiples, fraction)
+    used = weights.any(axis=1)
+    if not used.any():
+        return constants(draft, "score", offsets, 30)
+    distinct, groups = np.unique(weights[used], axis=0, return_inverse=True)
+    products = multiply(draft, "readout", state, state, *parts[used].T)
+    sums = affine(draft, "readout", [products], selection(len(distinct), groups).T)
+    sums = shorten(draft, "readout", sums, state.fraction + (len(distinct).bit_length() + 1) // 2, "down")
+    # Rounding down takes half of a last bit from each sum, on average.
+    offsets = offsets + distinct.sum(axis=0) * 2.0 ** -(sums.fraction + 1)
+    total = affine(draft, "score", [sums], distinct, rounded(offsets, fraction + bits))
+    return shorten(draft, "score", total, fraction + _GUARD_BITS)
+
+
+def _half_angles(draft: Draft, features: Tensor, phases: list[Phase], fraction: int) -> Tensor:
+    """Only their fractions matter, since a half angle of pi changes no more than the sign of the whole state."""
+    weights = np.zeros((features.size, len(phases)))
+    curves: dict[tuple[int, int], list[Curve]] = {}
+    for column, phase in enumerate(phases):
+        for feature, weight in phase.weights:
+            weights[feature, column] += weight / (2 * np.pi)
+        for feature, curve in phase.curves:
+            curves.setdefault((feature, column), []).append(curve)
+    slopes = [weights[place] for place in curves]
+    sources, blocks = [features], [weights]
+    if curves:
+        picks, columns = np.array(list(curves)).T
+        weights[picks, columns] = 0
+
+        def tables(values: np.ndarray) -> np.ndarray:
+            rows = [
+                slope * values + sum(curve(values) for curve in each) / (2 * np.pi)
+                for slope, each in zip(slopes, curves.values(), strict=True)
+            ]
+            return rounded(np.array(rows), fraction) % 1
+
+        sources.append(tabulate(draft, "angles", features, picks, tables, fraction))
+        blocks.append(selection(len(phases), columns).T.toarray())
+    reach = np.array([int(end).bit_length() for end in features.bounds.reach]) - features.fraction
+    blocks[0] = rounded(weights, (fraction + reach)[:, None])
+    offsets = rounded(np.array([phase.constant for phase in phases]) / (2 * np.pi), fraction) % 1
+    return shorten(draft, "angles", affine(draft, "angles", sources, np.vstack(blocks), offsets, fraction), fraction)
+
+
+def _product_state(draft: Draft, tilts: Tensor, fraction: int) -> Tensor:
+    # Staying short of 1 saves every amplitude a bit.
+    iterations = tilts.fraction if tilts.fraction >= TABLE_BITS else None
+    waves = cosines_and_sines(draft, "product_state", tilts, 1 - 2.0**-fraction, fraction, iterations)
+    waves = shorten(draft, "product_state", waves, fraction)
+
+    def among(qubits: range) -> Tensor:
+        if len(qubits) == 1:
+            return gather(draft, "product_state", [waves], [qubits[0], tilts.size + qubits[0]], fraction)
+        high, low = among(qubits[: len(qubits) // 2]), among(qubits[len(qubits) // 2 :])
+        products = multiply(draft, "product_state", high, low, *np.divmod(np.arange(high.size * low.size), low.size))
+        return shorten(draft, "product_state", products, fraction, "down")
+
+    real = among(range(tilts.size))
+    return gather(draft, "product_state", [real], [*range(real.size), *[-1] * real.size], fraction)
+
+
+def _truncated(draft: Draft, source: Tensor, kept: FixedFormat) -> Tensor:
+    """Unlike `narrow`, this is there in every turn, even in one that has no need of it."""
+    return draft.add(Quantise(draft.operations[source.index].layer, (source.index,), kept))
+
+
+def _renumbered(draft: Draft, state: Tensor, origins: np.ndarray, fraction: int) -> Tensor:
+    return gather(draft, "state", [state], np.concatenate([origins, origins + len(origins)]), fraction)
+
+
+def _signed_sums(draft: Draft, layer: str, angles: Tensor, masks: list[int], qubits: int) -> Tensor:
+    """For each basis state, the angles with the signs that it gives their masks: butterflies that skip the zeros."""
+    keys = [(mask, 0) for mask in masks]
+    for bit in (1 << at for at in range(qubits)):
+        entries = [
+            (row, (mask & ~bit, basis | side), -1 if mask & side else 1)
+            for row, (mask, basis) in enumerate(keys)
+            for side in (0, bit)
+        ]
+        places = {key: at for at, key in enumerate(sorted({key for _, key, _ in entries}))}
+        rows, columns, signs = zip(*((row, places[key], sign) for row, key, sign in entries), strict=True)
+        angles, keys = affine(draft, layer, [angles], sparse.csc_array((signs, (rows, columns)))), list(places)
+    return angles
+
+
+def _by_table(draft: Draft, state: Tensor, phases: Tensor, size: float, bits: int) -> Tensor:
+    """(a + i b) (cos - i sin) = (a cos + b sin) + i (b cos - a sin)."""
+    waves, real = cosines_and_sines(draft, "state", phases, size, bits), np.arange(phases.size)
+    other = real + phases.size
+    left, right = np.concatenate([real, other, other, real]), np.concatenate([real, other, real, other])
+    products = multiply(draft, "state", state, waves, left, right)
+    return affine(
+        draft, "state", [products], sparse.kron([[1, 0], [1, 0], [0, 1], [0, -1]], sparse.eye_array(phases.size))
+    )
+
+
+def _by_cordic(draft: Draft, state: Tensor, phases: Tensor, size: float, bits: int) -> Tensor:
+    """Turning (b, a) by the phase turns (a, b) against it."""
+    real, imaginary = (
+        gather(draft, "state", [state], part, state.fraction + 3) for part in np.arange(state.size).reshape(2, -1)
+    )
+    turned = draft.add(Cordic("state", (imaginary.index, real.index, phases.index), bits))
+    scale = float(significant(np.array(size / cordic_gain(bits)), bits + 4))
+    return affine(draft, "state", [turned], scale * selection(state.size, np.roll(np.arange(state.size), phases.size)))
