@@ -11,7 +11,7 @@ import onnx_peer
 from common import Row, best_seconds, default_build, one_core
 
 import qtrigger
-from qtrigger.quantum.circuit import autoencoder_circuit
+from qtrigger.quantum.architectures import autoencoder_circuit
 from qtrigger.quantum.tensor_train import TensorTrain
 from qtrigger.toolchain.hls.project import model_graph
 from qtrigger.trigger import Trigger

@@ -86,7 +86,7 @@ class ObjectInputs(Settings):
 
 
 class FeatureInputs(Settings):
-    """Plain features. Without `fields`, each gets `width` bits that span `range`, or reach well past the training events."""
+    """Plain features. Without `fields`, each has `width` bits that span `range`, or reach past the training events."""
 
     format: Literal["features"]
     width: int = Field(default=12, ge=4, le=codes.MAX_FIELD_WIDTH)

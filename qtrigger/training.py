@@ -89,7 +89,7 @@ class Trainer:
         return Trained(detector, program, taps, target, losses)
 
     def samples(self, count: int) -> list[np.ndarray]:
-        """About `count` events of the training background and, if there are any, of the signal or the altered events."""
+        """About `count` events of the training background, and of any signal or altered events."""
         return [
             codes[:: max(len(codes) // count, 1)]
             for codes in np.split(self._codes, [len(self.background)])

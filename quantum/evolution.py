@@ -16,7 +16,7 @@ _compiled = numba.njit(cache=True, nogil=True, fastmath={"contract"})
 
 
 class Plan(NamedTuple):
-    """Run r applies the rotations `order[starts[r]:starts[r + 1]]` to each place in `places[r]` and that ^ `partners[r]`.
+    """Run r applies the rotations `order[starts[r]:starts[r + 1]]` to `places[r]` and those ^ `partners[r]`.
 
     The first `qubits` runs act on |0>, and the first `varying` rotations have the features `reads[rotation]`, which end
     at a -1. Output `pairs[e, 0]` gains a multiple of the product of rows `pairs[e, 1]` and `pairs[e, 2]`.

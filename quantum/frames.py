@@ -44,7 +44,7 @@ class Frame:
 
 @dataclass(frozen=True)
 class Frames:
-    """Qubit q starts as Ry(`tilts[q]`) |0>. `circuit` has the outputs to read after the last frame, which has no phases."""
+    """Qubit q starts as Ry(`tilts[q]`) |0>. `circuit` is read after the last frame, which has no phases."""
 
     circuit: Circuit
     tilts: list[Phase]

@@ -167,7 +167,7 @@ def _gates(what: str, operations: Sequence[Any], probes: np.ndarray, places: dic
     )
     if not np.all(np.abs(angles - expected) <= slack):
         raise InputError(
-            f"the angle of {what} is not affine in the features. Compute that angle beforehand, and pass it as a feature."
+            f"the angle of {what} is not affine in the features. Compute it first, and pass it as a feature."
         )
     constants = angles[0] - probes[0] @ weights
     return [
@@ -214,5 +214,5 @@ def _outputs(measurement: Any, places: dict[Any, int]) -> list[tuple[Term, ...]]
                 )
             ]
     raise InputError(
-        f"the measurement {measurement} is not supported; use expval of Pauli operators or projectors, or probs of wires."
+        f"the measurement {measurement} is not supported; use expval of Paulis or projectors, or probs of wires."
     )

@@ -1,4 +1,4 @@
-"""The simulator for deep circuits. Each qubit's run of rotations is one gate, and CNOTs only renumber the amplitudes."""
+"""The simulator for deep circuits. A qubit's run of rotations is one gate, and CNOTs only renumber amplitudes."""
 
 from collections.abc import Callable, Iterator
 from typing import TypeVar
@@ -138,7 +138,7 @@ def _matrix(entries: list[tuple[int, int, float]], *shape: int) -> sparse.csr_ar
 
 
 def _runs(circuit: Circuit) -> tuple[list[list[int]], np.ndarray, np.ndarray, np.ndarray]:
-    """Each run's gates, the places where its qubit is 0 and the step to their partners; then each state's last place."""
+    """Each run's gates, the places where its qubit is 0 and the step to their partners; each state's last place."""
     basis = np.arange(1 << circuit.qubits, dtype=np.int32)
     place, places, partners = basis, [], []
     runs: list[list[int]] = []

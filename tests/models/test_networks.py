@@ -11,7 +11,7 @@ from qtrigger.models.settings import AutoencoderSettings, EmbeddingSettings
 from qtrigger.toolchain.lowering.classical import lower_network, lower_sum_of_squares
 from qtrigger.toolchain.lowering.linear import affine
 from qtrigger.toolchain.program import Draft
-from qtrigger.verification import tensor_values
+from qtrigger.verification import TensorReader
 
 
 def random_network(random):
@@ -40,7 +40,9 @@ def test_qkeras_equals_the_emulator_at_every_layer_on_ties_and_far_out_of_range(
     inputs = affine(draft, "in", [draft.input], np.eye(6) * 2.0**-network.input_format.fraction)
     outputs = lower_network(draft, "layer", inputs, network)
     lower_sum_of_squares(draft, outputs[-1])
-    given, *expected = tensor_values(draft.finish(), [tensor.index for tensor in (inputs, *outputs)], codes)
+    indices = [tensor.index for tensor in (inputs, *outputs)]
+    reader = TensorReader(draft.finish(), indices)
+    given, *expected = (reader.values(reader.codes(codes), index) for index in indices)
     for found, wanted in zip(to_qkeras(network)(given.astype(np.float32)), expected, strict=True):
         assert np.array_equal(found, wanted)
 

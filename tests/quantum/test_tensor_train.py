@@ -3,7 +3,8 @@ import pennylane as qml
 import pytest
 
 from qtrigger.events.errors import InputError
-from qtrigger.quantum.circuit import Angle, Circuit, Gate, autoencoder_circuit
+from qtrigger.quantum.architectures import autoencoder_circuit, with_swap_test
+from qtrigger.quantum.circuit import Angle, Circuit, Gate, Term, vacuum
 from qtrigger.quantum.reference import score_function
 from qtrigger.quantum.tensor_train import TensorTrain, neighbour_chain
 from qtrigger.quantum.training import CircuitTraining, train_circuit
@@ -33,7 +34,7 @@ def test_values_and_gradients_match_pennylane(features, entangler):
 @ENTANGLERS
 def test_the_swap_test_gives_the_direct_readouts_score(entangler):
     circuit, parameters, angles = example(8, entangler)
-    direct, swapped = (score_function(circuit, readout)(angles, parameters) for readout in ("direct", "swap-test"))
+    direct, swapped = (score_function(each)(angles, parameters) for each in (circuit, with_swap_test(circuit)))
     assert np.abs(direct - swapped).max() < 1e-12
 
 
@@ -66,7 +67,7 @@ def test_angles_may_be_any_affine_function():
         Gate("RY", (0,), Angle(parameters=((0, 2.0),), constant=1.0)),
     )
     circuit, angles, parameters = (
-        Circuit(2, 2, 1, gates, (0, 1)),
+        Circuit(2, 2, 1, gates, ((Term(1.0), vacuum((0, 1), -1.0)),)),
         np.random.default_rng(0).normal(size=(9, 2)),
         np.array([0.4]),
     )

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from qtrigger.quantum.circuit import autoencoder_circuit
-from qtrigger.quantum.reference import reference_scores
+from qtrigger.quantum.architectures import autoencoder_circuit
+from qtrigger.quantum.reference import score_function
 from qtrigger.quantum.tensor_train import TensorTrain
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.hls.project import write_hls
@@ -31,7 +31,9 @@ def lowered(form, features, entangler, bits, spread=3.0):
         lower_gates(draft, angles, circuit, parameters, bits)
     else:
         typical = [random.normal(0, 0.1, (500, features))]
-        lower_tensor_train(draft, angles, TensorTrain.of(circuit), parameters, typical, 2.0**-bits, form == "cordic")
+        lower_tensor_train(
+            draft, angles, TensorTrain.of(circuit).chain(parameters), typical, 2.0**-bits, form == "cordic", True
+        )
     return draft.finish(), circuit, parameters
 
 
@@ -42,7 +44,7 @@ def test_the_error_is_small_and_falls_with_the_word_length(form, features, entan
     for bits in (10, 15):
         program, circuit, parameters = lowered(form, features, entangler, bits)
         codes = random_codes(program, 500)
-        exact = reference_scores(circuit, parameters, codes * np.pi / 256)
+        exact = score_function(circuit)(codes * np.pi / 256, parameters)
         errors.append(np.abs(program.score_values(Emulator(program).scores(codes)) - exact).max())
     assert errors[1] < errors[0] / 8
     assert errors[1] < 1e-3

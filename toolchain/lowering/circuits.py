@@ -59,7 +59,7 @@ def _tensor_train(
     def lower(draft: Draft, bits: int) -> Tensor:
         return lower_tensor_train(draft, features, chain, [np.pi * samples], size * 2.0**-bits, cordic)
 
-    return sum(np.count_nonzero(core.any(axis=1)) for core in chain.cores), lower
+    return sum(int(core.any(axis=1).sum()) for core in chain.cores), lower
 
 
 def _state_vector(

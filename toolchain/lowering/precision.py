@@ -18,7 +18,7 @@ _MARGIN = 0.75
 def lower_within(
     draft: Draft, lower: Callable[[Draft, int], object], codes: np.ndarray, exact: np.ndarray, error: float
 ) -> None:
-    """Calls `lower(draft, bits)` with the fewest bits that leave no output further than `error` from the `exact` one."""
+    """Calls `lower(draft, bits)` with the fewest bits that keep all outputs within `error` of the `exact` ones."""
 
     @cache
     def excess(bits: int) -> float:

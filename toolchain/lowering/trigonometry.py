@@ -89,7 +89,7 @@ def lower_waves(
     weights, numbers = np.zeros((2, len(distinct), len(sums))), [number for number, _ in waves]
     places = [distinct.index(wave.frequencies) for _, wave in waves]
     weights[:, places, numbers] = rounded(np.array([(wave.cosine, wave.sine) for _, wave in waves]).T, fraction + 2)
-    return affine(draft, LAYER, [turned], np.vstack(weights), -weights[0].sum(axis=0))
+    return affine(draft, LAYER, [turned], weights.reshape(-1, len(sums)), -weights[0].sum(axis=0))
 
 
 def _phases(draft: Draft, angles: Tensor, frequencies: list[tuple[float, ...]], fraction: int) -> Tensor:

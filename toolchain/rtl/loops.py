@@ -82,7 +82,8 @@ class Loop:
         return [Sum.of(cell) for cell in results]
 
     def _trace(self, length: int) -> list[Sum]:
-        program, tensors = self._program, []
+        program = self._program
+        tensors: list[list[Sum]] = []
         for place in range(length):
             operations = [program.operations[start + place] for start in self._starts]
             self._netlist.layer, sources, bounds = operations[0].layer, [], []
