@@ -72,6 +72,20 @@ class InputFormat:
         return np.array([code_range(field.width, field.signed)[1] for field in self.fields])
 
     @cached_property
+    def code_limits(self) -> tuple[np.ndarray, np.ndarray]:
+        """What digitising holds codes to. Signed codes of a turn stand around 0, and unsigned ones start at it."""
+        low = np.where((self.turns > 0) & (self.low < 0), -(self.turns // 2), self.low)
+        return low, np.where(self.turns > 0, low + self.turns - 1, self.high)
+
+    @cached_property
+    def least_values(self) -> np.ndarray:
+        """Below these, a value is impossible."""
+        least = np.full(len(self.fields), -np.finfo(np.float64).max)
+        if self.objects:
+            least[0::3] = 0.0
+        return least
+
+    @cached_property
     def dtype(self) -> type:
         return np.int16 if self.high.max() < 1 << 15 else np.int32
 
@@ -89,13 +103,8 @@ class InputFormat:
         values = np.ascontiguousarray(values, np.float32 if values.dtype == np.float32 else np.float64)
         codes: np.ndarray = np.empty(values.shape, self.dtype)
         saturated = np.empty(len(values), np.int16)
-        least = np.full(len(self.fields), -np.finfo(np.float64).max)
-        if self.objects:
-            least[0::3] = 0.0
-        # Signed codes of a turn stand around 0, and unsigned ones start at it.
-        low = np.where((self.turns > 0) & (self.low < 0), -(self.turns // 2), self.low)
-        high = np.where(self.turns > 0, low + self.turns - 1, self.high)
-        limits = (array.astype(np.float64) for array in (low, high, self.turns))
+        least = self.least_values
+        limits = (array.astype(np.float64) for array in (*self.code_limits, self.turns))
         event = _digitise(values, self.offsets, self.steps, least, *limits, self.ties_to_even, codes, saturated)
         if event >= 0:
             column = int(np.argmin(np.isfinite(values[event]) & (values[event] >= least)))

@@ -48,7 +48,10 @@ def compile(
                 raise InputError("a QNode needs `data`: typical events, which give the range of each feature.")
             compiled = compile_circuit(model, typical_values(data), target, error, output, **settings)
         else:
-            raise InputError(f"{model!r} is not a PennyLane QNode.")
+            from qtrigger.compile_network import compile_network
+
+            values = None if data is None else typical_values(data)
+            compiled = compile_network(model, values, target, error, output, **settings)
         return finish(compiled, folder, Path(out), target)
 
 

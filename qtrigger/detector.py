@@ -10,6 +10,7 @@ from pydantic import Field
 from qtrigger.events.codes import InputFormat
 from qtrigger.heads.base import Lowering, Tapped, Taps
 from qtrigger.heads.circuits import CircuitHead, QuantumHead
+from qtrigger.heads.graph import GraphHead
 from qtrigger.heads.kernels import ClusterHead, KernelHead, RadialHead
 from qtrigger.heads.networks import NetworkHead, qkeras_differences
 from qtrigger.models.encoding import Encoding
@@ -18,7 +19,7 @@ from qtrigger.toolchain.lowering.classical import lower_encoding, lower_network
 from qtrigger.toolchain.program import Draft, Program, Tensor
 from qtrigger.toolchain.target import Target
 
-AnyHead = NetworkHead | QuantumHead | CircuitHead | KernelHead | RadialHead | ClusterHead
+AnyHead = NetworkHead | QuantumHead | CircuitHead | KernelHead | RadialHead | ClusterHead | GraphHead
 _BATCH = 2000
 
 

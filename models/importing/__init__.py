@@ -1,0 +1,1 @@
+"""Reads users' trained networks into a Graph. No model file runs code."""

@@ -1,0 +1,140 @@
+"""The input format of a user's network, and the scaling that it was trained behind."""
+
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from qtrigger.events.codes import Field, InputFormat
+from qtrigger.events.errors import InputError
+from qtrigger.events.fixed import FixedFormat, fraction_of
+from qtrigger.events.layout import FEATURE_COUNT, FIELDS
+from qtrigger.models import graph
+from qtrigger.models.importing.builder import Builder, Value
+
+# Anomalies live in the tails, so a field reaches at least this many times as far as the data do.
+HEADROOM = 8
+_MAX_WIDTH = 26
+_MAX_GRID_WIDTH = 22
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """The network reads `(value - mean) / deviation`, after log(1 + value) of the `logarithmic` features."""
+
+    means: np.ndarray
+    deviations: np.ndarray
+    logarithmic: np.ndarray
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return (np.where(self.logarithmic, graph.FUNCTIONS["log1p"](values), values) - self.means) / self.deviations
+
+    def trace(self, builder: Builder, values: list[Value]) -> list[Value]:
+        with builder.layer("scaling", "input scaling"):
+            row = builder.flat(values)
+            if self.logarithmic.any():
+                logarithms = builder.function(Value(row.node, row.elements[:, self.logarithmic]), "log1p")
+                places = np.arange(len(self.means))
+                places[self.logarithmic] = len(places) + np.arange(self.logarithmic.sum())
+                row = builder.rearranged([row, logarithms], lambda *parts: np.hstack(parts)[:, places])[0]
+            row = builder.arithmetic(builder.arithmetic(row, "add", -self.means), "divide", self.deviations)
+        parts = np.split(row.elements, np.cumsum([value.elements.size for value in values])[:-1], axis=1)
+        return [Value(row.node, part.reshape(value.shape)) for part, value in zip(parts, values, strict=True)]
+
+
+def read_scaling(file: Path | None, log_pt: bool, features: int) -> Scaling | None:
+    """From JSON with the lists `mean` and `std`."""
+    if log_pt and features != FEATURE_COUNT:
+        raise InputError(f"--log-pt needs the {FEATURE_COUNT} values of 19 objects, and the model reads {features}.")
+    logarithmic = (np.arange(features) % len(FIELDS) == 0) & log_pt
+    if file is None:
+        return Scaling(np.zeros(features), np.ones(features), logarithmic) if log_pt else None
+    try:
+        given = json.loads(file.read_bytes())
+        means, deviations = (np.array(given[key], np.float64).reshape(features) for key in ("mean", "std"))
+    except (OSError, ValueError, TypeError, KeyError) as error:
+        raise InputError(f'{file}: must be JSON with "mean" and "std", each of {features} numbers ({error}).') from None
+    if not (np.isfinite(means) & np.isfinite(deviations) & (deviations > 0)).all():
+        raise InputError(f"{file}: every mean must be finite, and every std above 0; write 1 for a constant feature.")
+    return Scaling(means, deviations, logarithmic)
+
+
+def own_format(network: graph.Graph) -> InputFormat | None:
+    """The grid of the quantisers that the inputs go through first, if all do."""
+    nodes = network.nodes
+
+    def sole_reader(index: int) -> tuple[int, graph.Node | None]:
+        readers = [at for at, node in enumerate(nodes) if index in node.sources]
+        return (readers[0], nodes[readers[0]]) if len(readers) == 1 and index < len(nodes) - 1 else (0, None)
+
+    fields: list[Field] = []
+    for index, node in enumerate(nodes):
+        if not isinstance(node, graph.Input):
+            break
+        at, reader = sole_reader(index)
+        scales = np.ones(node.size)
+        if isinstance(reader, graph.Arithmetic) and reader.operator == "divide" and reader.constants.min() > 0:
+            scales, reader = reader.constants, sole_reader(at)[1]
+        if not isinstance(reader, graph.Quantiser) or reader.rounding != "even":
+            return None
+        kept = FixedFormat.holding(reader.low, reader.high)
+        if kept.width > _MAX_WIDTH:
+            return None
+        fields += [Field(kept.width, float(scale) * 2.0**-reader.fraction, kept.signed) for scale in scales]
+    return InputFormat(tuple(fields), objects=False, ties_to_even=True)
+
+
+@dataclass(frozen=True)
+class Extents:
+    """Each feature's typical size and its reach, both powers of two, and the step of its grid, or 0 if it has none."""
+
+    sizes: np.ndarray
+    reaches: np.ndarray
+    grids: np.ndarray
+
+    def format(self, bits: int) -> InputFormat:
+        """A feature that is on no grid has `bits` bits below its typical size."""
+        finest = self.reaches * 2.0 ** (1 - _MAX_WIDTH)
+        steps = np.where(self.grids > 0, self.grids, np.maximum(self.sizes * 2.0**-bits, finest))
+        widths = np.log2(self.reaches / steps).round() + 1
+        fields = (Field(int(width), float(step), signed=True) for width, step in zip(widths, steps, strict=True))
+        return InputFormat(tuple(fields), objects=False)
+
+
+def extents(values: np.ndarray, shapes: list[tuple[int, ...]]) -> Extents:
+    """Features of one kind share theirs, so that a slot that the data leave empty still holds a real object."""
+    kinds: list[int] = []
+    for shape in shapes:
+        count = len(FIELDS) if shape == (FEATURE_COUNT,) else shape[-1]
+        kinds += (len(kinds) + np.arange(math.prod(shape)) % count).tolist()
+    found = np.zeros((3, len(kinds)))
+    for kind in set(kinds):
+        columns = np.equal(kinds, kind)
+        seen = values[:, columns][values[:, columns] != 0].astype(np.float64)
+        # A handful of values tell nothing of a feature's range or grid, so it takes those of the whole event.
+        pool = (
+            seen if len(seen) >= min(len(values) / 2, 100) and np.ptp(seen) else values[values != 0].astype(np.float64)
+        )
+        pool = pool if len(pool) else np.ones(1)
+        reach = 2.0 ** math.ceil(math.log2(HEADROOM * np.abs(pool).max()))
+        size = float(np.median(np.abs(seen if len(seen) else pool)))
+        on_grid = not (pool / reach * 2 ** (_MAX_GRID_WIDTH - 1) % 1).any() and np.ptp(pool)
+        found[:, columns] = [
+            [2.0 ** math.floor(math.log2(size))],
+            [reach],
+            [2.0 ** -fraction_of(pool) if on_grid else 0],
+        ]
+    return Extents(*found)
+
+
+def spanning_values(inputs: InputFormat, count: int, seed: int = 0) -> np.ndarray:
+    """Synthetic events over a format's whole range: of every size, with ties, and with many features at their ends."""
+    random, shape = np.random.default_rng(seed), (count, len(inputs.fields))
+    codes = random.uniform(inputs.low, inputs.high, shape) * 2.0 ** -random.uniform(0, 5, (count, 1))
+    codes = np.where(random.random(shape) < 0.2, np.rint(2 * codes) / 2, codes)
+    ends = np.where(random.random(shape) < 0.5, inputs.low, inputs.high)
+    return inputs.values(np.where(random.random(shape) < random.random((count, 1)) ** 8, ends, codes)).astype(
+        np.float32
+    )

@@ -1,0 +1,34 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+import qtrigger
+from qtrigger.cli import options
+
+
+@click.command("compile")
+@click.argument("model", type=options.PATH)
+@options.folder
+@click.option("--data", multiple=True, help="Typical events, which set ranges and measure the error. Repeatable.")
+@click.option(
+    "--score",
+    type=click.Choice(["output", "sum-of-squares", "reconstruction-error"], case_sensitive=False),
+    default="output",
+    show_default=True,
+)
+@click.option("--output", type=int, default=0, help="Of several outputs, the one that the thresholds see; from 0.")
+@click.option("--error", type=float, help="The rms error allowed, in the score's units. [default: 1/256 of its spread]")
+@click.option("--layer", metavar="NAME", help="End the model at this layer.")
+@click.option("--weights", type=options.PATH, help="The weights file of a Keras model's JSON.")
+@click.option("--scaling", type=options.PATH, help='JSON with the "mean" and "std" that the inputs were scaled by.')
+@click.option("--log-pt", is_flag=True, help="The model reads log(1 + pT) of 19 objects, before any --scaling.")
+@click.option("--part", help="The FPGA.")
+@click.option("--clock-mhz", type=float, help="The firmware's clock.")
+@options.as_json
+def command(model: Path, out: Path, as_json: bool, **settings: Any) -> None:
+    """Turn a trained Keras, QKeras, ONNX or QONNX model into a verified trigger."""
+    from qtrigger.report.tables import summary_tables
+
+    report = qtrigger.compile(model, out, **{key: value for key, value in settings.items() if value not in (None, ())})
+    options.show(report, as_json, lambda: summary_tables(report), f"The trigger and its report.html are in {out}.")

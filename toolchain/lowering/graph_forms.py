@@ -1,0 +1,156 @@
+"""Linear steps that wait to be written, so that scales, offsets and copies fold into the sums around them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from qtrigger.events.fixed import FixedFormat, fraction_of, rounded, significant
+from qtrigger.toolchain.lowering.linear import affine, narrow
+from qtrigger.toolchain.operations import Rounding
+from qtrigger.toolchain.program import Draft, Tensor
+
+# A float32 that was trained has 24 significant bits; one with at most this many was quantised, and is meant exactly.
+# A layer's gains are often one number, which could be that short by chance.
+_SHORT_BITS, GAIN_BITS = 20, 12
+_MAX_INTEGER = 1 << 12
+# A weight is kept to its own leading bits, unless its term is this many bits below the largest of its sum.
+_SMALL_TERM_BITS = 4
+
+
+def is_short(constants: np.ndarray, bits: int = _SHORT_BITS) -> bool:
+    return bool(np.all(significant(constants, bits) == constants))
+
+
+@dataclass(frozen=True)
+class Form:
+    """`values of the tensors, end to end @ matrix + bias`. Unless it is `exact`, its constants have to be rounded."""
+
+    tensors: tuple[Tensor, ...]
+    matrix: sparse.csc_array
+    bias: np.ndarray
+    exact: bool = True
+
+    @staticmethod
+    def of(tensor: Tensor) -> "Form":
+        return Form((tensor,), sparse.eye_array(tensor.size, format="csc"), np.zeros(tensor.size))
+
+    @staticmethod
+    def joined(*forms: "Form") -> "Form":
+        """Their elements end to end."""
+        return Form(
+            tuple(tensor for form in forms for tensor in form.tensors),
+            sparse.block_diag([form.matrix for form in forms], format="csc"),
+            np.concatenate([form.bias for form in forms]),
+            all(form.exact for form in forms),
+        )
+
+    def through(self, matrix: sparse.sparray, exact: bool = True) -> "Form":
+        matrix = sparse.csc_array(matrix)
+        product = self.matrix @ matrix
+        product.eliminate_zeros()
+        return Form(self.tensors, product, matrix.T @ self.bias, self.exact and exact)
+
+    def times(self, gains: np.ndarray | float, exact: bool = True) -> "Form":
+        return self.through(sparse.diags_array(np.broadcast_to(gains, self.bias.shape).astype(np.float64)), exact)
+
+    def plus(self, other: "Form | np.ndarray | float", exact: bool = True) -> "Form":
+        if isinstance(other, Form):
+            return Form.joined(self, other).through(sparse.vstack([sparse.eye_array(len(self.bias))] * 2))
+        return replace(self, bias=self.bias + other, exact=self.exact and exact)
+
+    @property
+    def adds(self) -> bool:
+        """Whether any element has several terms."""
+        return bool((np.diff(self.matrix.indptr) > 1).any())
+
+    @cached_property
+    def _columns(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.bias)), np.diff(self.matrix.indptr))
+
+    @cached_property
+    def _units(self) -> np.ndarray:
+        """For each term, the value of its source's last bit."""
+        return np.concatenate([np.full(t.size, 2.0**-t.fraction) for t in self.tensors])[self.matrix.indices]
+
+    @cached_property
+    def _reaches(self) -> np.ndarray:
+        """For each term, its source's largest magnitude."""
+        return np.concatenate([t.bounds.reach for t in self.tensors]).astype(float)[self.matrix.indices] * self._units
+
+    def _by_column(self, function: np.ufunc, terms: np.ndarray, start: float = 0.0) -> np.ndarray:
+        results = np.full(len(self.bias), start)
+        function.at(results, self._columns, terms)
+        return results
+
+    def _with_terms(self, weights: np.ndarray, bias: np.ndarray) -> "Form":
+        matrix = sparse.csc_array((weights, self.matrix.indices, self.matrix.indptr), self.matrix.shape, copy=True)
+        matrix.eliminate_zeros()
+        return Form(self.tensors, matrix, bias)
+
+    @cached_property
+    def width(self) -> float:
+        """The bits of the largest magnitude that the exact result could have."""
+        reach = self._by_column(np.add, np.abs(self.matrix.data) * self._reaches) + np.abs(self.bias)
+        fraction = max(fraction_of(self.matrix.data * self._units), fraction_of(self.bias))
+        return float(np.log2(reach.max()) + fraction) if reach.any() else 0.0
+
+    def factored(self) -> "tuple[Form, np.ndarray] | None":
+        """Sums with small whole weights, and a gain for each, that give this form's terms to float32's precision."""
+        weights = self.matrix.data * self._units
+        ratios = weights / self._by_column(np.minimum, np.abs(weights), np.inf)[self._columns]
+        multiples = np.zeros(len(self.bias))
+        for multiple in range(1, 256):
+            tried = ratios * multiple
+            long = np.abs(tried) > _MAX_INTEGER
+            if (long & (multiples[self._columns] == 0)).any():
+                return None
+            misfits = self._by_column(np.add, np.abs(tried - np.rint(tried)) > np.abs(tried) * 2.0**-22)
+            multiples[(multiples == 0) & (misfits == 0)] = multiple
+            if multiples.all():
+                whole = np.rint(ratios * multiples[self._columns])
+                gains = self._by_column(np.add, weights * whole) / np.maximum(self._by_column(np.add, whole**2), 1)
+                return self._with_terms(whole / self._units, np.zeros(len(self.bias))), gains
+        return None
+
+    def rounded(self, bits: int, bias_fraction: int) -> "Form":
+        """With weights of at most `bits` significant bits."""
+        weights, reaches = self.matrix.data * (self._reaches > 0), np.maximum(self._reaches, self._units)
+        largest = self._by_column(np.maximum, np.abs(weights) * reaches)[self._columns]
+        scales = np.maximum(np.abs(weights), largest / reaches * 2.0**-_SMALL_TERM_BITS)
+        return self._with_terms(rounded(weights, bits - np.frexp(scales)[1]), rounded(self.bias, bias_fraction))
+
+    def written(self, draft: Draft, layer: str) -> Tensor:
+        """Exactly, as a tensor."""
+        (rows, size), first = self.matrix.shape, self.tensors[0]
+        if rows == size == first.size and not self.bias.any() and not (self.matrix - Form.of(first).matrix).nnz:
+            return first
+        dense = len(self.tensors) == 1 and self.adds and self.matrix.nnz > rows * size / 2
+        return affine(draft, layer, self.tensors, self.matrix, self.bias, dense=dense)
+
+
+def rectified(draft: Draft, layer: str, form: Form) -> Form:
+    tensor = form.written(draft, layer)
+    return Form.of(narrow(draft, layer, tensor, FixedFormat.holding(0, tensor.bounds.high.max(), tensor.fraction)))
+
+
+def limits(tensor: Tensor) -> tuple[float, float]:
+    """The lowest and highest value of any element."""
+    return tensor.bounds.low.min() * 2.0**-tensor.fraction, tensor.bounds.high.max() * 2.0**-tensor.fraction
+
+
+def clipped(draft: Draft, layer: str, tensor: Tensor, low: float | None, high: float | None) -> Form:
+    """Held between any two values, where a Quantise reaches only powers of two."""
+    form, (least, most) = Form.of(tensor), limits(tensor)
+    if low is not None and least < low:
+        form = rectified(draft, layer, form.plus(-low)).plus(low)
+    if high is not None and most > high:
+        form = rectified(draft, layer, form.times(-1).plus(high)).times(-1).plus(high)
+    return form
+
+
+def quantised(draft: Draft, layer: str, tensor: Tensor, fraction: int, low: int, high: int, rounding: Rounding) -> Form:
+    """Rounded, and held between two codes."""
+    tensor = narrow(draft, layer, tensor, FixedFormat.holding(low, high, fraction), rounding)
+    return clipped(draft, layer, tensor, low * 2.0**-fraction, high * 2.0**-fraction)
