@@ -9,9 +9,9 @@ from common import OUT, Row, best_seconds, one_core
 
 from qtrigger.calibration.counts import ScoreCounts
 from qtrigger.calibration.roc import auc
+from qtrigger.events.files import file_source
 from qtrigger.events.jets import constituent_source
 from qtrigger.events.parallel import core_count
-from qtrigger.events.sources import file_source
 from qtrigger.events.synthetic.dijets import BLOCK_DIJETS, DIJET_SIGNALS, simulate_dijets, write_dijets
 from qtrigger.latents import encode_jets
 from qtrigger.models.jet_autoencoder import encode_events, load_encoder

@@ -11,7 +11,7 @@ import numpy as np
 from qtrigger.events.layout import KINDS, SLOT_COUNT
 
 ETA_REACH = {"met": 0.0, "electron": 2.5, "muon": 2.1, "jet": 4.0}
-_FIRST_SLOTS = np.array([slots.start for slots in KINDS.values() for _ in slots])
+FIRST_SLOTS = np.array([slots.start for slots in KINDS.values() for _ in slots])
 
 
 def with_object(values: np.ndarray, kind: str, pt: np.ndarray | float, random: np.random.Generator) -> np.ndarray:
@@ -88,7 +88,7 @@ def _copy(values: np.ndarray) -> np.ndarray:
 
 
 def _ordered(events: np.ndarray) -> np.ndarray:
-    _sort_slots(events, _FIRST_SLOTS)
+    sort_slots(events, FIRST_SLOTS)
     return events.reshape(len(events), 3 * SLOT_COUNT)
 
 
@@ -105,7 +105,7 @@ def _smear(events: np.ndarray, strength: float, relative: bool, random: np.rando
 
 
 @numba.njit(cache=True, nogil=True)
-def _sort_slots(events: np.ndarray, first_slots: np.ndarray) -> None:
+def sort_slots(events: np.ndarray, first_slots: np.ndarray) -> None:
     for event in range(len(events)):
         for slot in range(SLOT_COUNT):
             at = slot

@@ -9,8 +9,9 @@ import h5py
 import numpy as np
 
 from qtrigger.events.errors import InputError, reading, require_file
+from qtrigger.events.files import open_npy, split_location
 from qtrigger.events.samples import Sample, expanded
-from qtrigger.events.sources import Source, open_npy, split_location
+from qtrigger.events.sources import Source
 
 JETS, CONSTITUENTS = 2, 100
 COLUMNS = ("d_eta", "d_phi", "pt")

@@ -10,8 +10,9 @@ import numpy as np
 from qtrigger.events.codes import MAX_FEATURES
 from qtrigger.events.columns import WEIGHT_NAMES, Columns, listed, load, memory_columns, table_columns
 from qtrigger.events.errors import InputError, require_file
+from qtrigger.events.files import expanded
 from qtrigger.events.numerals import simplified
-from qtrigger.events.samples import Sample, expanded
+from qtrigger.events.samples import Sample
 from qtrigger.events.sources import Source, array_source
 
 # The features of the UCI file, after its label, with the other spellings in use.
@@ -59,7 +60,7 @@ def labelled_samples(
                 f"{path}: has no label column. Call it label, or name it in data.label; "
                 f"a table without a header needs the 19 columns of the UCI SUSY file. It has {listed(table.names)}."
             )
-        columns = columns or _features(table, labels)
+        columns = columns or usual_features(table, labels)
         for part, source in zip(parts, by_label(table, columns, labels), strict=True):
             part.extend([source] if source else [])
     for value, (part, meaning) in enumerate(zip(parts, ("background", "signal"), strict=True)):
@@ -137,8 +138,8 @@ def by_label(table: Columns, features: Sequence[str], label: str) -> list[Source
     return [source(value) if (labels == value).any() else None for value in (0, 1)]
 
 
-def _features(table: Columns, label: str) -> tuple[str, ...]:
-    if set(SUSY_COLUMNS) <= set(map(_key, table.names)):
+def usual_features(table: Columns, label: str | None, count: int | None = None) -> tuple[str, ...]:
+    if set(SUSY_COLUMNS) <= set(map(_key, table.names)) and count in (None, len(SUSY_COLUMNS)):
         return SUSY_COLUMNS
     features = tuple(name for name in table.names if name != label and simplified(name) not in _NOT_FEATURES)
     if not 1 <= len(features) <= MAX_FEATURES:

@@ -1,21 +1,25 @@
 """Samples, which stream the events of several sources as codes, and the split into disjoint shares."""
 
-import glob
+import logging
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 from tqdm import tqdm
 
+from qtrigger.events.checks import cleaned, require_possible
+from qtrigger.events.cluster import spread_map
 from qtrigger.events.codes import InputFormat
 from qtrigger.events.errors import InputError
-from qtrigger.events.parallel import ordered_map
-from qtrigger.events.sources import Source, file_source, split_location
+from qtrigger.events.files import expanded, file_source
+from qtrigger.events.reading import OBJECTS, Reading
+from qtrigger.events.sources import Source
 
 Result = TypeVar("Result")
+Rows = np.ndarray | slice
 
 # The shuffle multiplies two event numbers in 63 bits.
 MAX_EVENTS = 3_000_000_000
@@ -46,10 +50,21 @@ class Share:
 
 @dataclass(frozen=True)
 class Chunk:
-    """Some events as codes, and how many of their values saturated."""
+    """Some events as codes, how many values saturated, how many events came unsorted, and their other columns."""
 
     codes: np.ndarray
     saturated: int
+    unsorted: int = 0
+    extras: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Measured:
+    """Some events as measured, their numbers among all the events of the sample's sources, and their other columns."""
+
+    values: np.ndarray
+    numbers: np.ndarray
+    extras: dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -76,6 +91,11 @@ class Sample:
     def synthetic(self) -> bool:
         return any(source.synthetic for source in self.sources)
 
+    @property
+    def offline(self) -> bool:
+        """Whether some objects were reconstructed offline, and so are not what Level 1 saw."""
+        return any(source.offline for source in self.sources)
+
     def split(self, counts: list[int], seed: int) -> list["Sample"]:
         """Disjoint shares of the given sizes."""
         if self.count > MAX_EVENTS:
@@ -101,34 +121,71 @@ class Sample:
                     f"{source.name}: its events have {source.features} values; the shape must be {shapes}."
                 )
 
+    def rechunked(self, events: int) -> "Sample":
+        return replace(self, sources=tuple(replace(source, chunk_events=events) for source in self.sources))
+
     def map_values(
         self, work: Callable[[Source, int, np.ndarray, np.ndarray | slice], Result], label: str | None = None
     ) -> Iterator[Result]:
         """`work(source, first event, stored values, rows of this sample)` for each chunk, in order, on all cores."""
-
-        def run(task: tuple[Source, int, int, int]) -> Result:
-            source, before, start, stop = task
-            rows = self.share.holds(np.arange(before + start, before + stop)) if self.share else slice(None)
-            return work(source, start, source.read(start, stop), rows)
-
-        firsts = np.cumsum([0] + [source.count for source in self.sources]).tolist()
-        tasks = [(source, firsts[at], *span) for at, source in enumerate(self.sources) for span in source.spans()]
-        with progress(label, firsts[-1], " events") as bar:
-            for (_, _, start, stop), result in zip(tasks, ordered_map(run, tasks), strict=True):
-                bar.update(stop - start)
-                yield result
+        return self._map(lambda source, before, *rest: (work(source, *rest), 0), label)
 
     def map(self, inputs: InputFormat, work: Callable[[Chunk], Result], label: str | None = None) -> Iterator[Result]:
         """`work` on each chunk of codes, in order, on all cores. A label shows progress."""
         self.require_features(len(inputs.fields), inputs.objects)
 
-        def digitised(source: Source, first: int, values: np.ndarray, rows: np.ndarray | slice) -> Result:
+        def digitised(source: Source, before: int, first: int, values: np.ndarray, rows: Rows) -> tuple[Result, int]:
+            extras = _extras(source, first, len(values), rows)
             if source.holds_codes:
-                return work(Chunk(inputs.accept(values, source.name, first)[rows], 0))
-            codes, saturated = inputs.digitise(values, source.name, first)
-            return work(Chunk(codes[rows], int(saturated[rows].sum())))
+                values = inputs.accept(values, source.name, first)
+            clean, unsorted = cleaned(source, first, values) if inputs.objects else (values, 0)
+            if source.holds_codes:
+                return work(Chunk(values[rows], 0, unsorted, extras)), unsorted
+            codes, saturated = inputs.digitise(clean, source.name, first)
+            return work(Chunk(codes[rows], int(saturated[rows].sum()), unsorted, extras)), unsorted
 
-        return self.map_values(digitised, label)
+        return self._map(digitised, label)
+
+    def map_measured(
+        self,
+        objects: bool,
+        work: Callable[[Measured], Result],
+        label: str | None = None,
+        codes: InputFormat | None = None,
+    ) -> Iterator[Result]:
+        """Like `map`, on values that are checked but not digitised. `codes` is the format of any input codes."""
+
+        def checked(source: Source, before: int, first: int, values: np.ndarray, rows: Rows) -> tuple[Result, int]:
+            numbers, extras = np.arange(len(values))[rows] + before + first, _extras(source, first, len(values), rows)
+            if codes and source.holds_codes:
+                values = codes.values(codes.accept(values, source.name, first))
+                return work(Measured(values[rows], numbers, extras)), 0
+            values, unsorted = cleaned(source, first, values) if objects else (values, 0)
+            if source.features and (source.external or not source.synthetic):
+                require_possible(values, objects, source.name, first)
+            return work(Measured(values[rows], numbers, extras)), unsorted
+
+        return self._map(checked, label)
+
+    def _map(
+        self, work: Callable[[Source, int, int, np.ndarray, Rows], tuple[Result, int]], label: str | None
+    ) -> Iterator[Result]:
+        firsts = np.cumsum([0] + [source.count for source in self.sources]).tolist()
+
+        def run(task: tuple[int, int, int]) -> tuple[Result, int]:
+            at, start, stop = task
+            rows = self.share.holds(np.arange(firsts[at] + start, firsts[at] + stop)) if self.share else slice(None)
+            return work(self.sources[at], firsts[at], start, self.sources[at].read(start, stop), rows)
+
+        tasks = [(at, *span) for at, source in enumerate(self.sources) for span in source.spans()]
+        unsorted = [0] * len(self.sources)
+        with progress(label, firsts[-1], " events") as bar:
+            for (at, start, stop), (result, count) in zip(tasks, spread_map(run, tasks), strict=True):
+                bar.update(stop - start)
+                unsorted[at] += count
+                if unsorted[at] and stop == self.sources[at].count:
+                    _report_unsorted(self.sources[at], unsorted[at])
+                yield result
 
     def load(self, inputs: InputFormat, label: str | None = None) -> Chunk:
         """All the events at once."""
@@ -139,43 +196,29 @@ class Sample:
         """All the events at once, checked as for `inputs` but not digitised."""
         self.require_features(len(inputs.fields), inputs.objects)
 
-        def checked(source: Source, first: int, values: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
-            if source.holds_codes:
-                values = inputs.values(inputs.accept(values, source.name, first))
-            inputs.digitise(values, source.name, first)
-            return (
-                np.clip(values[rows], -1e30, 1e30).astype(np.float32)
-                if values.itemsize > 4
-                else values[rows].astype(np.float32)
+        def narrowed(chunk: Measured) -> np.ndarray:
+            return (np.clip(chunk.values, -1e30, 1e30) if chunk.values.itemsize > 4 else chunk.values).astype(
+                np.float32
             )
 
-        return np.concatenate(list(self.map_values(checked, "reading")))
+        return np.concatenate(list(self.map_measured(inputs.objects, narrowed, "reading", inputs)))
 
 
-def file_sample(locations: Sequence[str | Path], holds_codes: bool = False) -> Sample:
-    return Sample(tuple(file_source(location, holds_codes) for location in expanded(locations)))
+def _extras(source: Source, first: int, count: int, rows: Rows) -> dict[str, np.ndarray]:
+    return {role: column[rows] for role, column in source.extras(first, first + count).items()}
 
 
-def expanded(locations: Sequence[str | Path]) -> list[str]:
-    """With each glob replaced by its files. A file that is named twice is refused: its events would count twice."""
-    found = []
-    for location in map(str, locations):
-        if not glob.has_magic(location) or split_location(location)[0].exists():
-            found.append(location)
-            continue
-        pattern, _, inner = location.rpartition(":")
-        files = sorted(glob.glob(location, recursive=True))  # noqa: PTH207
-        files = files or [f"{file}:{inner}" for file in sorted(glob.glob(pattern, recursive=True))]  # noqa: PTH207
-        if not files:
-            raise InputError(f"{location}: no file matches.")
-        found += files
-    seen = set()
-    for location in found:
-        path, dataset = split_location(location)
-        if (path.resolve(), dataset) in seen:
-            raise InputError(f"{location}: is given twice.")
-        seen.add((path.resolve(), dataset))
-    return found
+def _report_unsorted(source: Source, events: int) -> None:
+    done = "As codes, they are scored as they stand." if source.holds_codes else "They were sorted."
+    message = f"warning: {source.name}: {events:,} events have objects out of the order of falling pT. {done}"
+    if message not in source.warned:
+        source.warned.add(message)
+        logging.getLogger("qtrigger").warning(message)
+
+
+def file_sample(locations: Sequence[str | Path], holds_codes: bool = False, how: Reading = OBJECTS) -> Sample:
+    """The events of some files or globs."""
+    return Sample(tuple(file_source(location, holds_codes, how) for location in expanded(locations)))
 
 
 def progress(label: str | None, total: int, unit: str) -> tqdm:

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from qtrigger.compiling import compile as compile
     from qtrigger.cuts import calibrate as calibrate
+    from qtrigger.data import convert as convert
+    from qtrigger.data import inspect as inspect
     from qtrigger.data import simulate_to_file as simulate_to_file
     from qtrigger.events.download import fetch as fetch
     from qtrigger.events.errors import InputError as InputError
@@ -33,7 +35,9 @@ _MODULES = {
     "calibrate": "cuts",
     "compare_recorded": "recorded",
     "compile": "compiling",
+    "convert": "data",
     "fetch": "events.download",
+    "inspect": "data",
     "load_recipe": "recipe_files",
     "score": "scoring",
     "score_to_file": "scoring",

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from qtrigger.calibration.thresholds import allowed_events, events_needed, loosest_needed
+from qtrigger.events.checks import require_possible
 from qtrigger.events.codes import Field, InputFormat, fitted_format
 from qtrigger.events.errors import InputError
 from qtrigger.events.labelled import SUSY_COLUMNS, labelled_samples, momenta_among
@@ -46,7 +47,7 @@ def share_sizes(recipe: Recipe, events: int) -> list[int]:
 def open_datasets(recipe: Recipe) -> Datasets:
     """Opens the recipe's files, or without any the generator's streams. Only labelled tables are read at once."""
     data = recipe.data
-    signals = {name: file_sample([path], data.codes) for name, path in data.signals.items()}
+    signals = {name: file_sample([path], data.codes, recipe.reading) for name, path in data.signals.items()}
     if data.labelled and (data.background or "signal" in signals):
         raise InputError("a labelled table brings its own background and signal; give it alone.")
     if data.labelled:
@@ -54,7 +55,7 @@ def open_datasets(recipe: Recipe) -> Datasets:
         shared = _shares(recipe, table.background, {"signal": table.signal} | signals)
         return replace(shared, columns=table.columns, momenta=table.momenta)
     if data.background:
-        shared = _shares(recipe, file_sample(data.background, data.codes), signals)
+        shared = _shares(recipe, file_sample(data.background, data.codes, recipe.reading), signals)
         return replace(shared, columns=tuple(data.columns), momenta=momenta_among(data.columns, data.momenta))
     generated = _generated(recipe)
     return replace(generated, signals=signals or generated.signals)
@@ -133,10 +134,9 @@ def input_format(recipe: Recipe, data: Datasets) -> InputFormat:
 
 def _fitted_fields(settings: FeatureInputs, samples: list[Sample]) -> tuple[Field, ...]:
     features = samples[0].sources[0].features
-    any_finite = InputFormat((Field(1, 1.0),) * features, objects=False)
 
     def extremes(source: Source, first: int, values: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
-        any_finite.digitise(values, source.name, first)
+        require_possible(values, False, source.name, first)
         return np.array([values[rows].min(axis=0, initial=np.inf), values[rows].max(axis=0, initial=-np.inf)])
 
     for sample in samples:

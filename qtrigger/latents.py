@@ -10,10 +10,11 @@ import numpy as np
 from pydantic import ValidationError
 
 from qtrigger.events.errors import InputError
+from qtrigger.events.files import file_source
 from qtrigger.events.jets import constituent_sample, write_latents
 from qtrigger.events.jets import holds_constituents as holds_constituents
 from qtrigger.events.samples import Sample
-from qtrigger.events.sources import Source, file_source
+from qtrigger.events.sources import Source
 from qtrigger.models.jet_autoencoder import (
     JetEncoder,
     JetSettings,

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, model_validator
 
 from qtrigger.events import codes
+from qtrigger.events.reading import Branches, Reading, Unit
 from qtrigger.events.settings import Count, OneOrMore, Portion, Positive, Settings
 from qtrigger.model_settings import SUPERVISED, Model
 from qtrigger.models.settings import EmbeddingSettings, RawEncoding, StandardEncoding, SurpriseEncoding
@@ -37,6 +38,8 @@ class Data(Settings):
     momenta: Annotated[list[str], OneOrMore] = []
     signals: dict[str, Path] = {}
     codes: bool = False
+    unit: Unit | None = None
+    branches: Branches | None = None
     training_share: float = Field(default=0.6, gt=0, lt=1)
     training_events: int = Field(default=500_000, ge=100, le=MAX_TRAINING_EVENTS)
     smearing: Smearing | None = None
@@ -138,6 +141,14 @@ class Recipe(Settings):
     @property
     def supervised(self) -> bool:
         return any(isinstance(model, SUPERVISED) for model in self.models.values())
+
+    @property
+    def reading(self) -> Reading:
+        """How the recipe's own files are read."""
+        data = self.data
+        if isinstance(self.inputs, ObjectInputs):
+            return Reading(unit=data.unit, branches=data.branches)
+        return Reading(objects=False, features=None, columns=tuple(data.columns), label=data.label)
 
     @model_validator(mode="after")
     def _objects_where_needed(self) -> "Recipe":

@@ -54,6 +54,7 @@ def load_recipe(
     efficiency: float | None = None,
     seed: int | None = None,
     codes: bool = False,
+    unit: str | None = None,
 ) -> Recipe:
     """A YAML file or a shipped recipe, with the given overrides. Paths in a file start from its folder."""
     fields = (recipe if isinstance(recipe, Recipe) else _read(recipe)).model_dump()
@@ -66,6 +67,7 @@ def load_recipe(
         ]
     data["signals"] = {name: Path(file).absolute() for name, file in (signals or data["signals"]).items()}
     data["codes"] |= codes
+    data["unit"] = unit or data["unit"]
     for name in models:
         if name not in fields["models"]:
             raise InputError(f"the recipe has no model {name}; it has {', '.join(fields['models'])}.")

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from qtrigger.events.errors import InputError
-from qtrigger.events.sources import open_npy
-from qtrigger.trigger import Events, Trigger, as_sample
+from qtrigger.events.files import file_kind, open_npy
+from qtrigger.events.text import open_table
+from qtrigger.trigger import Events, Trigger
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,15 @@ def compare_recorded(
     bits: np.ndarray | str | Path | None = None,
     thresholds: Sequence[int] = (),
     codes: bool = False,
+    unit: str | None = None,
 ) -> Comparison:
     """Give `scores` or `bits`, with a row for each event, as an array, a .npy file or a text table.
 
     Scores are the integers of the score port or, if they are not whole, in the model's units. Bits have a column for
     each port from 0, and are judged at `thresholds`, or without those at the stored ones.
     """
-    trigger, sample = Trigger.open(trigger), as_sample(events, codes)
+    trigger = Trigger.open(trigger)
+    sample = trigger.sample(events, codes, unit)
     given = bits if scores is None else scores
     if given is None or (scores is not None and bits is not None):
         raise InputError("give the recorded scores or the recorded bits, one of the two.")
@@ -82,34 +85,12 @@ def compare_recorded(
 
 
 def _read_table(path: Path) -> np.ndarray:
-    """Numbers, decimal or 0x hexadecimal. Empty rows, # comments and words above the numbers are passed over."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such file.")
-    if path.suffix.lower() == ".npy":
+    if file_kind(path) == "npy":
         return open_npy(path)
-    rows: list[list[float]] = []
-    header: list[str] = []
-    for number, line in enumerate(path.read_text(encoding="utf-8-sig", errors="replace").splitlines(), 1):
-        cells = re.findall(r"[^,;\s\"]+", line.partition("#")[0])
-        try:
-            values = [_number(cell) for cell in cells]
-        except ValueError:
-            if rows:
-                raise InputError(f"{path}, line {number}: {line.strip()[:60]!r} is not a row of numbers.") from None
-            header = cells
-            continue
-        if values and rows and len(values) != len(rows[0]):
-            raise InputError(f"{path}, line {number}: has {len(values)} numbers; the rows above have {len(rows[0])}.")
-        rows += [values] if values else []
-    if not rows:
-        raise InputError(f"{path}: has no row of numbers alone; leave out any column of text.")
+    table = open_table(path)
     # Columns named fire1, fire0 and the like are taken in the order of their numbers.
-    ports = [int(found[0]) for name in header if (found := re.search(r"\d+$", name))]
-    return np.array(rows)[:, np.argsort(ports)] if len(ports) == len(header) == len(rows[0]) else np.array(rows)
-
-
-def _number(cell: str) -> float:
-    word = cell.lower()
-    if word in ("true", "false"):
-        return int(word == "true")
-    return int(word, 16) if word.startswith("0x") else int(word) if word.lstrip("+-").isdecimal() else float(word)
+    ports = {column: re.search(r"\d+$", table.title(column)) for column in table.numeric}
+    numbered = {column: int(found[0]) for column, found in ports.items() if found}
+    columns = sorted(numbered, key=numbered.__getitem__) if len(numbered) == len(ports) else table.numeric
+    # Cell by cell, since a score may have more bits than a float keeps.
+    return np.array([[table.number(cells, column, line) for column in columns] for line, cells in table.rows()])

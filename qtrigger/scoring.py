@@ -8,12 +8,13 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from qtrigger.events.cluster import cluster
 from qtrigger.events.errors import InputError
 from qtrigger.events.samples import Sample
 from qtrigger.outputs import staged_file
 from qtrigger.toolchain.hls.simulation import CSimulator
 from qtrigger.toolchain.rtl.simulation import RtlSimulator
-from qtrigger.trigger import Events, Trigger, as_sample
+from qtrigger.trigger import Events, Trigger
 
 Engine = Literal["emulator", "float", "csim", "rtl"]
 
@@ -23,63 +24,86 @@ _SIGNATURE = b"\nscores written by qtrigger\n"
 
 @dataclass(frozen=True)
 class Scored:
-    """How many events were scored, and how many of their values lay past their field's range."""
+    """How many events were scored, how many values lay past their field's range, and how many events came unsorted."""
 
     events: int
     saturated_values: int
+    unsorted_events: int
+    offline_objects: bool
 
 
 @contextmanager
 def engine_of(trigger: Trigger, engine: Engine) -> Iterator[Callable[[np.ndarray], np.ndarray]]:
     """A function from codes to scores in the model's units, or rows of several outputs. It runs on one core."""
-    program = trigger.program
+    outputs = trigger.program.outputs
 
     def shaped(rows: np.ndarray) -> np.ndarray:
-        return rows[:, : program.outputs] if program.outputs > 1 else rows[:, 0]
+        return rows[:, :outputs] if outputs > 1 else rows[:, 0]
 
     if engine not in get_args(Engine):
         raise InputError(f"there is no engine {engine}; the engines are {', '.join(get_args(Engine))}.")
     if engine == "float":
         yield lambda codes: shaped(trigger.detector.outputs(codes))
     elif engine == "emulator":
-        emulator = trigger.emulator
-        yield lambda codes: shaped(program.score_values(emulator.run(codes, threads=1)))
+        # It holds the trigger and not its compiled emulator, so it can be sent to a worker.
+        yield lambda codes: shaped(trigger.program.score_values(trigger.emulator.run(codes, threads=1)))
     else:
         kind, folder = (CSimulator, "hls") if engine == "csim" else (RtlSimulator, "rtl")
         with kind(trigger.folder / folder, trigger.firmware_name) as simulator:
-            ports = program.threshold_ports
+            ports = trigger.program.threshold_ports
             yield lambda codes: shaped(
-                program.score_values(simulator.run(codes, np.zeros((len(codes), ports), np.int64)))
+                trigger.program.score_values(simulator.run(codes, np.zeros((len(codes), ports), np.int64)))
             )
 
 
-def _chunks(trigger: Trigger, sample: Sample, engine: Engine) -> Iterator[tuple[np.ndarray, int]]:
-    sample.require_features(len(trigger.inputs.fields), trigger.inputs.objects)
-    with engine_of(trigger, engine) as scores:
-        yield from sample.map(trigger.inputs, lambda chunk: (scores(chunk.codes), chunk.saturated), "scoring")
+def _chunks(
+    trigger: Trigger, sample: Sample, engine: Engine, scheduler: str | None
+) -> Iterator[tuple[np.ndarray, int, int]]:
+    if scheduler and engine in ("csim", "rtl"):
+        raise InputError(f"the {engine} engine runs on this machine only; leave out --scheduler.")
+    with cluster(scheduler), engine_of(trigger, engine) as scores:
+        yield from sample.map(
+            trigger.inputs, lambda chunk: (scores(chunk.codes), chunk.saturated, chunk.unsorted), "scoring"
+        )
 
 
 def score(
-    trigger: Trigger | str | Path, events: Events, *, engine: Engine = "emulator", codes: bool = False
+    trigger: Trigger | str | Path,
+    events: Events,
+    *,
+    engine: Engine = "emulator",
+    codes: bool = False,
+    unit: str | None = None,
+    scheduler: str | None = None,
 ) -> np.ndarray:
     """One float64 score for each event of an array or of some files. With `codes`, they hold input codes."""
-    return np.concatenate([scores for scores, _ in _chunks(Trigger.open(trigger), as_sample(events, codes), engine)])
+    trigger = Trigger.open(trigger)
+    chunks = _chunks(trigger, trigger.sample(events, codes, unit), engine, scheduler)
+    return np.concatenate([scores for scores, *_ in chunks])
 
 
 def score_to_file(
-    trigger: Trigger | str | Path, events: Events, out: str | Path, *, engine: Engine = "emulator", codes: bool = False
+    trigger: Trigger | str | Path,
+    events: Events,
+    out: str | Path,
+    *,
+    engine: Engine = "emulator",
+    codes: bool = False,
+    unit: str | None = None,
+    scheduler: str | None = None,
 ) -> Scored:
     """Like `score`, but streams into a .npy file."""
-    trigger, sample = Trigger.open(trigger), as_sample(events, codes)
-    saturated = 0
+    trigger = Trigger.open(trigger)
+    sample = trigger.sample(events, codes, unit)
+    saturated = unsorted = 0
     with staged_file(Path(out), _is_signed) as staged, staged.open("wb") as file:
         shape = (sample.count, *[trigger.program.outputs] * (trigger.program.outputs > 1))
         np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": shape})
-        for scores, clipped in _chunks(trigger, sample, engine):
+        for scores, clipped, disordered in _chunks(trigger, sample, engine, scheduler):
             file.write(np.ascontiguousarray(scores, "<f8").data)
-            saturated += clipped
+            saturated, unsorted = saturated + clipped, unsorted + disordered
         file.write(_SIGNATURE)
-    return Scored(sample.count, saturated)
+    return Scored(sample.count, saturated, unsorted, sample.offline)
 
 
 def _is_signed(path: Path) -> bool:

@@ -13,8 +13,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from qtrigger.events.codes import InputFormat
 from qtrigger.events.errors import InputError
+from qtrigger.events.files import given_source
+from qtrigger.events.reading import OBJECTS, Branches, Reading
 from qtrigger.events.samples import Sample, file_sample
-from qtrigger.events.sources import Source, array_source
+from qtrigger.events.sources import Source
 from qtrigger.outputs import rewrite
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.hardware import Hardware
@@ -68,13 +70,13 @@ def fingerprint(source: Source) -> str:
     return hashlib.sha256(f"{source.count}".encode() + first.tobytes()).hexdigest()
 
 
-def as_sample(events: Events, codes: bool = False) -> Sample:
+def as_sample(events: Events, codes: bool = False, how: Reading = OBJECTS) -> Sample:
     if isinstance(events, np.ndarray):
-        return Sample((array_source(events, holds_codes=codes),))
+        return Sample((given_source(events, "the events", codes, how),))
     files = [events] if isinstance(events, str | Path) else events
     if not len(files) or not all(isinstance(file, str | Path) for file in files):
         raise InputError("events are a NumPy array, a file's path or a list of paths.")
-    return file_sample(files, codes)
+    return file_sample(files, codes, how)
 
 
 @dataclass(frozen=True)
@@ -179,12 +181,33 @@ class Trigger:
 
         return _load(self.folder / "model.json", TypeAdapter(Detector).validate_json)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker gets no compiled code, and compiles its own."""
+        return _received, (self.folder.absolute(), _RECORD.dump_json(self.record), self.program.to_json())
+
+    def reading(self, unit: str | None = None, background_only: bool = False) -> Reading:
+        """How files are read for this trigger: through its recipe's branches, or by the names of its features."""
+        data, inputs = self.record.recipe.get("data", {}), self.inputs
+        branches = data.get("branches") and Branches.model_validate(data["branches"])
+        return Reading(
+            inputs.objects, len(inputs.fields), unit, branches, inputs.columns, data.get("label"), background_only
+        )
+
+    def sample(self, events: Events, codes: bool = False, unit: str | None = None) -> Sample:
+        sample = as_sample(events, codes, self.reading(unit))
+        sample.require_features(len(self.inputs.fields), self.inputs.objects)
+        return sample
+
     def trained_on(self, sample: Sample) -> list[str]:
         """The sources of the sample that the training drew from."""
         return [source.name for source in sample.sources if fingerprint(source) in self.record.training_files]
 
 
 _RECORD = TypeAdapter(Record)
+
+
+def _received(folder: Path, record: bytes, program: bytes) -> Trigger:
+    return Trigger(folder, _record(record), Program.from_json(program))
 
 
 def _record(text: bytes) -> Record:

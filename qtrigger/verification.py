@@ -20,7 +20,7 @@ from qtrigger.toolchain.program import Program
 from qtrigger.toolchain.rtl.simulation import RtlSimulator, has_verilator
 from qtrigger.toolchain.tools import Simulator
 from qtrigger.toolchain.vectors import Vectors, make_vectors
-from qtrigger.trigger import Events, Trigger, as_sample
+from qtrigger.trigger import Events, Trigger
 
 LISTED_EVENTS = 20
 _SURROGATE_EVENTS = 4096
@@ -83,14 +83,16 @@ class Verification:
         }
 
 
-def verify(trigger: Trigger | str | Path, events: Events | None = None, *, codes: bool = False) -> Verification:
+def verify(
+    trigger: Trigger | str | Path, events: Events | None = None, *, codes: bool = False, unit: str | None = None
+) -> Verification:
     """Runs every engine on the events; without any, on the test vectors that the build stored."""
     trigger = Trigger.open(trigger)
     if events is None:
         stored = stored_vectors(trigger)
         sample = Sample((array_source(stored.codes, "the test vectors", holds_codes=True),))
     else:
-        sample = as_sample(events, codes)
+        sample = trigger.sample(events, codes, unit)
     sample.require_features(len(trigger.inputs.fields), trigger.inputs.objects)
     verification = verify_firmware(trigger, sample)
     verify_models(trigger, sample, verification)

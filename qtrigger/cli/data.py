@@ -1,14 +1,21 @@
+import json
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import qtrigger
 from qtrigger.cli import options
 
+if TYPE_CHECKING:
+    from qtrigger.report.tables import Table
+
+_recipe = click.option("--recipe", help="A recipe whose data.branches say where the objects are.")
+
 
 @click.group("data")
 def command() -> None:
-    """Make or download events."""
+    """Make, download, inspect or convert events."""
 
 
 @command.command("simulate")
@@ -35,3 +42,49 @@ def fetch(names: tuple[str, ...], out: Path, mirror: str | None) -> None:
 
     for path in qtrigger.fetch(names or list(DATA_SETS), out, mirror):
         click.echo(path)
+
+
+@command.command("inspect")
+@click.argument("files", nargs=-1, required=True)
+@_recipe
+@options.unit
+@options.as_json
+def inspect(files: tuple[str, ...], as_json: bool, **settings: Any) -> None:
+    """Say what files hold, and how they will be read."""
+    found = qtrigger.inspect(files, **settings)
+    options.show(found, as_json, lambda: map(_described, found["files"]))
+
+
+def _described(file: dict[str, Any]) -> "Table":
+    from qtrigger.events.columns import listed
+    from qtrigger.report.tables import Table
+
+    rows = []
+    for kind, each in file["objects"].items():
+        sizes = f"; pT {each['median_pt']:.1f} GeV (median) to {each['highest_pt']:.1f}" if each["per_event"] else ""
+        rows.append([kind, file["mapping"].get(kind, "its slots"), f"{each['per_event']:.2f} an event{sizes}"])
+    if not rows:
+        rows.append(["values", f"{file['features']} plain features" if file["features"] else "none", ""])
+        rows += [["columns", listed(file["columns"]), ""]] * bool(file["columns"])
+    rows += [["weights", file["weights"] or "none", ""], ["pile-up", file["pileup"] or "none", ""]]
+    rows.append(["stored bits", listed(file["bits"], 3) or "none", ""])
+    note = "These are offline objects, so rates from them only approximate Level 1's. " * file["offline_objects"]
+    title = f"{file['file']}: {file['format']}, {file['events']:,} {'synthetic ' * file['synthetic']}events"
+    return Table(title, ["What", "Read from", "In its first events"], rows, note + (file["problem"] or ""))
+
+
+@command.command("convert")
+@click.argument("files", nargs=-1, required=True)
+@click.option("--out", required=True, type=options.PATH, help="The HDF5 file to write.")
+@click.option("--lepton-filter", is_flag=True, help="Keep only events with a lepton above 23 GeV, as ADC2021 does.")
+@_recipe
+@options.unit
+@options.weights
+@options.as_json
+def convert(files: tuple[str, ...], out: Path, as_json: bool, **settings: Any) -> None:
+    """Write ROOT, Parquet or other events in the ADC2021 layout."""
+    done = qtrigger.convert(files, out, **settings)
+    notes = ", of offline objects" * done["offline_objects"] + f", weighted by {done['weights']}" * bool(
+        done["weights"]
+    )
+    click.echo(json.dumps(done) if as_json else f"Wrote {done['events']:,} of {done['read']:,} events to {out}{notes}.")

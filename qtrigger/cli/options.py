@@ -40,6 +40,17 @@ def _named_files(context: click.Context, parameter: click.Parameter, values: tup
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
 codes = click.option("--codes", is_flag=True, help="The files hold integer input codes, not measured values.")
+unit = click.option(
+    "--unit", type=click.Choice(["GeV", "MeV"], case_sensitive=False), help="Of pT in the files.  [default: GeV]"
+)
+weights = click.option(
+    "--weights",
+    metavar="NAME",
+    help="The column of event weights, a .npy file of them, or none.  [default: found by name]",
+)
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, not on this machine's cores."
+)
 background = click.option("--background", multiple=True, type=PATH, help="A file of background events. Repeatable.")
 labelled = click.option(
     "--labelled", multiple=True, type=PATH, help="A table of features, labelled 0 (background) or 1. Repeatable."

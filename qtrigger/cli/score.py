@@ -16,9 +16,12 @@ from qtrigger.cli import options
     "--engine", type=click.Choice(["emulator", "float", "csim", "rtl"]), default="emulator", show_default=True
 )
 @options.codes
+@options.unit
+@options.scheduler
 @options.as_json
 def command(trigger: Path, files: tuple[str, ...], out: Path, as_json: bool, **settings: Any) -> None:
     """Write one float64 score for each event."""
     scored = qtrigger.score_to_file(trigger, files, out, **settings)
-    text = f"Wrote {scored.events:,} scores to {out}; {scored.saturated_values:,} input values saturated."
+    origin = ", from offline objects," * scored.offline_objects
+    text = f"Wrote {scored.events:,} scores{origin} to {out}; {scored.saturated_values:,} input values saturated."
     click.echo(json.dumps(vars(scored)) if as_json else text)

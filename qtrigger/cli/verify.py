@@ -23,6 +23,7 @@ _LISTED = 50
     "--threshold", "thresholds", type=int, multiple=True, help="What each port was set to.  [default: as stored]"
 )
 @options.codes
+@options.unit
 @options.as_json
 def command(
     trigger: Path,
@@ -31,6 +32,7 @@ def command(
     bits: Path | None,
     thresholds: tuple[int, ...],
     codes: bool,
+    unit: str | None,
     as_json: bool,
 ) -> None:
     """Compare the engines bit by bit; exit 1 if any differs.
@@ -45,7 +47,7 @@ def command(
         if not files:
             raise click.UsageError("give the FILES of the events that were recorded.")
         comparison = qtrigger.compare_recorded(
-            trigger, files, scores=scores, bits=bits, thresholds=thresholds, codes=codes
+            trigger, files, scores=scores, bits=bits, thresholds=thresholds, codes=codes, unit=unit
         )
         differences, passed = [vars(each) for each in comparison.differences], comparison.passed
         rows = [[json.dumps(cell) for cell in each.values()] for each in differences[:_LISTED]]
@@ -68,7 +70,7 @@ def command(
             f"{len(differences):,} of {comparison.events:,} events differ from the recording.",
         )
     else:
-        verification = qtrigger.verify(trigger, files or None, codes=codes)
+        verification = qtrigger.verify(trigger, files or None, codes=codes, unit=unit)
         results, passed = verification.as_json(), verification.passed
         failed = [
             f"{name} differs on {check.differing:,} events, from {check.first}."

@@ -42,7 +42,12 @@ def test_score_writes_each_file_in_order_and_counts_saturation(built, events_fil
     np.save(few, hot)
     for _ in range(2):
         done = run("score", built / "ae", events_file, few, "--out", tmp_path / "scores.npy", "--json")
-    assert json.loads(done.stdout) == {"events": 70_300, "saturated_values": 3}
+    assert json.loads(done.stdout) == {
+        "events": 70_300,
+        "saturated_values": 3,
+        "unsorted_events": 0,
+        "offline_objects": False,
+    }
     scores = np.load(tmp_path / "scores.npy")
     assert scores.dtype == np.float64
     assert np.array_equal(

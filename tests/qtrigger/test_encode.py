@@ -4,8 +4,8 @@ from click.testing import CliRunner
 
 from qtrigger.cli.encode import command
 from qtrigger.events.errors import InputError
+from qtrigger.events.files import file_source
 from qtrigger.events.jets import write_constituents
-from qtrigger.events.sources import file_source
 from qtrigger.latents import encode_jets
 from qtrigger.models.jet_autoencoder import encode_events, load_encoder
 from support import contents
