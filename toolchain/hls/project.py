@@ -118,6 +118,13 @@ def _type(kept: FixedFormat, *modes: str) -> str:
 
 
 class _Writer(VitisWriter):
+    def print_array_to_cpp(
+        self, var: Any, odir: str, namespace: str | None = None, write_txt_file: bool = True
+    ) -> None:
+        """hls4ml's form of the weights takes five times as long to compile as all the rest."""
+        text = render("hls/weights.h", name=var.name, definition=var.definition_cpp(), values=list(var))
+        (Path(odir) / "firmware" / "weights" / f"{var.name}.h").write_text(text)
+
     def write_test_bench(self, model: Any) -> None:
         """hls4ml's prints six digits and checks nothing, so `write_hls` writes ours."""
 
