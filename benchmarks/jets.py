@@ -16,6 +16,8 @@ from qtrigger.events.synthetic.dijets import BLOCK_DIJETS, DIJET_SIGNALS, simula
 from qtrigger.latents import encode_jets
 from qtrigger.models.jet_autoencoder import encode_events, load_encoder
 from qtrigger.outputs import staged_file
+from qtrigger.quantum.architectures import feature_map
+from qtrigger.quantum.kernel import KernelMachine
 
 COUNTS = {"qcd": 5000} | dict.fromkeys(DIJET_SIGNALS, 600)
 DETECTOR_EVENTS = 600
@@ -58,7 +60,10 @@ def jets(folder: Path = OUT / "jets") -> Iterator[Row]:
         return ScoreCounts.of(source.read(0, source.count)[:, 2::3].sum(1))
 
     training, test = np.split(latents(written.background), [DETECTOR_EVENTS])
+    machine = KernelMachine.fit(feature_map(training.shape[1], 3), training)
     for name, path in written.signals.items():
+        scores = [machine.scores(events) for events in (test, latents(path))]
+        yield f"Quantum kernel, L = 3, {name}", f"AUC {auc(*map(ScoreCounts.of, scores)):.3f}", "", None
         scores = [((events - training.mean(0)) ** 2).sum(1) for events in (test, latents(path))]
         yield f"Distance to the training mean, {name}", f"AUC {auc(*map(ScoreCounts.of, scores)):.3f}", "", None
         yield (

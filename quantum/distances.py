@@ -68,7 +68,8 @@ class DistanceCircuit:
         """Indexed (point, centre): exact, or estimated from so many shots, which may leave one below 0."""
         angles, factors = self.features(points, centres)
         outputs = self._simulator.outputs(angles)[:, 0]
-        if shots and random:
+        if shots:
             constant, slope = (term.weight for term in self.circuit.outputs[0])
-            outputs = constant + slope * random.binomial(shots, np.clip((outputs - constant) / slope, 0, 1)) / shots
+            ones = np.random.default_rng(random).binomial(shots, np.clip((outputs - constant) / slope, 0, 1))
+            outputs = constant + slope * ones / shots
         return (factors * outputs).reshape(len(points), len(centres))

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg.blas import zgemm
+from threadpoolctl import threadpool_limits
 
 from qtrigger.events.errors import InputError
+from qtrigger.events.parallel import ordered_map
 from qtrigger.quantum.circuit import Circuit
 from qtrigger.quantum.state_vector import StateVector
 
@@ -14,6 +17,12 @@ MAX_TRAINING_EVENTS = 12_000
 # States are made in blocks of this many amplitudes, for the Gram matrix and for scoring.
 _GRAM_AMPLITUDES, _SCORED_AMPLITUDES, _MOST_ROWS = 1 << 25, 1 << 18, 1024
 _MOST_FACTOR_AMPLITUDES = 1 << 26
+
+
+def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The squared overlap of each of some states with each of some others."""
+    # BLAS conjugates as it reads, where NumPy would copy states that may fill half a gigabyte.
+    return _squared(zgemm(1.0, second.T, first.T, trans_a=2).T)
 
 
 def gram_matrix(circuit: Circuit, features: np.ndarray) -> np.ndarray:
@@ -26,10 +35,9 @@ def gram_matrix(circuit: Circuit, features: np.ndarray) -> np.ndarray:
     step = min(_GRAM_AMPLITUDES >> circuit.qubits, _MOST_ROWS)
     for start in range(0, len(features), step):
         rows, states = slice(start, start + step), simulator.states(features[start : start + step])
-        bras = states.conj()
         for other in range(start, len(features), step):
             kets = states if other == start else simulator.states(features[other : other + step])
-            block = _squared(bras @ kets.T)
+            block = overlaps(states, kets)
             gram[rows, other : other + step], gram[other : other + step, rows] = block, block.T
     return gram
 
@@ -73,9 +81,8 @@ class KernelMachine:
         """M's eigenvectors as bras, each times the root of its eigenvalue, the largest first."""
         bras = self.simulator.states(self.support)
         bras *= np.sqrt(self.weights)[:, None]
-        overlaps = bras.conj() @ bras.T
+        values, vectors = np.linalg.eigh(bras.conj() @ bras.T)
         np.conjugate(bras, out=bras)
-        values, vectors = np.linalg.eigh(overlaps)
         return vectors[:, values > 1e-14 * values[-1]][:, ::-1].conj().T @ bras
 
     def shares(self, features: np.ndarray, threads: int | None = None) -> np.ndarray:
@@ -83,9 +90,18 @@ class KernelMachine:
         return _squared(self.simulator.states(features, threads=threads) @ self.factor.T)
 
     def scores(self, features: np.ndarray, rank: int | None = None, threads: int | None = None) -> np.ndarray:
-        step = max(_SCORED_AMPLITUDES >> self.circuit.qubits, 64)
+        """With the first `rank` rows of the factor, or all. With `threads` of 1, work stays on the calling thread."""
+        step, factor = max(_SCORED_AMPLITUDES >> self.circuit.qubits, 64), self.factor[:rank]
         blocks = np.split(features, range(step, len(features), step))
-        return self.offset - np.concatenate([self.shares(block, threads)[:, :rank].sum(axis=1) for block in blocks])
+
+        def scored(block: np.ndarray) -> np.ndarray:
+            return self.offset - _squared(self.simulator.states(block, threads=1) @ factor.T).sum(axis=1)
+
+        if threads == 1:
+            return np.concatenate(list(map(scored, blocks)))
+        # BLAS's own threads would spin while the states are made.
+        with threadpool_limits(1, "blas"):
+            return np.concatenate(list(ordered_map(scored, blocks)))
 
 
 def _squared(amplitudes: np.ndarray) -> np.ndarray:

@@ -1,0 +1,206 @@
+"""Expressibility, entanglement capability and kernel variance of a circuit, from uniform angles and from events."""
+
+import logging
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qtrigger.events.errors import InputError
+from qtrigger.events.layout import FEATURE_COUNT
+from qtrigger.events.samples import Sample, file_sample
+from qtrigger.events.synthetic.susy import SUSY_SAMPLES, susy_source
+from qtrigger.heads.circuits import CircuitHead, QuantumHead
+from qtrigger.heads.kernels import ClusterHead, KernelHead
+from qtrigger.outputs import staged_folder
+from qtrigger.quantum.architectures import autoencoder_circuit, feature_map, reuploading_circuit
+from qtrigger.quantum.circuit import Circuit
+from qtrigger.quantum.distances import DistanceCircuit
+from qtrigger.quantum.metrics import LEAST_EVENTS, circuit_metrics
+from qtrigger.quantum.state_vector import MAX_QUBITS
+from qtrigger.report.tables import Report
+from qtrigger.studies.circuit_report import PLOTS, UNIFORM, circuit_plots, circuit_tables
+from qtrigger.studies.latent_events import (
+    LATENT_SIZES,
+    Files,
+    LatentSamples,
+    as_files,
+    by_latent_size,
+    generated_latents,
+    read_events,
+    stored_latents,
+)
+from qtrigger.studies.latent_settings import ENTANGLEMENTS, LAYERS, MAX_SIGNALS, CircuitStudy, checked
+from qtrigger.studies.results import study_files, write_study
+from qtrigger.studies.robustness import _samples as trigger_samples
+from qtrigger.trigger import Trigger
+
+NAMES = "kernel, qkmeans, qkmedians, qae-local, qae-nonlocal and reupload-1 to reupload-32"
+_BACKGROUND = "background"
+# A wide circuit takes fewer events, so that no sample has more amplitudes than this.
+_AMPLITUDES = 1 << 24
+_AUTOENCODER_LATENT_SIZE = 4
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """A circuit, its samples, and the way from so many of a sample's events to its features in radians."""
+
+    name: str
+    circuit: Circuit
+    samples: dict[str, Sample]
+    radians: Callable[[Sample, int], np.ndarray] = lambda sample, count: read_events(sample, 0, count)
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.circuit.qubits > MAX_QUBITS:
+            raise InputError(
+                f"{self.name}: has {self.circuit.qubits} qubits. These metrics need state vectors, of at most "
+                f"{MAX_QUBITS}; study a narrower circuit."
+            )
+        for sample in self.samples.values():
+            if sample.count < LEAST_EVENTS:
+                raise InputError(
+                    f"{sample.name}: has {sample.count} events; the metrics need {LEAST_EVENTS}. Add more."
+                )
+
+
+def study_circuit(
+    circuits: Sequence[str | Path | Trigger] | str | Path | Trigger,
+    out: str | Path,
+    *,
+    background: Files | str | Path = (),
+    signals: Mapping[str, str | Path] | None = None,
+    **settings: Any,
+) -> Report:
+    """Each circuit is a trigger or a model's name. With none, it scans the kernel's feature map.
+
+    A name gives an untrained circuit, which takes the events' values as radians. `settings` go to CircuitStudy.
+    """
+    study, background, signals = checked(CircuitStudy, settings), as_files(background), signals or {}
+    if (signals and not background) or len(signals) > MAX_SIGNALS or {UNIFORM, _BACKGROUND} & set(signals):
+        raise InputError(
+            f"signals need a --background, and names other than {UNIFORM} and {_BACKGROUND}; {MAX_SIGNALS} is the most."
+        )
+    asked = [circuits] if isinstance(circuits, str | Path | Trigger) else list(circuits) or ["kernel"]
+    if (study.latent_sizes or study.layers or study.entanglements) and "kernel" not in asked:
+        raise InputError(
+            "--latent-size, --layers and --entanglement scan the feature map; add `kernel` to the circuits."
+        )
+    subjects: list[_Subject] = []
+    for each in asked:
+        if each == "kernel":
+            subjects += _feature_maps(study, background, signals)
+        elif isinstance(each, str) and (named := _untrained(each, study, background, signals)):
+            subjects.append(named)
+        elif isinstance(each, Trigger) or Path(each).exists():
+            subjects.append(_trained(Trigger.open(each), background, signals))
+        else:
+            raise InputError(f"{each}: is no trigger folder, and no circuit's name. The names are {NAMES}.")
+
+    with staged_folder(Path(out), study_files("circuit", PLOTS)) as folder:
+        results = {"circuits": [_measure(subject, study) for subject in subjects]}
+        lead = "Metrics of each circuit's states, from uniform angles and from events."
+        write_study(folder, "circuit", lead, results, circuit_tables(results), circuit_plots(results))
+    return results
+
+
+def _measure(subject: _Subject, study: CircuitStudy) -> Report:
+    circuit, random = subject.circuit, np.random.default_rng(study.seed)
+    logging.getLogger("qtrigger").info("%s", subject.name)
+    count = min(study.events, _AMPLITUDES >> circuit.qubits)
+    features = {UNIFORM: random.uniform(0, 2 * np.pi, (count, circuit.features))}
+    features |= {name: subject.radians(sample, count)[:count] for name, sample in subject.samples.items()}
+    return {
+        "name": subject.name,
+        "qubits": circuit.qubits,
+        "synthetic": any(sample.synthetic for sample in subject.samples.values()),
+        **subject.settings,
+        "samples": {name: vars(circuit_metrics(circuit, each, random)) for name, each in features.items()},
+    }
+
+
+def _named(samples: LatentSamples | None) -> dict[str, Sample]:
+    return {_BACKGROUND: samples.background, **samples.signals} if samples else {}
+
+
+def _feature_maps(study: CircuitStudy, background: Files, signals: Mapping[str, str | Path]) -> Iterator[_Subject]:
+    """A width that the files lack has uniform angles alone."""
+    stored = by_latent_size(stored_latents((), background, signals)) if background else {}
+    sizes = study.latent_sizes or (*stored, *LATENT_SIZES)
+    depths, kinds = study.layers or LAYERS, study.entanglements or ENTANGLEMENTS
+    points = [(sizes[0], layers, kinds[0]) for layers in sorted(depths)]
+    points += [(sizes[0], depths[0], kind) for kind in kinds] + [(size, depths[0], kinds[0]) for size in sorted(sizes)]
+    for size, layers, kind in dict.fromkeys(points):
+        yield _Subject(
+            f"kernel, {size} qubits, L = {layers}, {kind}",
+            feature_map(2 * size, layers, kind),
+            _named(stored.get(size) if background else generated_latents(size, study.events, study.seed)),
+            settings={"layers": layers, "entanglement": kind},
+        )
+
+
+def _untrained(name: str, study: CircuitStudy, background: Files, signals: Mapping[str, str | Path]) -> _Subject | None:
+    """The circuit is as wide as the events need. Without files, they are toys with as many values as its recipe's."""
+
+    def samples(generated: dict[str, Sample]) -> tuple[dict[str, Sample], int]:
+        stored = stored_latents((), background, signals) if background else {}
+        if len(stored) > 1:
+            raise InputError(
+                f"{name} takes events of one shape; the files have {' and '.join(map(str, stored))} values."
+            )
+        found = _named(stored.popitem()[1]) if stored else generated
+        return found, found[_BACKGROUND].sources[0].features
+
+    if name == "qae-wide":
+        return _Subject(name, autoencoder_circuit(FEATURE_COUNT, "local"), {})
+    if name in ("qae-local", "qae-nonlocal"):
+        found, features = samples(_named(generated_latents(_AUTOENCODER_LATENT_SIZE, study.events, study.seed)))
+        return _Subject(name, autoencoder_circuit(features, "local" if name == "qae-local" else "nonlocal"), found)
+    if name in ("qkmeans", "qkmedians"):
+        found, features = samples(_named(generated_latents(LATENT_SIZES[0], study.events, study.seed)))
+        (size,) = by_latent_size({features: LatentSamples(None, found[_BACKGROUND], {})})
+        distances = DistanceCircuit("swap-test" if name == "qkmeans" else "interference", size)
+        # Untrained, the one centre is the mean jet.
+        centre = read_events(found[_BACKGROUND], 0, study.events).reshape(-1, size).mean(axis=0, keepdims=True)
+        angles = partial(_distance_angles, distances, centre)
+        return _Subject(name, distances.circuit, found, lambda sample, count: angles(read_events(sample, 0, count)))
+    if depth := re.fullmatch(r"reupload-([1-9]|[12]\d|3[012])", name):
+        found, features = samples(
+            {each: Sample((susy_source(each, study.events, study.seed),)) for each in SUSY_SAMPLES}
+        )
+        return _Subject(name, reuploading_circuit(features, int(depth[1])), found)
+    return None
+
+
+def _distance_angles(distances: DistanceCircuit, centres: np.ndarray, features: np.ndarray) -> np.ndarray:
+    return distances.features(features.reshape(-1, distances.size), centres)[0]
+
+
+def _trained(trigger: Trigger, background: Files, signals: Mapping[str, str | Path]) -> _Subject:
+    """Without files, the events are those that its build was tested on. A compiled model has none."""
+    head, front = trigger.detector.head, trigger.detector.front
+    angles: Callable[[np.ndarray], np.ndarray]
+    if isinstance(head, QuantumHead | CircuitHead):
+        circuit, angles = head.circuit, head.radians
+    elif isinstance(head, KernelHead):
+        circuit, angles = head.machine.circuit, np.asarray
+    elif isinstance(head, ClusterHead) and head.quantum:
+        circuit, angles = head.distances.circuit, partial(_distance_angles, head.distances, head.centres)
+    else:
+        raise InputError(f"{trigger.folder}: is a classical model, with no circuit. Name a quantum one.")
+
+    def radians(sample: Sample, count: int) -> np.ndarray:
+        return angles(front(sample.head(count).load(trigger.inputs, "reading").codes))
+
+    if "models" in trigger.record.recipe:
+        test, by_name = trigger_samples(trigger, background, signals)
+        samples = {_BACKGROUND: test, **by_name}
+    else:
+        files = {_BACKGROUND: background} | {name: [file] for name, file in signals.items()}
+        samples = {name: file_sample(each) for name, each in files.items() if each}
+    return _Subject(str(trigger.folder), circuit, samples, radians)

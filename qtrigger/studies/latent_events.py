@@ -1,0 +1,124 @@
+"""The events of a latent study at each latent size: from files of latents or of constituents, or from the generator."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from qtrigger.events.errors import InputError
+from qtrigger.events.files import expanded
+from qtrigger.events.jets import JETS, holds_constituents
+from qtrigger.events.samples import Sample, file_sample
+from qtrigger.events.synthetic.latents import LATENT_SIGNALS, latent_source
+from qtrigger.latents import encode_into
+from qtrigger.models.jet_autoencoder import JetSettings, load_encoder
+from qtrigger.trigger import fingerprint
+
+Files = Sequence[str | Path]
+# The first is the paper's reference.
+LATENT_SIZES = (8, 4, 16)
+_LARGEST = 1e6
+
+
+@dataclass(frozen=True)
+class LatentSamples:
+    """Without `training`, the first events of the background train."""
+
+    training: Sample | None
+    background: Sample
+    signals: dict[str, Sample]
+
+    @property
+    def synthetic(self) -> bool:
+        return any(each.synthetic for each in (self.training, self.background, *self.signals.values()) if each)
+
+
+def as_files(given: Files | str | Path) -> Files:
+    return [given] if isinstance(given, str | Path) else given
+
+
+def generated_latents(size: int, events: int, seed: int) -> LatentSamples:
+    def sample(name: str, part: int) -> Sample:
+        return Sample((latent_source(name, events, seed, part << 40, size),))
+
+    signals = {name: sample(name, 0) for name in LATENT_SIGNALS}
+    return LatentSamples(sample("background", 1), sample("background", 3), signals)
+
+
+def stored_latents(training: Files, background: Files, signals: Mapping[str, str | Path]) -> dict[int, LatentSamples]:
+    """The files, grouped by the number of values in an event. Each group of the background needs all the others."""
+    backgrounds = _by_features(background)
+
+    def matched(what: str, files: Files) -> dict[int, Sample]:
+        found = _by_features(files)
+        for features, sample in backgrounds.items():
+            if features not in found:
+                raise InputError(
+                    f"{sample.name}: its events have {features} values, and those of {what} "
+                    f"({', '.join(map(str, files))}) have {' or '.join(map(str, found))}. "
+                    "Give files of each shape, as a glob in quotes."
+                )
+        return found
+
+    trained = matched("the training", training) if training else {}
+    by_name = {name: matched(f"the signal {name}", [file]) for name, file in signals.items()}
+    tested = {fingerprint(source) for sample in backgrounds.values() for source in sample.sources}
+    for source in (source for sample in trained.values() for source in sample.sources):
+        if fingerprint(source) in tested:
+            raise InputError(
+                f"{source.name}: its events are in the test background too. "
+                "Leave out --training, and the first events of the background train while the rest test."
+            )
+    return {
+        features: LatentSamples(trained.get(features), sample, {name: each[features] for name, each in by_name.items()})
+        for features, sample in sorted(backgrounds.items())
+    }
+
+
+def _by_features(files: Files) -> dict[int, Sample]:
+    for file in filter(holds_constituents, expanded(files)):
+        raise InputError(f"{file}: holds jet constituents, where latents are needed. `data encode` makes them.")
+    sources = file_sample(files).sources
+    sizes = {source.features for source in sources}
+    return {size: Sample(tuple(source for source in sources if source.features == size)) for size in sizes}
+
+
+def by_latent_size(groups: Mapping[int, LatentSamples]) -> dict[int, LatentSamples]:
+    """The paper's reference size comes first."""
+    for features, samples in groups.items():
+        if features % JETS:
+            raise InputError(
+                f"{samples.background.name}: its events have {features} values; latents have shape (events, 2, size)."
+            )
+    ordered = sorted(groups, key=lambda features: features != JETS * LATENT_SIZES[0])
+    return {features // JETS: groups[features] for features in ordered}
+
+
+def encoded_latents(
+    folder: Path, training: Files, background: Files, signals: Mapping[str, str | Path], jets: JetSettings, seed: int
+) -> LatentSamples:
+    """Trains an autoencoder on a share of the training files, or else of the background. That share goes no further."""
+    logging.getLogger("qtrigger").info("training the autoencoder of latent size %d", jets.latent_size)
+    learnt = encode_into(folder, training or background, signals, jets, seed)
+    files: list[Files] = [[], [learnt.background]]
+    if training:
+        tested = encode_into(folder / "test", background, {}, jets, seed, load_encoder(learnt.encoder))
+        files = [[learnt.background], [tested.background]]
+    return stored_latents(files[0], files[1], learnt.signals)[JETS * jets.latent_size]
+
+
+def read_events(sample: Sample, start: int, stop: int) -> np.ndarray:
+    """Those of the events that there are, in the files' order."""
+    parts = []
+    for source in sample.sources:
+        first, last = max(start, 0), min(stop, source.count)
+        if first < last:
+            parts.append(np.asarray(source.read(first, last), np.float64))
+            for event in np.flatnonzero(~(np.abs(parts[-1]) < _LARGEST).all(axis=1))[:1]:
+                raise InputError(
+                    f"{source.name}: event {first + event:,} has NaN, or a value beyond {_LARGEST:g}. Remove it."
+                )
+        start, stop = start - source.count, stop - source.count
+    return np.concatenate(parts)

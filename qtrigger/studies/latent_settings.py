@@ -1,0 +1,50 @@
+"""What the latent and circuit studies may be asked for."""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import Field, ValidationError
+
+from qtrigger.events.errors import InputError
+from qtrigger.events.jets import MAX_LATENT_SIZE
+from qtrigger.events.settings import Count, Settings
+from qtrigger.model_settings import Layers
+from qtrigger.quantum.architectures import Entanglement
+from qtrigger.quantum.kernel import MAX_TRAINING_EVENTS
+from qtrigger.quantum.metrics import LEAST_EVENTS
+
+# The first value of a scan is the reference, at which the other scans hold that setting.
+LAYERS = (3, 1, 2, 4, 5, 6)
+ENTANGLEMENTS: tuple[Entanglement, ...] = ("chain", "ne0", "ne1", "fe")
+MAX_SIGNALS = 12
+
+Events = Annotated[int, Field(ge=LEAST_EVENTS, le=1_000_000)]
+Checked = TypeVar("Checked", bound=Settings)
+
+
+class _MapScans(Settings):
+    latent_sizes: tuple[Annotated[int, Field(ge=1, le=MAX_LATENT_SIZE)], ...] = ()
+    layers: tuple[Layers, ...] = ()
+    entanglements: tuple[Entanglement, ...] = ()
+    seed: int = Field(default=0, ge=0, lt=1 << 32)
+
+
+class CircuitStudy(_MapScans):
+    events: Events = 20_000
+
+
+class LatentStudy(_MapScans):
+    models: tuple[str, ...] = ()
+    training_sizes: tuple[Annotated[int, Field(ge=2, le=MAX_TRAINING_EVENTS)], ...] = ()
+    ranks: tuple[Count, ...] = ()
+    events: Events = 50_000
+    wide_events: Events = 2000
+    shots: int | None = Field(default=None, ge=1, le=10**12)
+
+
+def checked(kind: type[Checked], given: dict[str, Any]) -> Checked:
+    """A setting of None takes its default."""
+    try:
+        return kind(**{key: value for key, value in given.items() if value is not None})
+    except ValidationError as error:
+        lines = (f"{each['loc'][0]}: {each['msg']}; {each['input']!r} was given." for each in error.errors())
+        raise InputError("\n".join(lines)) from None
