@@ -2,44 +2,20 @@
 
 import bisect
 import math
-from dataclasses import dataclass
 from fractions import Fraction
 
-from scipy.special import betaincinv
-
 from qtrigger.calibration.counts import ScoreCounts
+from qtrigger.calibration.efficiencies import Passing as Passing
+from qtrigger.calibration.efficiencies import Weighed
 from qtrigger.events.errors import InputError
 
 LEAST_PASSING = 10
 
 
-@dataclass(frozen=True)
-class Passing:
-    """`passed` of `events`, with the 95% Clopper-Pearson interval of that efficiency."""
-
-    events: int
-    passed: int
-    efficiency: float
-    interval: tuple[float, float]
-
-    @staticmethod
-    def of(passed: int, events: int) -> "Passing":
-        low = float(betaincinv(passed, events - passed + 1, 0.025)) if passed else 0.0
-        return Passing(events, passed, passed / events, (low, upper_limit(passed, events, 0.975)))
-
-    @staticmethod
-    def at(counts: ScoreCounts, threshold: float) -> "Passing":
-        return Passing.of(int(counts.at_least(threshold)), counts.events)
-
-
-def upper_limit(passed: int, events: int, confidence: float) -> float:
-    return float(betaincinv(passed + 1, events - passed, confidence)) if passed < events else 1.0
-
-
 def events_needed(efficiency: float) -> int:
     if not 0 < efficiency < 1:
         raise InputError(f"an efficiency lies between 0 and 1, as in 1e-5; {efficiency:g} does not.")
-    return math.ceil(LEAST_PASSING / _exactly(efficiency))
+    return math.ceil(LEAST_PASSING / exactly(efficiency))
 
 
 def loosest_needed(events: int) -> str:
@@ -59,17 +35,22 @@ def require_events(efficiency: float, events: int, origin: str) -> None:
         )
 
 
+def require_confidence(confidence: float | None) -> None:
+    if confidence is not None and not 0.5 <= confidence < 1:
+        raise InputError(f"a confidence lies from 0.5 to below 1, as in 0.95; {confidence:g} does not.")
+
+
 def allowed_events(efficiency: float, events: int, confidence: float | None = None) -> int:
     """How many may pass. With a confidence, their one-sided upper limit meets the efficiency."""
-    allowed = math.floor(_exactly(efficiency) * events)
+    allowed = math.floor(exactly(efficiency) * events)
     if confidence is None:
         return allowed
-    if not 0.5 <= confidence < 1:
-        raise InputError(f"a confidence lies from 0.5 to below 1, as in 0.95; {confidence:g} does not.")
-    allowed = (
-        bisect.bisect_right(range(allowed + 1), efficiency, key=lambda passed: upper_limit(passed, events, confidence))
-        - 1
-    )
+    require_confidence(confidence)
+
+    def upper_limit(passed: int) -> float:
+        return Weighed(events, passed, (passed, passed), (events, events)).upper_limit(confidence)
+
+    allowed = bisect.bisect_right(range(allowed + 1), efficiency, key=upper_limit) - 1
     if allowed < 1:
         raise InputError(
             f"{events:,} events cannot show an efficiency under {efficiency:g} at a confidence of {confidence:g}."
@@ -86,15 +67,18 @@ def lowest_threshold(counts: ScoreCounts, allowed: int) -> int:
 def find_threshold(counts: ScoreCounts, efficiency: float, confidence: float | None, origin: str) -> int:
     threshold = lowest_threshold(counts, allowed_events(efficiency, counts.events, confidence))
     if not counts.at_least(threshold):
-        tied = int(counts.counts[-1])
-        raise InputError(
-            f"the score of {origin} saturates: {tied:,} of {counts.events:,} background events share its highest "
-            f"value, so no cut reaches {efficiency:g}.\n"
-            f"Widen its ranges, or ask for an efficiency above {tied / counts.events:.2g}."
-        )
+        raise saturation(origin, int(counts.counts[-1]), counts.events, efficiency)
     return threshold
 
 
-def _exactly(efficiency: float) -> Fraction:
+def saturation(origin: str, tied: int, events: int, efficiency: float) -> InputError:
+    return InputError(
+        f"the score of {origin} saturates: {tied:,} of {events:,} background events share its highest "
+        f"value, so no cut reaches {efficiency:g}.\n"
+        f"Widen its ranges, or ask for an efficiency above {tied / events:.2g}."
+    )
+
+
+def exactly(efficiency: float) -> Fraction:
     """The decimal number that was meant: 1e-5 of 1e7 is 100, whichever way the float falls."""
     return Fraction(f"{efficiency:.12g}")

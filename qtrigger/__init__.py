@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from qtrigger.compiling import compile as compile
     from qtrigger.cuts import calibrate as calibrate
+    from qtrigger.cuts import calibrate_scores as calibrate_scores
     from qtrigger.data import convert as convert
     from qtrigger.data import inspect as inspect
     from qtrigger.data import simulate_to_file as simulate_to_file
@@ -33,6 +34,7 @@ _MODULES = {
     "Trigger": "trigger",
     "build": "pipeline",
     "calibrate": "cuts",
+    "calibrate_scores": "cuts",
     "compare_recorded": "recorded",
     "compile": "compiling",
     "convert": "data",

@@ -1,25 +1,55 @@
-"""Sets a trigger's thresholds on the emulator's integer scores, which are the hardware's."""
+"""Sets thresholds: on a trigger's integer scores, which are the hardware's, or on the scores of any other model."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from qtrigger.calibration.counts import ScoreCounts
-from qtrigger.calibration.rates import rate_hz
-from qtrigger.calibration.thresholds import Passing, allowed_events, find_threshold, require_events
+from qtrigger.calibration.efficiencies import Passing
+from qtrigger.calibration.histograms import keys_of
+from qtrigger.calibration.rates import input_rate_hz, rate_hz
+from qtrigger.calibration.search import Batch, Stream
+from qtrigger.calibration.thresholds import find_threshold
+from qtrigger.calibration.working_points import Request, WorkingPoint, require_reach, set_points, target_efficiencies
+from qtrigger.events.cluster import cluster
 from qtrigger.events.errors import InputError
-from qtrigger.streaming import stream_scores
+from qtrigger.events.files import expanded, score_array, score_source
+from qtrigger.events.samples import Chunk, Sample
+from qtrigger.events.sources import Source
+from qtrigger.events.weights import PILEUP, WEIGHT, with_pileup, with_weights
+from qtrigger.outputs import staged_folder
 from qtrigger.toolchain.program import Program
 from qtrigger.trigger import Events, Threshold, Trigger, as_sample
 
+Values = str | Path | np.ndarray | None
+_UNNAMED = "nominal"
+
 
 @dataclass(frozen=True)
-class Calibrated(Threshold):
-    """A threshold with what else its run found. `training_files` names inputs that the training also drew from."""
+class Calibrated(WorkingPoint):
+    """The first working point, all of them, and what else the run found.
 
-    rate_hz: float | None
+    `weights` says where those came from. `training_files` names inputs that the training also drew from.
+    """
+
+    working_points: list[WorkingPoint]
+    confidence: float | None
+    input_rate_hz: float | None
+    weights: str | None
+    synthetic: bool
+    offline_objects: bool
     saturated_values: int
-    training_files: list[str]
-    saved: bool
+    curve: list[dict[str, Any]]
+    pileup: dict[str, Any] | None
+    pure: bool = False
+    program_hash: str | None = None
+    training_files: Sequence[str] = ()
+    port: int | None = None
+    saved: bool = False
 
 
 def set_threshold(
@@ -30,70 +60,146 @@ def set_threshold(
     confidence: float | None,
     synthetic: bool,
     port: int = 0,
+    offline_objects: bool = False,
 ) -> Threshold:
     threshold = find_threshold(counts, efficiency, confidence, name)
     value = threshold * 2.0**-program.score_format.fraction
-    return Threshold(
-        port,
-        program.hash,
-        efficiency,
-        confidence,
-        threshold,
-        value,
-        **vars(Passing.at(counts, threshold)),
-        synthetic=synthetic,
-    )
+    passing = vars(Passing.at(counts, threshold))
+    marks = {"synthetic": synthetic, "offline_objects": offline_objects}
+    return Threshold(port, program.hash, efficiency, confidence, threshold, value, **passing, **marks)
 
 
 def calibrate(
     trigger: Trigger | str | Path,
     events: Events,
     *,
-    efficiency: float | None = None,
-    rate: str | float | None = None,
-    input_rate: str | float | None = None,
-    confidence: float | None = None,
     port: int = 0,
     save: bool = False,
     codes: bool = False,
+    unit: str | None = None,
+    menu: str | Path | None = None,
+    **settings: Any,
 ) -> Calibrated:
-    """The lowest threshold that passes at most `efficiency` of the background events, or `rate` of `input_rate`.
+    """The lowest thresholds that meet the targets on background events. The settings are `calibrate_scores`'s.
 
-    With neither, the efficiency is the one that the trigger was built for. `save` stores the threshold for `port`.
+    With no target, the efficiency is the one that the trigger was built for. With a `menu`, targets are pure: what the
+    trigger adds to that menu. `save` stores the working points for `port` and the ports after it.
     """
-    trigger, sample = Trigger.open(trigger), as_sample(events, codes)
-    input_hz = None if input_rate is None else rate_hz(input_rate)
-    if rate is not None:
-        if efficiency is not None:
-            raise InputError("give --efficiency or --rate, not both.")
-        if input_hz is None:
-            raise InputError(
-                "--rate needs --input-rate, the rate at which events like these arrive; it is never assumed."
-            )
-        if rate_hz(rate) >= input_hz:
-            raise InputError(f"the rate, {rate}, must be below the input rate, {input_rate}.")
-        efficiency = rate_hz(rate) / input_hz
-    elif efficiency is None:
-        efficiency = trigger.record.recipe["calibration"]["efficiency"]
-    if not 0 <= port < trigger.program.threshold_ports:
+    trigger = Trigger.open(trigger)
+    program, count = trigger.program, len(settings.get("points") or [None])
+    if not 0 <= port <= program.threshold_ports - (count if save else 1):
         raise InputError(
-            f"{trigger.folder}: has the threshold ports 0 to {trigger.program.threshold_ports - 1}, not {port}."
+            f"{trigger.folder}: has the threshold ports 0 to {program.threshold_ports - 1}, "
+            f"not {port if port < 0 or not save else port + count - 1}."
         )
+
+    def batch(chunk: Chunk, left: np.ndarray | None = None) -> Batch:
+        scores = trigger.emulator.scores(chunk.codes, threads=1)
+        return Batch(keys_of(scores), chunk.extras.get(WEIGHT), chunk.extras.get(PILEUP), left, chunk.saturated)
+
+    def stream(sample: Sample) -> Stream:
+        if menu is None:
+            return lambda work: sample.map(trigger.inputs, lambda chunk: work(batch(chunk)), "calibrating")
+        from qtrigger.menus.rates import beside_menu
+
+        return beside_menu(menu, sample, trigger.inputs, batch)
+
+    sample = as_sample(events, codes, trigger.reading(unit, background_only=True))
     sample.require_features(len(trigger.inputs.fields), trigger.inputs.objects)
-    require_events(efficiency, sample.count, sample.name)
-    allowed_events(efficiency, sample.count, confidence)
     reused = trigger.trained_on(sample)
     if save and reused:
         raise InputError(
             f"{reused[0]}: {trigger.name} was trained on some of its events, so a threshold from it is not stored."
         )
+    if all(settings.get(key) is None for key in ("efficiency", "rate")) and not settings.get("points"):
+        settings["efficiency"] = trigger.record.recipe.get("calibration", {}).get("efficiency")
 
-    name, emulator = trigger.name, trigger.emulator
-    scored = stream_scores(sample, trigger.inputs, lambda rows: {name: emulator.scores(rows, threads=1)}, "calibrating")
-    cut = set_threshold(name, trigger.program, scored.counts[name], efficiency, confidence, sample.synthetic, port)
-    if save:
-        trigger.with_threshold(cut)
-    achieved_hz = None if input_hz is None else cut.efficiency * input_hz
-    return Calibrated(
-        **vars(cut), rate_hz=achieved_hz, saturated_values=scored.saturated_values, training_files=reused, saved=save
-    )
+    def finish(done: Calibrated) -> None:
+        for point in done.working_points:
+            if point.threshold > program.score_format.range[1]:
+                raise InputError(
+                    f"{trigger.name}: the fitted tail puts the cut past the highest score that it can give."
+                )
+        for at, point in enumerate(done.working_points if save else (), port):
+            shared = asdict(point).keys() & Threshold.__dataclass_fields__.keys()
+            marks = {key: getattr(done, key) for key in ("confidence", "synthetic", "offline_objects", "pure")}
+            trigger.with_threshold(Threshold(at, program.hash, **{key: getattr(point, key) for key in shared}, **marks))
+
+    facts = {"pure": bool(menu), "program_hash": program.hash, "training_files": reused, "port": port, "saved": save}
+    return _calibrate(sample, stream, 2.0**-program.score_format.fraction, facts, finish, **settings)
+
+
+def calibrate_scores(scores: Events, *, column: str | None = None, **settings: Any) -> Calibrated:
+    """Thresholds on one score an event, from any model: an array, or .npy files, tables or columns of event files.
+
+    The target is `efficiency`, `rate`, or `points`, which maps names to efficiencies or to rates such as "300Hz".
+    The other settings are `input_rate` or `bunches`, `confidence`, `weights`, `pileup`, `extrapolate`, `out` and
+    `scheduler`; docs/thresholds.md describes them.
+    """
+    if isinstance(scores, np.ndarray):
+        sample = Sample((score_array(scores),))
+    else:
+        files = expanded([scores] if isinstance(scores, str | Path) else scores)
+        sample = Sample(tuple(score_source(file, column) for file in files))
+    whole = all(np.can_cast(source.read(0, 1).dtype, np.int64) for source in sample.sources)
+
+    def batch(source: Source, first: int, values: np.ndarray) -> Batch:
+        if len(wrong := np.flatnonzero(~np.isfinite(values))):
+            raise InputError(
+                f"{source.name}: the score of event {first + wrong[0]:,} is {values[wrong[0]]}; it must be finite."
+            )
+        extras = source.extras(first, first + len(values))
+        return Batch(keys_of(values if whole else values.astype(np.float64)), extras.get(WEIGHT), extras.get(PILEUP))
+
+    def stream(sample: Sample) -> Stream:
+        def one_pass(work: Callable[[Batch], Any]) -> Iterator[Any]:
+            return sample.map_values(
+                lambda source, first, rows, _: work(batch(source, first, rows[:, 0])), "calibrating"
+            )
+
+        return one_pass
+
+    return _calibrate(sample, stream, 1.0 if whole else None, {}, lambda done: None, **settings)
+
+
+def _calibrate(
+    sample: Sample,
+    stream: Callable[[Sample], Stream],
+    step: float | None,
+    facts: dict[str, Any],
+    finish: Callable[[Calibrated], None],
+    *,
+    efficiency: float | None = None,
+    rate: str | float | None = None,
+    points: Mapping[str, str | float] | None = None,
+    input_rate: str | float | None = None,
+    bunches: int | None = None,
+    confidence: float | None = None,
+    weights: Values = None,
+    pileup: Values = None,
+    extrapolate: bool = False,
+    out: str | Path | None = None,
+    scheduler: str | None = None,
+) -> Calibrated:
+    if (efficiency is not None) + (rate is not None) + bool(points) != 1:
+        raise InputError("give one of --efficiency, --rate and --point.")
+    input_hz = input_rate_hz(input_rate, bunches)
+    points = points or {_UNNAMED: str(efficiency) if rate is None else f"{rate_hz(rate):.15g}Hz"}
+    request = Request(target_efficiencies(points, input_hz), confidence, extrapolate, input_hz, step, sample.name)
+    sample, weighted = with_weights(sample, weights)
+    # Pile-up takes a second pass, so it is looked for only when there is a page to show it on.
+    sample, piled = with_pileup(sample, pileup) if out or pileup is not None else (sample, None)
+    require_reach(request, sample.count, bool(weighted))
+    with ExitStack() as stack:
+        if out:
+            from qtrigger.cuts_report import FILES, write_calibration
+
+            folder = stack.enter_context(staged_folder(Path(out), FILES))
+        with cluster(scheduler):
+            found, curves, saturated = set_points(stream(sample), request, bool(piled))
+        marks = confidence, input_hz, weighted, sample.synthetic, sample.offline, saturated
+        done = Calibrated(*vars(found[0]).values(), found, *marks, **curves, **facts)
+        finish(done)
+        if out:
+            write_calibration(folder, asdict(done))
+    return done

@@ -42,6 +42,7 @@ class Evaluation:
                     wanted.efficiency,
                     wanted.confidence,
                     synthetic,
+                    offline_objects=data.calibration.offline,
                 )
             )
             for name, trigger in triggers.items()
@@ -123,7 +124,13 @@ class Evaluation:
 
 
 def _described(sample: Sample, saturated: int) -> dict[str, Any]:
-    return {"source": sample.name, "synthetic": sample.synthetic, "events": sample.count, "saturated_values": saturated}
+    return {
+        "source": sample.name,
+        "synthetic": sample.synthetic,
+        "offline_objects": sample.offline,
+        "events": sample.count,
+        "saturated_values": saturated,
+    }
 
 
 def _float_counts(trigger: Trigger, codes: np.ndarray) -> ScoreCounts:

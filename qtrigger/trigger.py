@@ -47,6 +47,10 @@ class Threshold:
     efficiency: float
     interval: tuple[float, float]
     synthetic: bool
+    name: str = "nominal"
+    offline_objects: bool = False
+    extrapolated: bool = False
+    pure: bool = False
 
 
 @dataclass(frozen=True)

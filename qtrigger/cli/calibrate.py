@@ -1,4 +1,4 @@
-import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -7,35 +7,52 @@ import click
 import qtrigger
 from qtrigger.cli import options
 
+_OF_TRIGGERS = ("save", "port", "codes", "unit", "menu")
+
 
 @click.command("calibrate")
-@click.argument("trigger", type=options.PATH)
-@click.argument("files", nargs=-1, required=True)
+@click.argument("paths", nargs=-1, required=True, metavar="TRIGGER FILE... | SCORES...")
 @click.option("--efficiency", type=float, help="The share of these events that may pass.  [default: the build's]")
-@click.option("--rate", help="The rate that may pass, as in 300Hz or 1.5kHz. Needs --input-rate.")
-@click.option("--input-rate", help="The rate at which events like these arrive, as in 30.9MHz.")
-@click.option("--confidence", type=float, help="Make the upper limit at this confidence meet the target.")
-@click.option("--save", is_flag=True, help="Store the threshold in the trigger's folder.")
-@click.option("--port", default=0, show_default=True, help="The threshold port to store it for.")
+@click.option("--rate", help="The rate that may pass, as in 300Hz or 1.5kHz. Needs --input-rate or --bunches.")
+@click.option(
+    "--point",
+    "points",
+    multiple=True,
+    metavar="NAME=TARGET",
+    callback=options.named_values,
+    help="A working point, as in Tight=300Hz or Loose=1e-4. Repeatable.",
+)
+@options.input_rate
+@options.bunches
+@options.confidence
+@click.option("--menu", type=options.PATH, help="Make the targets pure: what the trigger adds to this menu.")
+@click.option("--extrapolate", is_flag=True, help="Fit the tail where the events are too few for a target.")
+@options.weights
+@click.option("--pileup", metavar="NAME", help="The column of pile-up, or a .npy file.  [default: by name, with --out]")
+@click.option("--column", metavar="NAME", help="The column of a table that holds the scores.")
+@click.option("--out", type=options.PATH, help="A folder for the plots against threshold and pile-up.")
+@click.option("--save", is_flag=True, help="Store the thresholds in the trigger's folder.")
+@click.option("--port", default=0, show_default=True, help="The threshold port for the first of them.")
 @options.codes
+@options.unit
+@options.scheduler
 @options.as_json
-def command(trigger: Path, files: tuple[str, ...], as_json: bool, **settings: Any) -> None:
-    """Set a threshold on background events."""
-    cut = qtrigger.calibrate(trigger, files, **settings)
-    for file in cut.training_files:
+def command(paths: tuple[str, ...], column: str | None, as_json: bool, **settings: Any) -> None:
+    """Set thresholds on background events, or on files of scores from any model."""
+    from qtrigger.cuts_report import calibration_table
+
+    if Path(paths[0]).is_dir():
+        if column or len(paths) == 1:
+            raise click.UsageError("a trigger takes FILES of background events, and no --column.")
+        done = qtrigger.calibrate(paths[0], paths[1:], **settings)
+        closing = f"{done.saturated_values:,} input values saturated. " + (
+            f"Stored from port {done.port}." if done.saved else "Not stored; --save does that."
+        )
+    else:
+        if given := [key for key in _OF_TRIGGERS if settings.pop(key)]:
+            raise click.UsageError(f"--{given[0]} needs a trigger, and {paths[0]} is not a folder.")
+        done, closing = qtrigger.calibrate_scores(paths, column=column, **settings), ""
+    for file in done.training_files:
         click.echo(f"warning: the trigger was trained on part of {file}, so this threshold cannot be stored.", err=True)
-    if as_json:
-        click.echo(json.dumps(vars(cut)))
-        return
-    click.echo(
-        f"Threshold {cut.threshold} (score {cut.threshold_value:.6g}) "
-        f"passes {cut.passed:,} of {cut.events:,}{' synthetic' * cut.synthetic} events."
-    )
-    rate = "" if cut.rate_hz is None else f", or {cut.rate_hz:,.4g} Hz"
-    click.echo(
-        f"That is {cut.efficiency:.3g}{rate}; the 95% interval is {cut.interval[0]:.3g} to {cut.interval[1]:.3g}."
-    )
-    click.echo(
-        f"{cut.saturated_values:,} input values saturated. "
-        + (f"Stored for port {cut.port}." if cut.saved else "Not stored; --save does that.")
-    )
+    closing += f" Wrote {settings['out'] / 'calibration.html'}." if settings["out"] else ""
+    options.show(asdict(done), as_json, lambda: [calibration_table(asdict(done))], closing.strip())

@@ -28,14 +28,18 @@ class _Count(click.ParamType):
 COUNT = _Count()
 
 
-def _named_files(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, Path]:
+def named_values(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
     named = {}
     for value in values:
-        name, _, file = value.partition("=")
-        if not name or not file or name in named:
-            raise click.BadParameter(f"{value!r}: write NAME=FILE, with each name once, as in a4l=a4l.h5.")
-        named[name] = Path(file).expanduser()
+        name, _, given = value.partition("=")
+        if not name or not given or name in named:
+            raise click.BadParameter(f"{value!r}: write {parameter.metavar}, with each name once.")
+        named[name] = given
     return named
+
+
+def named_files(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, Path]:
+    return {name: Path(file).expanduser() for name, file in named_values(context, parameter, values).items()}
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
@@ -48,6 +52,9 @@ weights = click.option(
     metavar="NAME",
     help="The column of event weights, a .npy file of them, or none.  [default: found by name]",
 )
+input_rate = click.option("--input-rate", help="The rate at which events like these arrive, as in 30.9MHz.")
+bunches = click.option("--bunches", type=int, help="Colliding bunches, which give the input rate of zero-bias events.")
+confidence = click.option("--confidence", type=float, help="Make the upper limit at this confidence meet the target.")
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, not on this machine's cores."
 )
@@ -60,7 +67,7 @@ signals = click.option(
     "signals",
     multiple=True,
     metavar="NAME=FILE",
-    callback=_named_files,
+    callback=named_files,
     help="A signal, used only to judge. Repeatable.",
 )
 models = click.option(

@@ -19,6 +19,8 @@ class Table:
 def synthetic_label(report: Report) -> str:
     samples = [*report["background"].values(), *report["signals"].values()]
     flags = {sample["synthetic"] for sample in samples}
+    if any(sample.get("offline_objects") for sample in samples):
+        return " (offline objects)"
     return "" if flags == {False} else " (synthetic events)" if flags == {True} else " (partly synthetic events)"
 
 

@@ -69,6 +69,6 @@ def test_auc_is_the_mann_whitney_statistic_and_the_curve_counts_events():
 
 def test_rates_take_units_and_refuse_the_ambiguous():
     assert [rate_hz(text) for text in ("300Hz", "1.5 kHz", "30.9MHz", "3e2", 12.5)] == [300, 1500, 30.9e6, 300, 12.5]
-    for text in ("40mHz", "1,5kHz", "-3Hz", "0", "fast", "nan"):
+    for text in ("40mHz", "1,500Hz", "-3Hz", "0", "fast", "nan"):
         with pytest.raises(InputError):
             rate_hz(text)
