@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 ROOT = Path(__file__).parents[1]
 OUT = ROOT / "out" / "bench"
 DATA = Path(os.environ.get("QTRIGGER_DATA", ROOT.parent / "shared" / "data"))
@@ -31,6 +33,10 @@ def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def in_batches(function: Any, rows: np.ndarray, batch: int) -> np.ndarray:
+    return np.concatenate([function(rows[start : start + batch]) for start in range(0, len(rows), batch)])
 
 
 @contextmanager

@@ -2,9 +2,11 @@
 
 import sys
 
+import classifiers
 import commands
 import detection
 import firmware
+import jets
 import spectra
 import speed
 from common import DATA, OUT, Row
@@ -21,11 +23,15 @@ BENCHMARKS = {
     "speed": speed.speed,
     "firmware": firmware.firmware,
     "detection": detection.detection,
+    "susy": classifiers.susy,
+    "simulator": classifiers.simulator,
+    "folded": classifiers.folded,
+    "jets": jets.jets,
     "paper": detection.paper,
     "smearing": detection.smearing,
     "spectra": generator_spectra,
 }
-NEED_DATA = {"detection", "paper", "smearing", "spectra"}
+NEED_DATA = {"detection", "susy", "paper", "smearing", "spectra"}
 
 
 def main(names: list[str]) -> int:

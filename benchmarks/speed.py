@@ -4,11 +4,10 @@ import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx_peer
-from common import Row, best_seconds, default_build, one_core
+from common import Row, best_seconds, default_build, in_batches, one_core
 
 import qtrigger
 from qtrigger.quantum.architectures import autoencoder_circuit
@@ -20,17 +19,13 @@ EVENTS = 1 << 20
 C_EVENTS = 1 << 13
 
 
-def _in_batches(function: Any, rows: np.ndarray, batch: int) -> np.ndarray:
-    return np.concatenate([function(rows[start : start + batch]) for start in range(0, len(rows), batch)])
-
-
 def _emulator(trigger: Trigger, values: np.ndarray) -> Iterator[Row]:
     codes, program = trigger.inputs.digitise(values)[0], trigger.program
     expected, as_floats = trigger.emulator.scores(codes), codes.astype(np.float32)
     runtime = onnx_peer.session(program)
     # The peer gets whichever batch size suits it best.
     batched = [
-        partial(_in_batches, lambda rows: runtime.run(None, {"codes": rows})[0], as_floats, batch)
+        partial(in_batches, lambda rows: runtime.run(None, {"codes": rows})[0], as_floats, batch)
         for batch in (512, 2048, 8192)
     ]
     wrong = int(np.sum(batched[0]()[:, 0] != expected))
@@ -65,7 +60,7 @@ def _circuit() -> Iterator[Row]:
     parameters, angles = random.uniform(-3, 3, circuit.parameters), random.uniform(0, np.pi, (1 << 18, 8))
     train, jitted = TensorTrain.of(circuit), jax.jit(score_function(circuit))
     batched = [
-        partial(_in_batches, lambda rows: np.asarray(jitted(rows, parameters)), angles, batch)
+        partial(in_batches, lambda rows: np.asarray(jitted(rows, parameters)), angles, batch)
         for batch in (256, 1024, 8192)
     ]
     np.testing.assert_allclose(batched[0](), train.scores(parameters, angles), atol=1e-10, rtol=0)

@@ -30,21 +30,24 @@ class Share:
     """The events that a shuffle of `total` puts in places `start` to `stop`.
 
     Event i goes to place (stride * i + shift) mod total, so shares have exact sizes, need no memory, and draw evenly
-    from files that are sorted by process or by time.
+    from files that are sorted by process or by time. The first `unshuffled` events keep their places.
     """
 
     total: int
     seed: int
     start: int
     stop: int
+    unshuffled: int = 0
 
     def holds(self, events: np.ndarray) -> np.ndarray:
-        random = np.random.default_rng([self.seed, self.total])
+        random, total = np.random.default_rng([self.seed, self.total]), self.total - self.unshuffled
         # Near the golden section, multiples of the stride are spread most evenly.
-        stride = int(self.total * random.uniform(0.6179, 0.6181))
-        while math.gcd(stride, self.total) != 1:
+        stride = int(total * random.uniform(0.6179, 0.6181))
+        while math.gcd(stride, total) != 1:
             stride += 1
-        place = (events * stride + random.integers(self.total)) % self.total
+        place = (events * stride + random.integers(total)) % total + self.unshuffled
+        if self.unshuffled:
+            place = np.where(events < self.unshuffled, events, place)
         return (place >= self.start) & (place < self.stop)
 
 
@@ -96,12 +99,15 @@ class Sample:
         """Whether some objects were reconstructed offline, and so are not what Level 1 saw."""
         return any(source.offline for source in self.sources)
 
-    def split(self, counts: list[int], seed: int) -> list["Sample"]:
+    def split(self, counts: list[int], seed: int, unshuffled: int = 0) -> list["Sample"]:
         """Disjoint shares of the given sizes."""
         if self.count > MAX_EVENTS:
             raise InputError(f"{self.name}: {self.count:,} events are more than the {MAX_EVENTS:,} that can be split.")
         edges = np.cumsum([0, *counts]).tolist()
-        return [replace(self, share=Share(self.count, seed, *edges[part : part + 2])) for part in range(len(counts))]
+        return [
+            replace(self, share=Share(self.count, seed, edges[part], edges[part + 1], unshuffled))
+            for part in range(len(counts))
+        ]
 
     def head(self, count: int) -> "Sample":
         """At most `count` of the events; of a share, ones drawn evenly from all of it."""

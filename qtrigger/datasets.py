@@ -69,7 +69,7 @@ def _shares(recipe: Recipe, background: Sample, signals: dict[str, Sample]) -> D
                 f"{sample.name}: {sample.count:,} events are too few. "
                 f"Training takes {sizes[0]:,} of them and needs at least {LEAST_TRAINING_EVENTS}."
             )
-        return sample.split(sizes, recipe.seed)
+        return sample.split(sizes, recipe.seed, sizes[0] * recipe.data.train_on_first)
 
     training, calibration, test = split(background)
     if not recipe.supervised:

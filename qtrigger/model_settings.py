@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from qtrigger.events.settings import Count, Positive, Settings
+from qtrigger.events.settings import Count, Positive, Settings, Weight
 from qtrigger.models.settings import AutoencoderSettings, ClassifierSettings, VariationalSettings
 from qtrigger.quantum.architectures import Entanglement, Entangler
 from qtrigger.quantum.kernel import MAX_TRAINING_EVENTS
@@ -43,7 +43,9 @@ class QuantumAutoencoder(_AnyModel):
 class ReuploadingTraining(CircuitTraining):
     steps: int = Field(default=1000, ge=0)
     batch: Count = 512
-    learning_rate: Positive = 0.15
+    learning_rate: Positive = 0.1
+    start_spread: Positive = 0.2
+    prior_weight: Weight = 1.0
 
 
 class ReuploadingSurrogate(CircuitSurrogate):

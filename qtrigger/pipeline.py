@@ -11,6 +11,7 @@ from qtrigger.budget import meet_budgets
 from qtrigger.datasets import Datasets, input_format, open_datasets, require_calibration_events
 from qtrigger.evaluation import Evaluation
 from qtrigger.events.codes import InputFormat
+from qtrigger.events.jets import holds_constituents
 from qtrigger.firmware import verification_events, write_and_verify
 from qtrigger.models.baselines import Baselines
 from qtrigger.outputs import staged_folder
@@ -21,6 +22,7 @@ from qtrigger.toolchain.tools import require_compiler
 from qtrigger.training import Trainer
 from qtrigger.trigger import Trigger, fingerprint
 
+_LATENTS = "latents"
 Files = Sequence[str | Path] | str | Path
 
 
@@ -48,13 +50,27 @@ def build(
         labelled=labelled,
     )
     require_compiler()
-    data = open_datasets(recipe)
-    inputs = input_format(recipe, data)
-    for sample in (data.training, *data.signals.values()):
-        sample.require_features(len(inputs.fields), inputs.objects)
-    require_calibration_events(recipe, data)
-    with staged_folder(Path(out), [*recipe.models, *REPORT_FILES, "built-recipe.yaml"]) as folder:
+    jets = any(map(holds_constituents, recipe.data.background))
+    with staged_folder(Path(out), [*recipe.models, *REPORT_FILES, "built-recipe.yaml", *[_LATENTS] * jets]) as folder:
+        recipe, data = _encoded(recipe, folder, Path(out).absolute()) if jets else (recipe, open_datasets(recipe))
+        inputs = input_format(recipe, data)
+        for sample in (data.training, *data.signals.values()):
+            sample.require_features(len(inputs.fields), inputs.objects)
+        require_calibration_events(recipe, data)
         return _build(recipe, data, inputs, folder)
+
+
+def _encoded(recipe: Recipe, folder: Path, out: Path) -> tuple[Recipe, Datasets]:
+    """Turns files of constituents into latents. The recipe names those where they will be, once `folder` is `out`."""
+    from qtrigger.latents import encode_into
+
+    files = encode_into(folder / _LATENTS, recipe.data.background, recipe.data.signals, recipe.jets, recipe.seed)
+
+    def within(root: Path) -> Recipe:
+        signals = {name: root / path.relative_to(folder) for name, path in files.signals.items()}
+        return load_recipe(recipe, background=root / files.background.relative_to(folder), signals=signals)
+
+    return within(out), open_datasets(within(folder))
 
 
 def _build(recipe: Recipe, data: Datasets, inputs: InputFormat, folder: Path) -> dict[str, Any]:
@@ -83,7 +99,7 @@ def _build(recipe: Recipe, data: Datasets, inputs: InputFormat, folder: Path) ->
             **evaluation.section(name),
             **write_and_verify(trigger, trained[name].pipeline, groups),
         }
-    report = {
+    report: dict[str, Any] = {
         "format_version": REPORT_VERSION,
         "seed": recipe.seed,
         "part": recipe.firmware.part,
@@ -92,4 +108,6 @@ def _build(recipe: Recipe, data: Datasets, inputs: InputFormat, folder: Path) ->
         **evaluation.overview(training.saturated),
     }
     (folder / "built-recipe.yaml").write_text(recipe_text(recipe), encoding="utf-8")
+    for sample in (*report["background"].values(), *report["signals"].values()):
+        sample["source"] = sample["source"].replace(f"{folder}/", "")
     return write_report(folder, report)

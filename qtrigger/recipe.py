@@ -10,6 +10,7 @@ from qtrigger.events import codes
 from qtrigger.events.reading import Branches, Reading, Unit
 from qtrigger.events.settings import Count, OneOrMore, Portion, Positive, Settings
 from qtrigger.model_settings import SUPERVISED, Model
+from qtrigger.models.jet_autoencoder import JetSettings
 from qtrigger.models.settings import EmbeddingSettings, RawEncoding, StandardEncoding, SurpriseEncoding
 from qtrigger.toolchain.target import Budget, Target
 
@@ -41,6 +42,7 @@ class Data(Settings):
     unit: Unit | None = None
     branches: Branches | None = None
     training_share: float = Field(default=0.6, gt=0, lt=1)
+    train_on_first: bool = False
     training_events: int = Field(default=500_000, ge=100, le=MAX_TRAINING_EVENTS)
     smearing: Smearing | None = None
 
@@ -128,6 +130,7 @@ class Recipe(Settings):
     seed: int = Field(default=0, ge=0, lt=1 << 32)
     data: Data = Data()
     synthetic: Synthetic = Synthetic()
+    jets: JetSettings = JetSettings()
     inputs: ObjectInputs | FeatureInputs = Field(default=ObjectInputs(format="default"), discriminator="format")
     encoding: SurpriseEncoding | StandardEncoding | RawEncoding = Field(discriminator="kind")
     embedding: EmbeddingSettings | None = None

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from qtrigger.events.samples import progress
-from qtrigger.events.settings import Count, Positive, Settings
+from qtrigger.events.settings import Count, Positive, Settings, Weight
 from qtrigger.quantum.state_vector import StateVector, cross_entropy
 from qtrigger.quantum.tensor_train import TensorTrain
 
@@ -15,7 +15,11 @@ ToRadians = Callable[[np.ndarray], np.ndarray]
 
 
 class CircuitTraining(Settings):
-    """Adam with a cosine decay. Without `events`, batches come from all the training events."""
+    """Adam with a cosine decay. Without `events`, batches come from all the training events.
+
+    The loss, summed over the events, gains `prior_weight` times half the squared parameters: a pull that fades as the
+    events grow in number.
+    """
 
     steps: int = Field(default=200, ge=0)
     batch: Count = 2048
@@ -23,6 +27,7 @@ class CircuitTraining(Settings):
     learning_rate: Positive = 0.01
     final_learning_rate: Positive = 1e-5
     start_spread: Positive = 0.01
+    prior_weight: Weight = 0.0
 
 
 def train_circuit(
@@ -79,6 +84,7 @@ def _descend(
     with progress("training the circuit", settings.steps, " steps") as bar:
         for step in range(1, settings.steps + 1):
             gradient = gradient_of(parameters, used.take(np.arange((step - 1) * size, step * size), mode="wrap"))
+            gradient += settings.prior_weight / len(used) * parameters
             mean += 0.1 * (gradient - mean)
             square += 0.001 * (gradient**2 - square)
             decay = (1 + math.cos(math.pi * (step - 1) / settings.steps)) / 2

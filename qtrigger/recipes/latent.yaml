@@ -6,10 +6,13 @@ seed: 0
 data:
   background: []            # Files of (events, 2, size) latents, or of jets' constituents. With none, events are synthetic.
   signals: {}
+  train_on_first: true      # As published. Turn it off for files that are sorted by process or by time.
   training_share: 0.2
   training_events: 6000
 
 synthetic: {latent_size: 8, calibration_events: 100000, test_events: 100000, signal_events: 10000}
+
+jets: {latent_size: 8}      # The autoencoder that is trained first, if the files hold constituents.
 
 inputs: {format: features, width: 10, range: [-1, 1]}   # Latents come from a tanh.
 encoding: {kind: raw}

@@ -1,10 +1,13 @@
 """Writes a pipeline as Verilog and VHDL, with their test benches and a script for Vivado."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from qtrigger.events.fixed import FixedFormat
 from qtrigger.firmware_templates import render
@@ -70,6 +73,7 @@ def _body(language: Language, program: Program, staged: Pipeline, ports: list[Po
     names = {cell: f"v{at}" for at, cell in enumerate(staged.cells)}
     writer, by_column = Writer(language, names), {port.column: port.name for port in ports}
     tables: dict[tuple[int, int, int, tuple[int, ...]], str] = {}
+    readers: Counter[str] = Counter()
     parts: dict[str, list[Any]] = {"ports": [], "wires": [], "registers": [], "flags": []}
     for cell in (cell for cell in staged.cells if cell.low < cell.high):
         wire = {"name": names[cell], "width": cell.width}
@@ -82,20 +86,30 @@ def _body(language: Language, program: Program, staged: Pipeline, ports: list[Po
             parts["registers"].append(wire | {"value": source, "enable": enable})
         elif cell.opcode == Opcode.LOOKUP:
             key = cell.width, cell.reads[0].width, cell.reads[0].low, cell.table
-            parts["wires"].append(
-                wire | {"value": writer.expression(cell, tables.setdefault(key, f"table{len(tables)}"))}
-            )
+            table = tables.setdefault(key, f"table{len(tables)}")
+            readers[table] += 1
+            address = writer.bits(cell.reads[0], cell.reads[0].width)
+            parts["wires"].append(wire | {"value": writer.expression(cell, table), "table": table, "address": address})
         else:
             parts["wires"].append(wire | {"value": writer.expression(cell)})
-    parts["tables"] = [
-        {
-            "name": table,
-            "width": width,
-            "size": 1 << bits,
-            "entries": [(code % (1 << bits), entry % (1 << width)) for code, entry in enumerate(entries, first)],
-        }
-        for (width, bits, first, entries), table in tables.items()
-    ]
+    parts["tables"] = [_table(table, *key) for key, table in tables.items()]
+    parts["shared"] = [table for table, count in readers.items() if count > 1]
     scores, fires = staged.outputs[: program.outputs], staged.outputs[program.outputs :]
     parts["results"] = [writer.bits(cell, program.score_format.width) for cell in scores]
     return parts | {"fires": [writer.bits(cell, 1) for cell in fires]}
+
+
+def _table(name: str, width: int, bits: int, first: int, entries: tuple[int, ...]) -> dict[str, Any]:
+    """Its entries by address, and each of their bits as one long number."""
+    places, words = np.arange(first, first + len(entries)) % (1 << bits), np.array(entries) & (1 << width) - 1
+    whole = np.zeros(1 << bits, np.int64)
+    whole[places] = words
+    planes = np.packbits(whole >> np.arange(width)[:, None] & 1, axis=1, bitorder="little")
+    return {
+        "name": name,
+        "width": width,
+        "bits": bits,
+        "size": 1 << bits,
+        "entries": list(zip(places.tolist(), words.tolist(), strict=True)),
+        "planes": [int.from_bytes(plane.tobytes(), "little") for plane in planes],
+    }

@@ -31,10 +31,14 @@ def run_yosys(rtl: Path, top: str, part: str, built: Hardware, work: Path, timin
     shutil.copytree(rtl / "verilog", work / "verilog")
     command = [found] if (found := shutil.which("yosys")) else [sys.executable, "-c", _YOWASP]
     sources = " ".join(sorted(f"verilog/{file.name}" for file in (work / "verilog").glob("*.v")))
-    start = f"read_verilog {sources}; synth_xilinx -top {top} -flatten -noiopad -noclkbuf -family"
-    scripts = [f"{start} {'xc7' if part.startswith('xc7') else 'xcup'}; write_json netlist.json"]
+    # A table that is read hundreds of times is mapped once, and copied afterwards.
+    apart, joined = f"setattr -mod -set keep_hierarchy 1 {top}_table*", "setattr -mod -unset keep_hierarchy; flatten"
+    start = f"read_verilog {sources}; {apart}; synth_xilinx -top {top} -flatten -noiopad -noclkbuf -family"
+    scripts = [f"{start} {'xc7' if part.startswith('xc7') else 'xcup'}; {joined}; write_json netlist.json"]
     if timing:
-        scripts.append(f"{start} xc7 -abc9; read_verilog -lib -specify +/xilinx/cells_sim.v; tee -o timing.txt sta")
+        scripts.append(
+            f"{start} xc7 -abc9; {joined}; read_verilog -lib -specify +/xilinx/cells_sim.v; tee -o timing.txt sta"
+        )
 
     def run(number: int) -> str:
         # YoWASP's standard output stops at its first call of ABC, but its log file does not.

@@ -1,0 +1,137 @@
+"""The supervised classifiers: their AUCs on real SUSY rows, their firmware, and their speed beside PennyLane."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from common import DATA, OUT, Row, best_seconds, in_batches, one_core, span
+
+import qtrigger
+from qtrigger.calibration.counts import ScoreCounts
+from qtrigger.calibration.roc import auc
+from qtrigger.datasets import input_format, open_datasets
+from qtrigger.quantum.architectures import reuploading_circuit
+from qtrigger.quantum.state_vector import StateVector
+from qtrigger.toolchain.emulator import Emulator
+from qtrigger.toolchain.hardware import PARTS
+from qtrigger.training import Trainer
+
+SPLITS = 5
+SUSY = {"labelled": DATA / "susy" / "susy.csv.gz", "efficiency": 1e-2}
+
+
+def _areas(seed: int) -> dict[str, tuple[float, float]]:
+    """Each model's test AUC in fixed and in floating point."""
+    recipe = qtrigger.load_recipe("susy", seed=seed, **SUSY)
+    data = open_datasets(recipe)
+    inputs = input_format(recipe, data)
+    trainer = Trainer(
+        recipe, inputs, data.training.load(inputs).codes, data.training_signals["signal"].load(inputs).codes
+    )
+    tests, areas = [sample.load(inputs).codes for sample in (data.test, data.signals["signal"])], {}
+    for name, model in recipe.models.items():
+        trained = trainer.train(name, model, None)
+        scorers = Emulator(trained.program).scores, trained.detector.scores
+        fixed, exact = (auc(*(ScoreCounts.of(scores(codes)) for codes in tests)) for scores in scorers)
+        areas[name] = fixed, exact
+    return areas
+
+
+def susy() -> Iterator[Row]:
+    splits = [_areas(seed) for seed in range(SPLITS)]
+    means = {name: np.mean([split[name][0] for split in splits]) for name in splits[0]}
+    least = dict.fromkeys(means, means["linear"] - 0.005) | {
+        "linear": 0.83,
+        "mlp": 0.855,
+        "reupload-4": means["mlp"] - 0.005,
+    }
+    for name, mean in means.items():
+        fixed, gap = [split[name][0] for split in splits], max(abs(np.subtract(*split[name])) for split in splits)
+        yield (
+            f"`{name}`: mean test AUC",
+            f"{mean:.4f} ({span(fixed, '.3f')})",
+            f"{least[name]:.4f}",
+            mean >= least[name],
+        )
+        yield "  largest gap to float", f"{gap:.5f}", "0.002", gap <= 0.002
+
+
+def _built(recipe: str, name: str) -> Path:
+    if not (OUT / recipe / name / "trigger.json").exists():
+        qtrigger.build(recipe, OUT / recipe)
+    return OUT / recipe / name
+
+
+def folded() -> Iterator[Row]:
+    """On synthetic events. Yosys takes most of the time."""
+    die = PARTS["xcvu13p"].resources
+    for recipe, name, every_ns, latency_ns in (
+        ("susy", "reupload-1", 5, 100),
+        ("susy", "reupload-4", 25, 235),
+        ("latent", "kernel", 150, None),
+    ):
+        trigger = qtrigger.Trigger.open(_built(recipe, name))
+        built, used = trigger.built_hardware(), qtrigger.synthesise(trigger, timing=False)
+        interval_ns = used.initiation_interval * used.clock_ns
+        fits = used.dsp <= die.dsp // 4 and used.lut <= die.lut // 4 and built.meets_clock
+        yield (
+            f"`{name}`: timing by {used.latency_source}, area by Yosys",
+            f"an event every {interval_ns:.1f} ns, {used.latency_ns:.1f} ns, {used.lut:,} LUT, {used.ff:,} FF, "
+            f"{used.dsp:,} DSP, {used.bram} BRAM; slowest modelled stage {built.slowest_stage_ns:.2f} ns",
+            f"{every_ns} ns" + f", {latency_ns} ns" * bool(latency_ns) + ", one die",
+            fits and interval_ns <= every_ns and used.latency_ns <= (latency_ns or np.inf),
+        )
+
+
+def simulator() -> Iterator[Row]:
+    import jax
+
+    from qtrigger.quantum.reference import score_function
+
+    jax.config.update("jax_enable_x64", True)
+    circuit, random = reuploading_circuit(7, 4), np.random.default_rng(0)
+    parameters, features = random.normal(size=circuit.parameters), random.uniform(0, np.pi, (1 << 14, 7))
+    ours, logits = StateVector(circuit), score_function(circuit)
+    few, labels = features[:1000], random.integers(2, size=1000).astype(np.float64)
+
+    def loss(each: np.ndarray) -> np.ndarray:
+        found = logits(few, each)
+        return jax.numpy.mean(jax.numpy.logaddexp(0, found) - labels * found)
+
+    scores, gradient = jax.jit(logits), jax.jit(jax.grad(loss))
+    # The peer gets whichever batch size suits it best.
+    peers = [
+        partial(in_batches, lambda rows: np.asarray(scores(rows, parameters)), features, batch) for batch in (64, 512)
+    ]
+    np.testing.assert_allclose(peers[0](), ours.outputs(features, parameters)[:, 0], atol=1e-10, rtol=0)
+    np.testing.assert_allclose(
+        gradient(parameters), ours.cross_entropy_and_gradient(few, labels, parameters)[1], atol=1e-10, rtol=0
+    )
+    trigger = qtrigger.Trigger.open(_built("susy", "reupload-4"))
+    codes = trigger.inputs.digitise(random.exponential(1, features.shape))[0]
+    with one_core():
+        emulating, scoring, stepping, peer_stepping, *peer_scoring = best_seconds(
+            partial(trigger.emulator.scores, codes, 1),
+            partial(ours.outputs, features, parameters, 1),
+            partial(ours.cross_entropy_and_gradient, few, labels, parameters, 1),
+            lambda: gradient(parameters).block_until_ready(),
+            *peers,
+            repeats=3,
+        )
+    events, peer = len(features), min(peer_scoring)
+    yield "Four layers, bit-exact emulation", f"{events / emulating:,.0f} events/s", "50,000", events / emulating >= 5e4
+    yield "Float scoring", f"{events / scoring:,.0f} events/s", "", None
+    yield (
+        f"  times PennyLane with jax.jit ({events / peer:,.0f} events/s)",
+        f"{peer / scoring:.1f}",
+        "8",
+        peer >= 8 * scoring,
+    )
+    yield "A gradient on 1,000 events", f"{1e3 * stepping:.1f} ms", "", None
+    yield (
+        f"  times PennyLane with jax.jit ({1e3 * peer_stepping:.0f} ms)",
+        f"{peer_stepping / stepping:.1f}",
+        "5",
+        peer_stepping >= 5 * stepping,
+    )
