@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from qtrigger.events.download import fetch as fetch
     from qtrigger.events.errors import InputError as InputError
     from qtrigger.events.synthetic import simulate as simulate
+    from qtrigger.exporting import export as export
+    from qtrigger.latents import encode_jets as encode_jets
     from qtrigger.pipeline import build as build
     from qtrigger.recipe_files import load_recipe as load_recipe
     from qtrigger.recipe_files import write_recipe as write_recipe
@@ -38,6 +40,8 @@ _MODULES = {
     "compare_recorded": "recorded",
     "compile": "compiling",
     "convert": "data",
+    "encode_jets": "latents",
+    "export": "exporting",
     "fetch": "events.download",
     "inspect": "data",
     "load_recipe": "recipe_files",

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from qtrigger.cli import build, calibrate, data, init, score, study, synth, verify
+from qtrigger.cli import build, calibrate, compile, data, encode, export, init, score, study, synth, verify
 from qtrigger.events.errors import InputError
 
 
@@ -35,8 +35,9 @@ def command() -> None:
     """From collider events to bit-exact, calibrated Level-1 trigger firmware."""
 
 
-for module in (build, init, score, verify, calibrate, synth, study, data):
+for module in (build, init, compile, score, verify, calibrate, synth, export, study, data):
     command.add_command(module.command)
+data.command.add_command(encode.command)
 
 
 def main() -> None:
