@@ -13,13 +13,18 @@ from qtrigger.toolchain.instructions import (
     LOAD,
     LOAD_LOOKUP,
     LOOKUP,
+    LOW_BITS,
     MULTIPLY,
+    PAIR,
     PERIODIC_LOOKUP,
     QUANTISE,
     QUANTISE_TO_EVEN,
+    SCALE,
     SUM,
+    SUM_PAIRS,
     compile_instructions,
 )
+from qtrigger.toolchain.paired_sums import STRIP, sum_pairs
 from qtrigger.toolchain.program import Program
 
 BLOCK = 256
@@ -124,6 +129,22 @@ def _run(
                     )
                     for lane in range(count):
                         registers[target, lane] += registers[a, lane] * p + registers[b, lane] * q
+            elif opcode == SUM_PAIRS:
+                operands = np.int64(words.ctypes.data) + 4 * at
+                for lane in range(0, count, STRIP):
+                    sum_pairs(np.int64(registers.ctypes.data) + 4 * lane, 4 * BLOCK, operands, reads, code[line, 1])
+            elif opcode == PAIR:
+                b = index(words[at + 1])
+                for lane in range(count):
+                    registers[target, lane] = word(registers[a, lane] & 0xFFFF) | word(registers[b, lane] << 16)
+            elif opcode == SCALE:
+                unit, least, most = 1 / (1 << words[at + 5]), np.float64(words[at + 6]), np.float64(words[at + 7])
+                slope = (words[at + 1] * 2.0**LOW_BITS + words[at + 2]) * unit
+                offset = (words[at + 3] * 2.0**LOW_BITS + words[at + 4]) * unit
+                for lane in range(count):
+                    scaled = np.floor(registers[a, lane] * slope + offset)
+                    scaled = scaled if scaled > least else least
+                    registers[target, lane] = np.int32(scaled if scaled < most else most)
             elif opcode in (QUANTISE, QUANTISE_TO_EVEN):
                 half, low, high = words[at + 1], words[at + 3], words[at + 4]
                 shift = words[at + 2] & (np.iinfo(registers.dtype).bits - 1)

@@ -10,6 +10,9 @@ from qtrigger.toolchain.operations import Affine, Bounds, Cordic, Input, Logarit
 from qtrigger.toolchain.program import Program
 
 LOAD, LOAD_LOOKUP, LOOKUP, PERIODIC_LOOKUP, SUM, QUANTISE, QUANTISE_TO_EVEN, MULTIPLY, CORDIC = range(9)
+PAIR, SUM_PAIRS, SCALE = range(9, 12)
+# A SCALE's constants come as two words each, the second of this many bits.
+LOW_BITS = 26
 # Handing a value to a second pass takes about as long as this many terms of a sum save.
 _HANDING_COST = 12
 
@@ -42,15 +45,15 @@ def compile_instructions(program: Program, outputs: Sequence[int]) -> list[Instr
 
     32 bits run several times as fast as 64, so a long Program that needs more only near its end takes two passes.
     """
-    tensors: list[list[_Node]] = []
-    for operation in program.operations:
-        tensors.append(_nodes(operation, [tensors[s] for s in operation.sources], program.sources(operation)))
-    wanted = [node for index in outputs for node in tensors[index]]
-    nodes = list(dict.fromkeys(node for tensor in tensors for node in tensor))
-    wide = next((at for at in range(len(tensors)) if not _fits_32_bits(program, at)), None)
-    if wide is None:
+    scalings = _scalings(program, outputs)
+    count = len(program.operations)
+    fused = {at for at, step in enumerate(program.operations) if scalings.intersection((at, *step.sources))}
+    wide = next((at for at in range(count) if at not in fused and not _fits_32_bits(program, at)), count)
+    tensors = _tensors(program, scalings, wide)
+    wanted, nodes = [node for index in outputs for node in tensors[index]], _ordered(tensors)
+    if wide == count:
         return [_assemble(nodes, wanted, np.int32)]
-    early = dict.fromkeys(node for tensor in tensors[:wide] for node in tensor)
+    early = dict.fromkeys(_ordered(tensors[:wide]))
     late = [node for node in nodes if node not in early]
     handed = list(
         dict.fromkeys(node for node in (*(read for node in late for read in node.reads), *wanted) if node in early)
@@ -58,7 +61,8 @@ def compile_instructions(program: Program, outputs: Sequence[int]) -> list[Instr
     work = sum(len(node.reads) for node in early)
     # A table of an input is read straight from the event, which only the first pass has.
     if not handed or work < _HANDING_COST * len(handed) or any(node.opcode == LOAD_LOOKUP for node in late):
-        return [_assemble(nodes, wanted, np.int64)]
+        tensors = _tensors(program, scalings, 0)
+        return [_assemble(_ordered(tensors), [node for index in outputs for node in tensors[index]], np.int64)]
     copies = {node: _Node(LOAD, constants=(column,)) for column, node in enumerate(handed)}
     for node in late:
         copies[node] = replace(node, reads=tuple(copies[read] for read in node.reads))
@@ -66,6 +70,79 @@ def compile_instructions(program: Program, outputs: Sequence[int]) -> list[Instr
         _assemble(list(early), handed, np.int32),
         _assemble(list(copies.values()), [copies[node] for node in wanted], np.int64),
     ]
+
+
+def _scalings(program: Program, outputs: Sequence[int]) -> set[int]:
+    """Wide sums of one term that are only ever quantised, as after batch normalisation. float64 does both at once."""
+    read_whole = {index % len(program.operations) for index in outputs}
+    for at, step in enumerate(program.operations):
+        plain = isinstance(step, Quantise) and step.rounding != "even" and step.format.width < 30
+        if not (plain and program.sources(step)[0].fraction - program.bounds[at].fraction <= 50):
+            read_whole.update(step.sources)
+    return {
+        index
+        for index, step in enumerate(program.operations)
+        if isinstance(step, Affine)
+        and index not in read_whole
+        and np.diff(step.starts).max() <= 1
+        and 1 << 30 <= program.bounds[index].reach.max() < 1 << 50
+        and max(np.abs(step.bias).max(), np.abs(step.weights).max(initial=0)) < 1 << 50
+    }
+
+
+def _tensors(program: Program, scalings: set[int], wide: int) -> list[list[_Node]]:
+    """Each operation's elements. Those before number `wide` will run in 32 bits."""
+    tensors: list[list[_Node]] = []
+
+    def elements(operation: Affine) -> list[_Node]:
+        return [node for source in operation.sources for node in tensors[source]]
+
+    for index, operation in enumerate(program.operations):
+        bounds = program.sources(operation)
+        before = program.operations[operation.sources[0]] if operation.sources else None
+        if isinstance(operation, Quantise) and isinstance(before, Affine) and operation.sources[0] in scalings:
+            tensors.append(_scaled(before, elements(before), operation, bounds[0]))
+        elif isinstance(operation, Affine) and index < wide and _suits_pairs(operation, bounds):
+            tensors.append(_paired_sums(operation, elements(operation)))
+        else:
+            tensors.append(_nodes(operation, [tensors[source] for source in operation.sources], bounds))
+    return tensors
+
+
+def _ordered(tensors: list[list[_Node]]) -> list[_Node]:
+    """Every node once, after those that it reads."""
+    return list(dict.fromkeys(each for tensor in tensors for node in tensor for each in (*node.reads, node)))
+
+
+def _scaled(sums: Affine, elements: list[_Node], operation: Quantise, source: Bounds) -> list[_Node]:
+    result, nodes = operation.bounds(source), []
+    for terms, bias, low, high in zip(sums.terms, sums.bias.tolist(), result.low, result.high, strict=True):
+        row, weight = terms[0] if terms else (0, 0)
+        constants = (*divmod(weight, 1 << LOW_BITS), *divmod(bias + operation.added(source), 1 << LOW_BITS))
+        nodes.append(_Node(SCALE, (elements[row],), (*constants, operation.shift(source), low, high)))
+    return nodes
+
+
+def _suits_pairs(operation: Affine, sources: list[Bounds]) -> bool:
+    """Packing a pair pays if several sums read it."""
+    rows = np.unique(operation.rows)
+    if len(operation.rows) < max(3 * len(rows), 3 * len(operation.bias)):
+        return False
+    return max(np.concatenate([each.reach for each in sources])[rows].max(), np.abs(operation.weights).max()) < 1 << 15
+
+
+def _paired_sums(operation: Affine, elements: list[_Node]) -> list[_Node]:
+    rows = np.unique(operation.rows).tolist()
+    places = {row: divmod(place, 2) for place, row in enumerate(rows)}
+    pairs = [_Node(PAIR, (elements[a], elements[b])) for a, b in zip(rows[::2], rows[1::2] + rows[:1], strict=False)]
+    nodes = []
+    for terms, bias in zip(operation.terms, operation.bias.tolist(), strict=True):
+        weights: dict[int, int] = {} if terms else {0: 0}
+        for row, weight in terms:
+            pair, half = places[row]
+            weights[pair] = weights.get(pair, 0) | (weight & 0xFFFF) << 16 * half
+        nodes.append(_Node(SUM_PAIRS, tuple(pairs[pair] for pair in weights), (*weights.values(), bias)))
+    return nodes
 
 
 def _assemble(ordered: list[_Node], wanted: list[_Node], dtype: type) -> Instructions:
