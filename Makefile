@@ -14,7 +14,7 @@ synth: $(READY)
 	@for record in "$(OUT)"/*/trigger.json; do $(BIN)/qtrigger synth "$${record%/*}" --tool $(TOOL) || exit; done
 
 test: $(READY)
-	$(BIN)/pytest -n 2 --dist loadgroup
+	$(BIN)/pytest -n 2 --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -13,6 +13,7 @@ from qtrigger.events.numerals import simplified
 
 CHUNK_EVENTS = 1 << 16
 WEIGHT_NAMES = ("genWeight", "Event.Weight", "weight", "weights", "event_weight")
+SYNTHETIC_TITLE = "# Synthetic events written by qtrigger\n"
 PILEUP_NAMES = ("Pileup_nTrueInt", "PV_npvsGood", "PV_npvs", "Vertex_size", "pileup", "npv", "npu")
 
 
@@ -50,6 +51,7 @@ class Columns:
     names: tuple[str, ...]
     select: Callable[[Sequence[str]], Reader]
     named: bool = True
+    synthetic: bool = False
 
     def find(self, *candidates: str) -> str | None:
         """The column of the first candidate that is there. Case and punctuation count only to settle a tie."""
@@ -103,7 +105,12 @@ def text_columns(path: Path) -> Columns:
     def select(chosen: Sequence[str]) -> Reader:
         return _held(list(table.numbers([table.numeric[names.index(name)] for name in chosen]).T))
 
-    return Columns(str(path), "text table", names, select, bool(table.header))
+    return Columns(str(path), "text table", names, select, bool(table.header), is_synthetic_table(path))
+
+
+def is_synthetic_table(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(SYNTHETIC_TITLE)) == SYNTHETIC_TITLE.encode()
 
 
 def parquet_columns(path: Path) -> Columns:

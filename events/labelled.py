@@ -133,7 +133,7 @@ def by_label(table: Columns, features: Sequence[str], label: str) -> list[Source
     def source(value: int) -> Source:
         rows, name = labels == value, f"{table.origin} (label {value})"
         weights = memory_columns(name, table.kind, {weight: values[rows, -1]} if weight else {})
-        return replace(array_source(values[rows, : len(names)], name), columns=weights)
+        return replace(array_source(values[rows, : len(names)], name), columns=weights, synthetic=table.synthetic)
 
     return [source(value) if (labels == value).any() else None for value in (0, 1)]
 

@@ -155,4 +155,6 @@ def feature_source(table: Columns, names: list[str]) -> Source:
     def read(start: int, stop: int) -> np.ndarray:
         return side_by_side(table, names, reader.read(start, stop))
 
-    return Source(table.origin, reader.count, len(names), read, chunk_events=reader.chunk_events)
+    return Source(
+        table.origin, reader.count, len(names), read, synthetic=table.synthetic, chunk_events=reader.chunk_events
+    )

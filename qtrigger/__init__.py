@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from qtrigger.cuts import calibrate_scores as calibrate_scores
     from qtrigger.data import convert as convert
     from qtrigger.data import inspect as inspect
-    from qtrigger.data import simulate_to_file as simulate_to_file
     from qtrigger.events.download import fetch as fetch
     from qtrigger.events.errors import InputError as InputError
     from qtrigger.events.synthetic import simulate as simulate
@@ -24,6 +23,9 @@ if TYPE_CHECKING:
     from qtrigger.recorded import compare_recorded as compare_recorded
     from qtrigger.scoring import score as score
     from qtrigger.scoring import score_to_file as score_to_file
+    from qtrigger.simulating import simulate_to_file as simulate_to_file
+    from qtrigger.studies.circuit import study_circuit as study_circuit
+    from qtrigger.studies.latent import study_latent as study_latent
     from qtrigger.studies.robustness import study_robustness as study_robustness
     from qtrigger.studies.surrogates import study_surrogates as study_surrogates
     from qtrigger.studies.training_size import study_training_size as study_training_size
@@ -48,7 +50,9 @@ _MODULES = {
     "score": "scoring",
     "score_to_file": "scoring",
     "simulate": "events.synthetic",
-    "simulate_to_file": "data",
+    "simulate_to_file": "simulating",
+    "study_circuit": "studies.circuit",
+    "study_latent": "studies.latent",
     "study_robustness": "studies.robustness",
     "study_surrogates": "studies.surrogates",
     "study_training_size": "studies.training_size",

@@ -1,4 +1,4 @@
-"""Writes events in the ADC2021 layout, synthetic or from other files, and says what a file holds."""
+"""Writes events in the ADC2021 layout and says what a file holds."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -14,24 +14,15 @@ from qtrigger.events.files import expanded, file_columns, file_kind, file_source
 from qtrigger.events.layout import FEATURE_COUNT, KINDS, SLOT_COUNT, SLOT_KINDS
 from qtrigger.events.reading import Reading
 from qtrigger.events.samples import Measured, Sample, file_sample
-from qtrigger.events.sources import WITH_CLASS, Source, synthetic_source
+from qtrigger.events.sources import WITH_CLASS, Source
 from qtrigger.events.weights import PILEUP, WEIGHT, with_columns, with_pileup, with_weights
 from qtrigger.outputs import staged_file
 
-MAX_EVENTS = 1_000_000_000
 INSPECTED_EVENTS = 10_000
 FILTER_PT_GEV, FILTER_ETA = 23.0, {"electron": 3.0, "muon": 2.1}
 
 _STORED_EVENTS = 4096
 Files = str | Path | Sequence[str | Path]
-
-
-def simulate_to_file(out: str | Path, events: int, *, sample: str = "background", seed: int = 0) -> None:
-    """In the ADC2021 layout, marked as synthetic."""
-    if not 1 <= events <= MAX_EVENTS:
-        raise InputError(f"the number of events goes from 1 to {MAX_EVENTS:,}; {events:,} was asked for.")
-    chunks = Sample((synthetic_source(sample, events, seed),)).map_measured(True, _as_stored, "simulating")
-    _write(Path(out), chunks, {"synthetic": 1, "sample": sample, "seed": seed}, events)
 
 
 def convert(
@@ -53,10 +44,10 @@ def convert(
 
     def stored(chunk: Measured) -> dict[str, np.ndarray]:
         rows = _has_lepton(chunk.values) if lepton_filter else slice(None)
-        return {name: array[rows] for name, array in _as_stored(chunk).items()}
+        return {name: array[rows] for name, array in as_stored(chunk).items()}
 
     marks = {"unit": "GeV"} | {mark: 1 for mark in ("synthetic", "offline") if getattr(sample, mark)}
-    written = _write(Path(out), sample.map_measured(True, stored, "converting"), marks)
+    written = write_events(Path(out), sample.map_measured(True, stored, "converting"), marks)
     return {"read": sample.count, "events": written, "weights": weighted, "offline_objects": sample.offline}
 
 
@@ -138,7 +129,7 @@ def _has_lepton(values: np.ndarray) -> np.ndarray:
     return ((values[:, 0::3] > FILTER_PT_GEV) & (np.abs(values[:, 1::3]) < reach)).any(axis=1)
 
 
-def _as_stored(chunk: Measured) -> dict[str, np.ndarray]:
+def as_stored(chunk: Measured) -> dict[str, np.ndarray]:
     rows = np.empty((len(chunk.values), *WITH_CLASS), np.float32 if chunk.values.itemsize <= 4 else np.float64)
     rows[:, :, :3] = chunk.values.reshape(len(rows), SLOT_COUNT, 3)
     rows[:, :, 3] = np.where(rows[:, :, 0] > 0, [1 + list(KINDS).index(kind) for kind in SLOT_KINDS], 0)
@@ -146,10 +137,12 @@ def _as_stored(chunk: Measured) -> dict[str, np.ndarray]:
     return {"Particles": rows} | {names.get(role, role): column for role, column in chunk.extras.items()}
 
 
-def _write(out: Path, chunks: Iterable[dict[str, np.ndarray]], marks: dict[str, Any], count: int | None = None) -> int:
+def write_events(
+    out: Path, chunks: Iterable[dict[str, np.ndarray]], marks: dict[str, Any], count: int | None = None
+) -> int:
     """With a `count`, plain arrays, which are quickest. Without one, float64 objects in gzip arrays that grow."""
     written = 0
-    with staged_file(out, _is_ours) as staged, h5py.File(staged, "w") as file:
+    with staged_file(out, is_our_hdf5) as staged, h5py.File(staged, "w") as file:
         file.attrs.update({"creator": "qtrigger"} | marks)
         file["Particles_Classes"] = np.array(
             [b"MET_class_1", b"Four_Ele_class_2", b"Four_Mu_class_3", b"Ten_Jet_class_4"]
@@ -173,7 +166,7 @@ def _write(out: Path, chunks: Iterable[dict[str, np.ndarray]], marks: dict[str, 
     return written
 
 
-def _is_ours(path: Path) -> bool:
+def is_our_hdf5(path: Path) -> bool:
     if not h5py.is_hdf5(path):
         return False
     with h5py.File(path, "r") as file:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import qtrigger
+from qtrigger.outputs import locked
 from support import missing, run
 
 
@@ -25,10 +26,17 @@ def small_recipe():
 @pytest.fixture(scope="session")
 def built(small_recipe, tmp_path_factory):
     """A small build of every kind of model, through the command line. Tests copy it before they change it."""
-    out = tmp_path_factory.mktemp("build") / "with space"
-    done = run("build", small_recipe, "--out", out, "--json")
-    assert done.returncode == 0, done.stderr
-    assert json.loads(done.stdout) == json.loads((out / "report.json").read_text())
+    shared = (
+        tmp_path_factory.getbasetemp().parent
+        if "PYTEST_XDIST_WORKER" in os.environ
+        else tmp_path_factory.mktemp("build")
+    )
+    out = shared / "with space"
+    with locked(shared, wait=True):
+        if not out.exists():
+            done = run("build", small_recipe, "--out", out, "--json")
+            assert done.returncode == 0, done.stderr
+            assert json.loads(done.stdout) == json.loads((out / "report.json").read_text())
     return out
 
 
@@ -44,9 +52,7 @@ def events_file(tmp_path_factory):
     return path
 
 
-@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that need the small build share one worker, so that it is made once."""
-    for item in items:
-        if "built" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("built"))
+    """One test that needs the small build comes first and the others last, so that no worker waits for it."""
+    first = next((item for item in items if "built" in item.fixturenames), None)
+    items.sort(key=lambda item: -1 if item is first else "built" in item.fixturenames)

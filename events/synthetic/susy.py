@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from qtrigger.events.columns import SYNTHETIC_TITLE
 from qtrigger.events.samples import progress
 from qtrigger.events.sources import Source
 from qtrigger.events.synthetic.blocks import BLOCK_EVENTS, block_random, block_source, require_stream
@@ -43,10 +44,10 @@ def susy_source(sample: str, count: int, seed: int, first: int = 0) -> Source:
 
 
 def write_susy_csv(path: Path, count: int, seed: int) -> None:
-    """A header, then a label (1 for `susy`) and the features of each event. Either label is as likely."""
+    """A title and a header, then a label (1 for `susy`, half of the time) and the features of each event."""
     sources = [susy_source(sample, count, seed) for sample in SUSY_SAMPLES]
     with path.open("w") as file, progress("simulating", count, " events") as bar:
-        file.write(",".join(("label", *SUSY_COLUMNS)) + "\n")
+        file.write(SYNTHETIC_TITLE + ",".join(("label", *SUSY_COLUMNS)) + "\n")
         for start, stop in sources[0].spans():
             labels = block_random("labels", seed, start).random((stop - start, 1)) < 0.5
             rows = np.where(labels, sources[1].read(start, stop), sources[0].read(start, stop))

@@ -8,7 +8,21 @@ from typing import Any
 
 import click
 
-from qtrigger.cli import build, calibrate, compile, data, encode, export, init, score, study, synth, verify
+from qtrigger.cli import (
+    build,
+    calibrate,
+    compile,
+    data,
+    encode,
+    export,
+    init,
+    score,
+    study,
+    study_circuit,
+    study_latent,
+    synth,
+    verify,
+)
 from qtrigger.events.errors import InputError
 
 
@@ -38,6 +52,8 @@ def command() -> None:
 for module in (build, init, compile, score, verify, calibrate, synth, export, study, data):
     command.add_command(module.command)
 data.command.add_command(encode.command)
+study.command.add_command(study_latent.command)
+study.command.add_command(study_circuit.command)
 
 
 def main() -> None:

@@ -20,12 +20,20 @@ def command() -> None:
 
 @command.command("simulate")
 @click.option("--events", required=True, type=options.COUNT)
-@click.option("--out", required=True, type=options.PATH, help="The HDF5 file to write.")
-@click.option("--sample", default="background", show_default=True, help="Or a signal: a4l, h0, hch or lq.")
+@click.option("--out", required=True, type=options.PATH, help="The HDF5 file to write; for susy, a CSV file.")
+@click.option("--sample", default="background", show_default=True)
 @click.option("--seed", default=0, show_default=True)
-def simulate(events: int, out: Path, sample: str, seed: int) -> None:
-    """Write synthetic events in the ADC2021 layout."""
-    qtrigger.simulate_to_file(out, events, sample=sample, seed=seed)
+@click.option("--latent-size", default=8, show_default=True, help="Of the latent-* samples.")
+def simulate(events: int, out: Path, sample: str, seed: int, latent_size: int) -> None:
+    """Write synthetic events.
+
+    \b
+    background, a4l, h0, hch, lq                    objects, in the ADC2021 layout
+    susy                                            a labelled table, for the susy recipe
+    latent-background, -narrow, -broad, -cascade    latent dijets
+    qcd, graviton-narrow, graviton-broad, a-to-hz   jets' constituents, from Pythia 8
+    """
+    qtrigger.simulate_to_file(out, events, sample=sample, seed=seed, latent_size=latent_size)
     click.echo(f"Wrote {events:,} synthetic {sample} events to {out}.")
 
 

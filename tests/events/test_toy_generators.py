@@ -58,8 +58,8 @@ def test_razor_masses_agree_with_explicit_boosts():
 
 def test_labelled_events_have_the_scale_and_overlap_of_the_real_ones(tmp_path):
     write_susy_csv(tmp_path / "susy.csv", 16_000, seed=3)
-    assert (tmp_path / "susy.csv").read_text().partition("\n")[0].split(",") == ["label", *SUSY_COLUMNS]
-    table = np.loadtxt(tmp_path / "susy.csv", delimiter=",", skiprows=1)
+    assert (tmp_path / "susy.csv").read_text().splitlines()[1].split(",") == ["label", *SUSY_COLUMNS]
+    table = np.loadtxt(tmp_path / "susy.csv", delimiter=",", skiprows=2)
     labels, values = table[:, 0] == 1, table[:, 1:]
     assert np.array_equal(values[labels].astype(np.float32), events(susy_source, "susy", 16_000, 3)[labels])
     assert values.mean(0) == pytest.approx([1, 0, 1, 0, 1, 1, 1], abs=0.08)

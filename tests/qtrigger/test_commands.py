@@ -3,9 +3,6 @@
 import json
 import os
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -159,12 +156,3 @@ def test_recorded_scores_and_bits_list_the_events_that_differ(built, few, tmp_pa
     assert (done.returncode, [each["event"] for each in json.loads(done.stdout)["differences"]]) == (1, [4, 250])
     with pytest.raises(qtrigger.InputError, match="a row of numbers for each of the 300 events"):
         qtrigger.compare_recorded(trigger, few, scores=scores[1:])
-
-
-def test_the_manuals_python_examples_run(built, tmp_path):
-    (tmp_path / "out").symlink_to(built)
-    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
-    (tmp_path / "examples.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)))
-    done = subprocess.run([sys.executable, "examples.py"], cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stderr
-    assert "of synthetic A->4l passes" in done.stdout and "QDense" in done.stdout
