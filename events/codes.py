@@ -30,7 +30,8 @@ class Field:
 class InputFormat:
     """The fields of an event: (pT, eta, phi) for each slot if `objects`, and otherwise plain features.
 
-    With `ties_to_even`, values are digitised as a quantised network's first layer does it.
+    With `ties_to_even`, values are digitised as a quantised network's first layer does it. A user's network
+    sees phi as it is given, without `wraps_phi`.
     Plain features may have names, `columns`, by which a table gives them. `momenta` are those that are a pT.
     """
 
@@ -39,6 +40,7 @@ class InputFormat:
     ties_to_even: bool = False
     columns: tuple[str, ...] = ()
     momenta: tuple[int, ...] = ()
+    wraps_phi: bool = True
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -56,7 +58,7 @@ class InputFormat:
     def turns(self) -> np.ndarray:
         """For each phi whose codes go round the circle, how many make a turn; 0 for any other field."""
         turns = np.zeros(len(self.fields), np.int64)
-        for index in range(2, len(self.fields), 3) if self.objects else ():
+        for index in range(2, len(self.fields), 3) if self.objects and self.wraps_phi else ():
             field = self.fields[index]
             count = round(math.tau / field.step)
             if math.isclose(count * field.step, math.tau, rel_tol=1e-3) and count <= 1 << field.width:

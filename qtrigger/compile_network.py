@@ -14,7 +14,7 @@ from qtrigger.events.errors import InputError
 from qtrigger.events.fixed import FixedFormat
 from qtrigger.heads.graph import GraphHead
 from qtrigger.models.encoding import Encoding
-from qtrigger.models.importing.inputs import read_scaling
+from qtrigger.models.importing.inputs import as_objects, read_scaling
 from qtrigger.models.importing.network import Score, feature_count, import_network
 from qtrigger.models.importing.source import read_source
 from qtrigger.toolchain.lowering.graph_precision import Fidelity, fit_design
@@ -27,9 +27,8 @@ def _about(model: Any) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(
-            f"{model if isinstance(model, str | Path) else 'the model'}: {str(error).rstrip('.')}."
-        ) from None
+        name = f"{model if isinstance(model, str | Path) else 'the model'}: "
+        raise InputError(f"{name}{str(error).removeprefix(name).rstrip('.')}.") from None
 
 
 def compile_network(
@@ -57,7 +56,7 @@ def compile_network(
         network = import_network(source, score, before)
         logging.getLogger("qtrigger").info("lowering the network, and comparing it with %s", source.framework)
         design, fidelity = fit_design(network, values, error, output)
-    inputs = design.inputs
+    inputs = as_objects(design.inputs, values)
     codes = Encoding(np.ones(features), np.zeros(features), FixedFormat.holding(inputs.low.min(), inputs.high.max()))
     detector = Detector(Front(codes), GraphHead("graph", network.graph, inputs.steps, design.precision), output)
     program, taps = detector.lower(inputs, target, [])
@@ -73,7 +72,7 @@ def compile_network(
     }
     measured = SurrogateError.of(source.framework, fidelity.expected, fidelity.found)
     asked = fidelity.allowed_error if design.rounded else error
-    typical = inputs.digitise(fidelity.values)[0]
+    typical = design.inputs.digitise(fidelity.values)[0]
     return Compiled("network", inputs, detector, program, taps, typical, asked, measured, details)
 
 

@@ -55,6 +55,7 @@ def export(trigger: str | Path | Trigger, out: str | Path, format: str = "onnx",
 
 def _check(trigger: Trigger, model: onnx.ModelProto, format: str, reads_codes: bool) -> None:
     values = spanning_values(trigger.inputs, _CHECKED_EVENTS)
+    values = np.where(values < trigger.inputs.least_values, -values, values)
     codes = trigger.inputs.digitise(values)[0]
     port = model.graph.input[0]
     given = (codes if reads_codes else values).astype(

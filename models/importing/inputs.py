@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from qtrigger.events.codes import Field, InputFormat
 from qtrigger.events.errors import InputError
 from qtrigger.events.fixed import FixedFormat, fraction_of
-from qtrigger.events.layout import FEATURE_COUNT, FIELDS
+from qtrigger.events.layout import FEATURE_COUNT, FIELDS, KINDS
 from qtrigger.models import graph
 from qtrigger.models.importing.builder import Builder, Value
 
@@ -127,6 +127,15 @@ def extents(values: np.ndarray, shapes: list[tuple[int, ...]]) -> Extents:
             [2.0 ** -fraction_of(pool) if on_grid else 0],
         ]
     return Extents(*found)
+
+
+def as_objects(inputs: InputFormat, values: np.ndarray | None) -> InputFormat:
+    """If the data are 19 objects in order of pT, later events are read and checked as objects too."""
+    if values is None or values.shape[1] != FEATURE_COUNT:
+        return inputs
+    momenta = values[:, 0 :: len(FIELDS)]
+    ordered = all((np.diff(momenta[:, slots]) <= 0).all() for slots in KINDS.values())
+    return replace(inputs, objects=True, wraps_phi=False) if ordered and momenta.min() >= 0 else inputs
 
 
 def spanning_values(inputs: InputFormat, count: int, seed: int = 0) -> np.ndarray:

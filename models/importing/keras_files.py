@@ -20,7 +20,7 @@ from qtrigger.events.errors import InputError
 from qtrigger.models.backend import keras
 from qtrigger.models.importing.keras_layers import ACTIVATIONS, LAYERS, OPERATIONS, QUANTISERS, unknown_layer
 from qtrigger.models.importing.probing import MAX_ELEMENTS, require_size
-from qtrigger.models.importing.source import MAX_FILE_BYTES, fixed_shape, require_file
+from qtrigger.models.importing.source import MAX_FILE_BYTES, fixed_shape, require_small_file, summary
 
 _MODELS = ("Sequential", "Functional", "Model")
 # Settings that matter only to training, or that are read elsewhere.
@@ -44,12 +44,8 @@ def read_keras(path: Path, weights: Path | None) -> Any:
         model = _model(json.loads(text))
         _load_weights(model, stored)
     except (*_MISFITS, zipfile.BadZipFile) as error:
-        raise InputError(f"it cannot be read as a Keras model ({_first_line(error)})") from error
+        raise InputError(f"it cannot be read as a Keras model ({summary(error)})") from error
     return model
-
-
-def _first_line(error: Exception) -> str:
-    return f"{type(error).__name__}: {str(error).strip().splitlines()[0][:300] if str(error).strip() else ''}"
 
 
 def _contents(path: Path, weights: Path | None) -> tuple[str | bytes, bytes]:
@@ -75,7 +71,7 @@ def _contents(path: Path, weights: Path | None) -> tuple[str | bytes, bytes]:
         if len(found) != 1:
             raise InputError("a model's JSON holds no weights; name their file with --weights")
         weights = found[0]
-    require_file(weights)
+    require_small_file(weights)
     return text, weights.read_bytes()
 
 
@@ -87,6 +83,10 @@ def _load_weights(model: Any, stored: bytes) -> None:
             classic = "model_weights" in file or "layer_names" in file.attrs
         # Keras tells the two layouts apart by the file's name.
         model.load_weights(path if classic else path.rename(path.with_suffix(".weights.h5")))
+    # Keras leaves this undone inside inner models, whose Normalization would then ignore its weights.
+    for layer in model._flatten_layers():
+        if isinstance(layer, keras.layers.Normalization) and layer.input_mean is None:
+            layer.finalize_state()
 
 
 def _plain(value: Any, tensors: Any = None) -> Any:
@@ -165,7 +165,7 @@ def _layer(entry: dict[str, Any]) -> Any:
             raise InputError(f"it has over {MAX_ELEMENTS:,} values an event, which is the limit")
         return made(**options)
     except (InputError, *_MISFITS) as error:
-        cause = error if isinstance(error, InputError) else _first_line(error)
+        cause = error if isinstance(error, InputError) else summary(error)
         raise InputError(f"layer {name!r} ({kind}) cannot be compiled: {cause}") from error
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from qtrigger.events.errors import InputError
-from qtrigger.models.backend import keras, qkeras
+from qtrigger.models.backend import keras, qkeras, tf
 from qtrigger.models.importing.builder import Builder, Value
-from qtrigger.models.importing.source import Source, fixed_shape
+from qtrigger.models.importing.source import Source, fixed_shape, summary
 
 QUANTISERS = {
     name: getattr(qkeras.quantizers, name)
@@ -214,7 +214,10 @@ def _traced(builder: Builder, layer: Any, *arguments: Any, **options: Any) -> An
     with builder.layer(layer.name, type(layer).__name__):
         if isinstance(layer, keras.Layer) and layer.dtype_policy.name != "float32":
             raise InputError(f"it computes in {layer.dtype_policy.name}; save the model in float32")
-        return _RULES[type(layer)](builder, layer, *arguments)
+        try:
+            return _RULES[type(layer)](builder, layer, *arguments)
+        except (ValueError, TypeError, tf.errors.OpError) as error:
+            raise InputError(f"Keras cannot run it here ({summary(error)})") from error
 
 
 def keras_source(model: Any, last_layer: str | None) -> Source:

@@ -14,7 +14,7 @@ from qtrigger.events.errors import InputError
 from qtrigger.models.importing.builder import Builder, Value
 from qtrigger.models.importing.onnx_nodes import RULES, traced
 from qtrigger.models.importing.onnx_runtime import QUANTISERS, Runtime
-from qtrigger.models.importing.source import MAX_FILE_BYTES, Source, fixed_shape
+from qtrigger.models.importing.source import MAX_FILE_BYTES, Source, fixed_shape, summary
 
 # Exporters work out shapes and weights with these.
 _ON_CONSTANTS = {"Constant", "ConstantOfShape", "Shape", "Sqrt", "Reciprocal", "Equal", "Where", "Range", "Abs", "Mod"}
@@ -71,7 +71,7 @@ def _refusals() -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"it is not valid ONNX ({type(error).__name__}: {str(error)[:400]})") from error
+        raise InputError(f"it is not valid ONNX ({summary(error)})") from error
 
 
 def _runtime(model: onnx.ModelProto, batch: int | None = None) -> Runtime:

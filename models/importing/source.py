@@ -9,7 +9,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from qtrigger.events.errors import InputError
+from qtrigger.events.errors import InputError, require_file
 from qtrigger.models.importing.builder import Builder, Value
 
 MAX_FILE_BYTES = 1 << 28
@@ -38,18 +38,22 @@ def fixed_shape(name: str, shape: Any) -> tuple[int, ...]:
     return tuple(shape[1:])
 
 
-def require_file(path: Path) -> None:
-    if not path.is_file():
-        raise InputError("it is a folder; save the model as one file" if path.is_dir() else f"there is no file {path}")
-    if not 0 < path.stat().st_size <= MAX_FILE_BYTES:
-        raise InputError(f"{path.name} has {path.stat().st_size:,} bytes, and the limits are 1 and {MAX_FILE_BYTES:,}")
+def summary(error: Exception) -> str:
+    """Of a framework's error, which may run to pages."""
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
+
+
+def require_small_file(path: Path) -> None:
+    require_file(path)
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path}: has {path.stat().st_size:,} bytes, and the limit is {MAX_FILE_BYTES:,}")
 
 
 def read_source(model: Any, weights: Path | None = None, layer: str | None = None) -> Source:
     """A file, a Keras model or an ONNX ModelProto. With `layer`, the model ends there."""
     if isinstance(model, str | Path):
         model = Path(model)
-        require_file(model)
+        require_small_file(model)
         with model.open("rb") as file:
             is_json = file.read(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
         if is_json or h5py.is_hdf5(model) or zipfile.is_zipfile(model):

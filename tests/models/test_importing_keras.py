@@ -148,6 +148,24 @@ def test_sums_that_float32_rounds_are_reported():
     assert 0 < fidelity.error < 1e-5
 
 
+def test_a_long_quantiser_after_batch_normalisation_is_off_by_a_rare_last_bit():
+    model = quantised((6,), q.QDense(9, **FIXED), layers.BatchNormalization(), q.QActivation("quantized_bits(16,5)"))
+    design, fidelity = fit_design(import_network(read_source(model)), None)
+    values = events(model)
+    differences = np.abs(design.results(values) - np.asarray(model(values))) * 2**10
+    assert not fidelity.exact
+    assert differences.max() <= 1
+    assert differences.mean() < 1e-3
+
+
+def test_normalisation_inside_an_inner_model_keeps_its_weights(tmp_path):
+    normalisation, values = layers.Normalization(), np.random.default_rng(0).normal(3, 5, (50, 4))
+    normalisation.adapt(values)
+    model = keras.Sequential([keras.Input((4,)), keras.Sequential([keras.Input((4,)), normalisation])])
+    model.save(tmp_path / "model.h5")
+    np.testing.assert_array_equal(import_network(read_source(tmp_path / "model.h5")).graph(values), model(values))
+
+
 def test_a_difference_from_an_exact_source_stops_the_compile():
     model = quantised((4,), q.QDense(2, name="sums", **FIXED))
     network = import_network(read_source(model))

@@ -223,8 +223,14 @@ class _Lowering:
         return form, computed
 
     def _quantised(self, node: graph.Quantiser | graph.Steps, layer: str) -> Form:
-        few = node.count <= MAX_TABLE and node.count * node.size <= _MAX_EDGES
-        found = self._as_floats(node.sources[0]) if few else None
+        found = self._as_floats(node.sources[0])
+        if (
+            found
+            and (node.count > MAX_TABLE or node.count * node.size > _MAX_EDGES)
+            and isinstance(node, graph.Quantiser)
+        ):
+            found = None
+            self._keep_fine(node.sources[0])
         if found:
             sums, computed = found[0].written(self.draft, self.name(self._chain(node.sources[0])[0])), found[1]
         else:
@@ -246,7 +252,15 @@ class _Lowering:
             entries = computed(np.tile(codes * 2.0**-sums.fraction, (sums.size, 1)))
             if np.abs(entries).max() * 2.0 ** (fraction := fraction_of(entries)) < 2.0**_RESULT_BITS:
                 return tabulate(self.draft, self.name(index), sums, np.arange(sums.size), lambda _: entries, fraction)
-        if not self.rounded:
-            places = range(self._chain(index)[0], index + 1)
-            self._least_bits |= {f"{at} {part}": FLOAT32_BITS for at in places for part in ("weights", "values")}
+        self._keep_fine(index)
         return None
+
+    def _keep_fine(self, index: int) -> None:
+        """Float32 steps after a quantised network's exact sums keep all their bits, and the sums stay as they are."""
+        if self.rounded:
+            return
+        base = self._chain(index)[0]
+        if self.form(base).exact:
+            self._forms[base] = Form.of(self.sums(base)[0])
+        places = range(base, index + 1)
+        self._least_bits |= {f"{at} {part}": FLOAT32_BITS for at in places for part in ("weights", "values")}

@@ -114,12 +114,13 @@ class Form:
                 return self._with_terms(whole / self._units, np.zeros(len(self.bias))), gains
         return None
 
-    def rounded(self, bits: int, bias_fraction: int) -> "Form":
-        """With weights of at most `bits` significant bits."""
+    def rounded(self, bits: int, fraction: int) -> "Form":
+        """With weights of at most `bits` significant bits, and none finer than a result of `fraction` bits needs."""
         weights, reaches = self.matrix.data * (self._reaches > 0), np.maximum(self._reaches, self._units)
         largest = self._by_column(np.maximum, np.abs(weights) * reaches)[self._columns]
         scales = np.maximum(np.abs(weights), largest / reaches * 2.0**-_SMALL_TERM_BITS)
-        return self._with_terms(rounded(weights, bits - np.frexp(scales)[1]), rounded(self.bias, bias_fraction))
+        fractions = np.minimum(bits - np.frexp(scales)[1], fraction + np.frexp(reaches)[1] + _SMALL_TERM_BITS)
+        return self._with_terms(rounded(weights, fractions), rounded(self.bias, fraction))
 
     def written(self, draft: Draft, layer: str) -> Tensor:
         """Exactly, as a tensor."""
