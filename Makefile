@@ -4,10 +4,14 @@ TOOL ?= yosys
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: hls synth test lint bench setup
+.PHONY: hls menu synth test lint bench setup
 
 hls: $(READY)
 	$(BIN)/qtrigger build anomaly --out "$(OUT)"
+
+menu: $(READY)
+	@test -e "$(OUT)/qae-wide/trigger.json" || $(BIN)/qtrigger build anomaly --model qae-wide --out "$(OUT)"
+	$(BIN)/qtrigger menu tune examples/menu.yaml --trigger anomaly="$(OUT)/qae-wide" --out "$(OUT)/menu"
 
 synth: $(READY)
 	@test -e "$(OUT)/report.json" || $(MAKE) hls

@@ -7,6 +7,7 @@ import commands
 import detection
 import firmware
 import jets
+import rates
 import spectra
 import speed
 from common import DATA, OUT, Row
@@ -21,6 +22,7 @@ BENCHMARKS = {
     "build": commands.build,
     "commands": commands.commands,
     "speed": speed.speed,
+    "rates": rates.rates,
     "firmware": firmware.firmware,
     "detection": detection.detection,
     "susy": classifiers.susy,

@@ -24,7 +24,7 @@ class ScoreCounts:
 
     @property
     def events(self) -> int:
-        return int(self._from_top[0])
+        return self._from_top[0].item()
 
     def at_least(self, thresholds: np.ndarray | float) -> np.ndarray:
         return self._from_top[np.searchsorted(self.scores, thresholds, side="left")]

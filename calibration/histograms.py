@@ -81,8 +81,10 @@ class Histogram:
         return self.moments.apply(lambda each: np.append(np.cumsum(each[::-1])[::-1], 0))
 
     def counts(self, shift: int) -> ScoreCounts:
+        """Of the bins at that shift, with weights in place of counts if there are any."""
         widened = self.widened(shift)
-        return ScoreCounts(widened.bins, widened.moments.counts)
+        moments = widened.moments
+        return ScoreCounts(widened.bins, moments.weights.floats() if moments.weighted else moments.counts)
 
 
 def _grouped(bins: np.ndarray, moments: Moments, shift: int) -> Histogram:

@@ -4,10 +4,12 @@ Each takes and gives (events, 57) values, and keeps the objects of a kind in ord
 """
 
 import math
+from collections.abc import Sequence
 
 import numba
 import numpy as np
 
+from qtrigger.events.hashing import GOLDEN_STEP, scramble
 from qtrigger.events.layout import KINDS, SLOT_COUNT
 
 ETA_REACH = {"met": 0.0, "electron": 2.5, "muon": 2.1, "jet": 4.0}
@@ -56,9 +58,39 @@ def with_random_objects(values: np.ndarray, random: np.random.Generator) -> np.n
 
 def smeared(values: np.ndarray, strength: float, relative: bool, random: np.random.Generator) -> np.ndarray:
     """Each present pT becomes max(0, pT + strength N(0, 1)), or if `relative` max(0, pT (1 + strength N(0, 1)))."""
+    return smeared_by_event(
+        values, np.arange(len(values)), strength, relative, random.integers(1 << 64, dtype=np.uint64)
+    )
+
+
+def smeared_by_event(
+    values: np.ndarray, numbers: np.ndarray, strength: float, relative: bool, key: np.uint64
+) -> np.ndarray:
+    """The same, with draws that depend only on the key and each event's number, and so not on the chunking."""
     events = _copy(values)
-    _smear(events, strength, relative, random)
+    _smear(
+        events.reshape(len(events), 3 * SLOT_COUNT),
+        numbers,
+        np.arange(0, 3 * SLOT_COUNT, 3),
+        3,
+        strength,
+        relative,
+        key,
+    )
     return _ordered(events)
+
+
+def features_smeared(
+    values: np.ndarray, numbers: np.ndarray, strength: float, relative: bool, key: np.uint64, momenta: Sequence[int]
+) -> np.ndarray:
+    """The same for those of some plain features that are a pT."""
+    features = np.array(values, np.float64, order="C")
+    _smear(features, numbers, np.array(momenta), 1, strength, relative, key)
+    return features
+
+
+def features_scaled(values: np.ndarray, factor: float, momenta: Sequence[int]) -> np.ndarray:
+    return values * np.where(np.isin(np.arange(values.shape[1]), momenta), factor, 1.0)
 
 
 def scaled(values: np.ndarray, factor: float) -> np.ndarray:
@@ -93,15 +125,34 @@ def _ordered(events: np.ndarray) -> np.ndarray:
 
 
 @numba.njit(cache=True, nogil=True)
-def _smear(events: np.ndarray, strength: float, relative: bool, random: np.random.Generator) -> None:
-    for event in range(len(events)):
-        for slot in range(SLOT_COUNT):
-            pt = events[event, slot, 0]
+def _smear(
+    values: np.ndarray,
+    numbers: np.ndarray,
+    momenta: np.ndarray,
+    width: int,
+    strength: float,
+    relative: bool,
+    key: np.uint64,
+) -> None:
+    """An object that is smeared to nothing loses the `width` values from its pT on."""
+    for event in range(len(values)):
+        word, spare = scramble(key + np.uint64(numbers[event]) * GOLDEN_STEP), np.nan
+        for column in momenta:
+            pt = values[event, column]
             if pt > 0:
-                pt += strength * random.standard_normal() * (pt if relative else 1.0)
-                events[event, slot, 0] = pt
-                if pt <= 0:
-                    events[event, slot] = 0
+                normal, spare = spare, np.nan
+                # Marsaglia's polar method, which gives two at a time, from the halves of a word.
+                while np.isnan(normal):
+                    word += GOLDEN_STEP
+                    drawn = np.int64(scramble(word))
+                    x, y = ((drawn >> 32) + 0.5) * 2.0**-31, (np.int32(drawn) + 0.5) * 2.0**-31
+                    square = x * x + y * y
+                    if square < 1:
+                        scale = math.sqrt(-2 * math.log(square) / square)
+                        normal, spare = x * scale, y * scale
+                values[event, column] = pt + strength * normal * (pt if relative else 1.0)
+                if values[event, column] <= 0:
+                    values[event, column : column + width] = 0
 
 
 @numba.njit(cache=True, nogil=True)

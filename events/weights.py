@@ -23,6 +23,15 @@ def with_weights(sample: Sample, given: str | Path | np.ndarray | None = None) -
     return _with(sample, WEIGHT, given, WEIGHT_NAMES, "--weights")
 
 
+def with_signal_weights(sample: Sample, given: str | Path | np.ndarray | None) -> Sample:
+    """What was `given` for the background holds for a signal only if it is none."""
+    return with_weights(sample, given if _is_none(given) else None)[0]
+
+
+def _is_none(given: object) -> bool:
+    return isinstance(given, str) and given.lower() == "none"
+
+
 def with_pileup(sample: Sample, given: str | Path | np.ndarray | None = None) -> tuple[Sample, str | None]:
     return _with(sample, PILEUP, given, PILEUP_NAMES, "--pileup")
 
@@ -40,7 +49,7 @@ def _with(
 ) -> tuple[Sample, str | None]:
     if isinstance(given, np.ndarray) or str(given).lower().endswith(".npy"):
         origin, readers = _from_array(sample, role, given)
-    elif given is not None and str(given).lower() == "none":
+    elif _is_none(given):
         return sample, None
     else:
         names = [str(given) if given else source.columns and source.columns.find(*usual) for source in sample.sources]

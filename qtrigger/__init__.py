@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from qtrigger.events.synthetic import simulate as simulate
     from qtrigger.exporting import export as export
     from qtrigger.latents import encode_jets as encode_jets
+    from qtrigger.menus.rates import menu_rates as menu_rates
+    from qtrigger.menus.tune import tune_menu as tune_menu
     from qtrigger.pipeline import build as build
     from qtrigger.recipe_files import load_recipe as load_recipe
     from qtrigger.recipe_files import write_recipe as write_recipe
@@ -47,6 +49,7 @@ _MODULES = {
     "fetch": "events.download",
     "inspect": "data",
     "load_recipe": "recipe_files",
+    "menu_rates": "menus.rates",
     "score": "scoring",
     "score_to_file": "scoring",
     "simulate": "events.synthetic",
@@ -57,6 +60,7 @@ _MODULES = {
     "study_surrogates": "studies.surrogates",
     "study_training_size": "studies.training_size",
     "synthesise": "synthesis",
+    "tune_menu": "menus.tune",
     "verify": "verification",
     "write_recipe": "recipe_files",
 }

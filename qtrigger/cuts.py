@@ -102,7 +102,7 @@ def calibrate(
             return lambda work: sample.map(trigger.inputs, lambda chunk: work(batch(chunk)), "calibrating")
         from qtrigger.menus.rates import beside_menu
 
-        return beside_menu(menu, sample, trigger.inputs, batch)
+        return beside_menu(menu, sample, trigger, batch)
 
     sample = as_sample(events, codes, trigger.reading(unit, background_only=True))
     sample.require_features(len(trigger.inputs.fields), trigger.inputs.objects)

@@ -1,23 +1,18 @@
-"""Reads recipes from YAML, with errors that name the key and the line."""
+"""Reads and writes recipes: a user's files, and the shipped ones."""
 
-import difflib
 import io
 from collections.abc import Mapping, Sequence
 from importlib import resources
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from pydantic import ValidationError
-from pydantic_core import ErrorDetails
-from ruamel.yaml import YAML, YAMLError
-from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml import YAML
 
 from qtrigger.events.errors import InputError
-from qtrigger.events.settings import Settings
 from qtrigger.outputs import staged_file
 from qtrigger.recipe import Recipe
+from qtrigger.yaml_files import checked, read_yaml
 
-MAX_RECIPE_BYTES = 1 << 20
 _CHOICES = {
     "angles",
     "centres",
@@ -96,16 +91,7 @@ def write_recipe(name: str, out: str | Path | None = None) -> Path:
 
 def _read(location: str | Path) -> Recipe:
     path = Path(location)
-    if path.is_file() and path.stat().st_size > MAX_RECIPE_BYTES:
-        raise InputError(f"{path}: a recipe has at most {MAX_RECIPE_BYTES:,} bytes.")
-    try:
-        document = YAML().load(path.read_bytes() if path.is_file() else shipped_text(str(location)))
-    except YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f"{path}, line {mark.line + 1}" if mark else str(path)
-        raise InputError(f"{where}: is not valid YAML: {getattr(error, 'problem', error)}.") from None
-    if not isinstance(document, dict):
-        raise InputError(f"{path}: a recipe is a mapping of keys. `qtrigger init anomaly` writes one to start from.")
+    document = read_yaml(path, "recipe", None if path.is_file() else shipped_text(str(location)))
     _lower_choices(document)
     recipe = validated(document, str(path))
     found = {
@@ -126,46 +112,4 @@ def _lower_choices(section: dict[Any, Any], depth: int = 0) -> None:
 
 
 def validated(document: dict[str, Any], origin: str) -> Recipe:
-    try:
-        return Recipe.model_validate(document)
-    except ValidationError as error:
-        problems: dict[str, str] = {}
-        for details in error.errors():
-            problems.setdefault(*_problem(document, details, origin))
-        raise InputError("\n".join(f"{where}: {what}." for where, what in problems.items())) from None
-
-
-def _problem(document: Any, details: ErrorDetails, origin: str) -> tuple[str, str]:
-    """Where and what. Pydantic's path also names the branches of unions, which are not in the file."""
-    kind, path = details["type"], list(details["loc"])
-    if kind.startswith("union_tag"):
-        path.append(details["ctx"]["discriminator"].strip("'"))
-    elif kind == "value_error" and not path:
-        path.append(details["msg"].removeprefix("Value error, ").split(":")[0])
-    absent = kind in ("missing", "union_tag_not_found")
-
-    keys, line, node = [], 1, document
-    for key in path:
-        if (isinstance(node, dict) and key in node) or (isinstance(node, list) and isinstance(key, int)):
-            if isinstance(node, CommentedMap | CommentedSeq) and key in (node.lc.data or ()):
-                line = node.lc.data[key][0] + 1
-            keys.append(str(key))
-            node = cast(Any, node)[key]
-    name = ".".join([*keys, str(path[-1])] if absent else keys)
-
-    what = details["msg"].removeprefix("Value error, ").removeprefix(f"{name}: ").replace("Input should", "should")
-    if absent:
-        what = "is missing"
-    elif kind == "extra_forbidden":
-        near = difflib.get_close_matches(str(path[-1]).lower(), _known_keys() - {path[-1]}, n=1)
-        what = "is not a setting here" + (f" (is {near[0]} meant?)" if near else "")
-    elif kind == "union_tag_invalid":
-        what = f"should be one of {details['ctx']['expected_tags']}, not {node!r}"
-    elif not isinstance(node, dict | list):
-        what += f", not {node!r}"
-    return (f"{origin}, line {line}: {name}" if origin else name), what
-
-
-def _known_keys(section: type[Settings] = Settings) -> set[str]:
-    keys = set(section.model_fields)
-    return keys.union(*(_known_keys(child) for child in section.__subclasses__()))
+    return checked(Recipe, document, origin)

@@ -4,17 +4,8 @@ import math
 
 import numpy as np
 
+from qtrigger.events.hashing import GOLDEN_STEP, scramble
 from qtrigger.events.synthetic.state import Event, compiled
-
-GOLDEN_STEP = np.uint64(0x9E3779B97F4A7C15)
-
-
-@compiled
-def scramble(word: np.uint64) -> np.uint64:
-    """The SplitMix64 output function, a bijection of 64-bit words."""
-    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return word ^ (word >> np.uint64(31))
 
 
 @compiled

@@ -16,6 +16,7 @@ from qtrigger.cli import (
     encode,
     export,
     init,
+    menu,
     score,
     study,
     study_circuit,
@@ -49,7 +50,7 @@ def command() -> None:
     """From collider events to bit-exact, calibrated Level-1 trigger firmware."""
 
 
-for module in (build, init, compile, score, verify, calibrate, synth, export, study, data):
+for module in (build, init, compile, score, verify, calibrate, menu, synth, export, study, data):
     command.add_command(module.command)
 data.command.add_command(encode.command)
 study.command.add_command(study_latent.command)

@@ -17,6 +17,7 @@ def command() -> None:
 @options.folder
 @options.background
 @options.signals
+@options.labelled
 @click.option("--events", type=options.COUNT, help="The most events of each sample.  [default: 1e6]")
 @click.option("--strength", "strengths", type=float, multiple=True, help="Repeatable.  [default: 11 from 1e-4 to 10]")
 @click.option("--realisations", type=int, help="Of each strength.  [default: 10]")
@@ -24,6 +25,9 @@ def command() -> None:
 @click.option("--dead-eta", type=(float, float), help="The eta range of the dead region.  [default: -3 -1.3]")
 @click.option("--dead-phi", type=float, help="Its centre in phi.  [default: -1.2]")
 @click.option("--seed", type=click.IntRange(min=0))
+@options.weights
+@options.unit
+@options.scheduler
 @options.as_json
 def robustness(triggers: tuple[Path, ...], out: Path, as_json: bool, **settings: Any) -> None:
     """Smear pT, shift its scale and kill a region, at frozen thresholds.

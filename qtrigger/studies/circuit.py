@@ -36,7 +36,7 @@ from qtrigger.studies.latent_events import (
 )
 from qtrigger.studies.latent_settings import ENTANGLEMENTS, LAYERS, MAX_SIGNALS, CircuitStudy, checked
 from qtrigger.studies.results import study_files, write_study
-from qtrigger.studies.robustness import _samples as trigger_samples
+from qtrigger.studies.robustness import trigger_samples
 from qtrigger.trigger import Trigger
 
 NAMES = "kernel, qkmeans, qkmedians, qae-local, qae-nonlocal and reupload-1 to reupload-32"

@@ -1,7 +1,9 @@
 """The tables and plots of the robustness study."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from qtrigger.cuts_report import caveats
 from qtrigger.report.page import Plot, add_legend, panels, plain
 from qtrigger.report.plots import STYLES
 from qtrigger.report.tables import Report, Table, percent
@@ -10,18 +12,15 @@ from qtrigger.studies.results import draw_band
 PLOTS = ("deviation", "auc", "smearing", "scale", "dead-region")
 
 
-def _label(results: Report) -> str:
-    return " (synthetic events)" * results["synthetic"]
-
-
 def robustness_tables(results: Report) -> list[Table]:
-    unit = " of pT" if results["relative"] else " GeV"
+    unit = " of pT" if results["relative"] else " GeV" * results["objects"]
     conditions = [
         ("unchanged", "scale", results["scale"]["points"].index(1.0)),
         (f"smeared by {results['smearing']['points'][-1]:g}{unit}", "smearing", -1),
         *((f"pT x {factor}", "scale", results["scale"]["points"].index(factor)) for factor in (0.95, 1.05)),
-        ("0.8 rad dead", "dead_region", results["dead_region"]["points"].index(0.8)),
     ]
+    if "dead_region" in results:
+        conditions.append(("0.8 rad dead", "dead_region", results["dead_region"]["points"].index(0.8)))
     rows = []
     for name in results["scale"]["triggers"]:
         for number, (condition, scan, at) in enumerate(conditions):
@@ -39,12 +38,10 @@ def robustness_tables(results: Report) -> list[Table]:
                     *cells,
                 ]
             )
-    note = (
-        "On the emulator. Signals show AUC / efficiency. Intervals are 95% Clopper-Pearson, for the size of the sample."
-    )
+    note = "On the emulator. Signals show AUC / efficiency. Intervals are 95%, for the size of the sample."
     return [
         Table(
-            f"At the frozen threshold{_label(results)}",
+            f"At the frozen threshold{caveats(results)}",
             ["Trigger", "Condition", "Background efficiency", *results["signals"]],
             rows,
             note,
@@ -52,32 +49,32 @@ def robustness_tables(results: Report) -> list[Table]:
     ]
 
 
-def robustness_plots(results: Report) -> dict[str, Plot]:
-    strength = "smearing, as a share of pT" if results["relative"] else "smearing (GeV)"
+def robustness_plots(results: Report, triggers: Sequence[str] = (), subtitle: str = "") -> dict[str, Plot]:
+    """Of the scans that were run; if some `triggers` are named, of those only. `subtitle` follows each title."""
+    unit = "GeV" if results["objects"] else "the feature's units"
+    strength = "smearing, as a share of pT" if results["relative"] else f"smearing ({unit})"
     dead = f"dead width in phi (rad), for eta {results['dead_eta'][0]:g} to {results['dead_eta'][1]:g}"
+    frozen = "Efficiency at the frozen threshold"
     plots = {
-        "deviation": _plot(results, "smearing", "delta_squared", "Mean squared change of the score", strength),
-        "smearing": _plot(
-            results, "smearing", "efficiency", "Efficiency at the frozen threshold, under smearing", strength
-        ),
-        "scale": _plot(
-            results, "scale", "efficiency", "Efficiency at the frozen threshold, under a pT scale shift", "pT scale"
-        ),
-        "dead-region": _plot(
-            results, "dead_region", "efficiency", "Efficiency at the frozen threshold, with a dead region", dead
-        ),
+        "deviation": ("smearing", "delta_squared", "Mean squared change of the score", strength),
+        "smearing": ("smearing", "efficiency", f"{frozen}, under smearing", strength),
+        "scale": ("scale", "efficiency", f"{frozen}, under a pT scale shift", "pT scale"),
+        "dead-region": ("dead_region", "efficiency", f"{frozen}, with a dead region", dead),
+        "auc": ("smearing", "auc", "AUC under smearing", strength),
     }
-    return plots | (
-        {"auc": _plot(results, "smearing", "auc", "AUC under smearing", strength)} if results["signals"] else {}
-    )
+    return {
+        name: _plot(results, triggers or list(results[scan]["triggers"]), scan, quantity, title + subtitle, axis)
+        for name, (scan, quantity, title, axis) in plots.items()
+        if scan in results and (quantity != "auc" or results["signals"])
+    }
 
 
-def _plot(results: Report, scan: str, quantity: str, title: str, axis: str) -> Plot:
+def _plot(results: Report, triggers: Sequence[str], scan: str, quantity: str, title: str, axis: str) -> Plot:
     samples: list[Any] = ([] if quantity == "auc" else [None]) + results["signals"]
     figure, axes = panels(len(samples), columns=2 if len(samples) == 4 else 3)
     for panel, sample in zip(axes, samples, strict=True):
-        for number, (name, engines) in enumerate(results[scan]["triggers"].items()):
-            for engine, found in engines.items():
+        for number, name in enumerate(triggers):
+            for engine, found in results[scan]["triggers"][name].items():
                 values = (found["background"] if sample is None else found["signals"][sample])[quantity]
                 draw_band(
                     panel,
@@ -102,4 +99,4 @@ def _plot(results: Report, scan: str, quantity: str, title: str, axis: str) -> P
     )
     if quantity == "delta_squared":
         note += " Each model's score has its own scale, so compare models by their efficiencies, not by this."
-    return Plot.of(title + _label(results), figure, note)
+    return Plot.of(title + caveats(results), figure, note)

@@ -258,3 +258,21 @@ def run_vhdl(rtl, program, vectors, work):
 
 def contents(folder):
     return {file.relative_to(folder).as_posix(): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def momentum_trigger(folder, inputs=None):
+    """A trigger that needs no training and has no firmware. Its integer score is the sum of the codes of every pT."""
+    from qtrigger.detector import Detector, Front
+    from qtrigger.events.codes import OBJECT_FORMATS, object_format
+    from qtrigger.heads.networks import NetworkHead
+    from qtrigger.models.encoding import Encoding
+    from qtrigger.models.network import Layer, Network
+    from qtrigger.toolchain.target import Target
+    from qtrigger.trigger import Trigger
+
+    inputs = inputs or object_format(OBJECT_FORMATS["default"])
+    count, wide = len(inputs.fields), FixedFormat(20, 0)
+    weights = np.isin(np.arange(count), inputs.momenta or range(0, count, 3))[:, None] * 1.0
+    network = Network(wide, (Layer(weights, np.zeros(1), 2, np.zeros(1, np.int64), wide),))
+    detector = Detector(Front(Encoding(np.ones(count), np.zeros(count), wide)), NetworkHead("classifier", network))
+    return Trigger.create(folder, "momentum", inputs, Target(), detector, *detector.lower(inputs, Target(), []), {})

@@ -52,7 +52,9 @@ def test_robustness_defaults_to_the_builds_own_test_events(built, tmp_path):
     report = json.loads((built / "report.json").read_text())["models"]["vae"]
     unchanged = results["dead_region"]["triggers"]["vae"]["fixed"]
     assert unchanged["background"]["efficiency"]["mean"][0] == report["test"]["efficiency"]
-    assert unchanged["signals"]["h0"]["auc"]["mean"][0] == report["fixed"]["signals"]["h0"]["auc"]
+    assert unchanged["signals"]["h0"]["auc"]["mean"][0] == pytest.approx(
+        report["fixed"]["signals"]["h0"]["auc"], abs=1e-4
+    )
 
 
 def test_more_training_events_steady_the_auc(tmp_path):

@@ -1,0 +1,1 @@
+"""Trigger menus: their seeds, their rates, and their tuning to a budget."""

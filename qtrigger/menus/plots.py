@@ -1,0 +1,73 @@
+"""The plots of a menu: its rates, its overlaps and its turn-on curves."""
+
+import numpy as np
+
+from qtrigger.cuts_report import caveats, draw_points
+from qtrigger.menus.report import KINDS, turn_on_samples
+from qtrigger.report.page import Plot, add_legend, panels, plain
+from qtrigger.report.tables import Report
+
+_SHOWN_SEEDS, _SHOWN_CURVES, _SHOWN_SAMPLES = 30, 10, 5
+
+
+def menu_plots(results: Report) -> dict[str, Plot]:
+    rates = np.diag(results["overlaps_hz"])
+    shown = [at for at in np.argsort(-rates, kind="stable")[:_SHOWN_SEEDS] if rates[at] > 0]
+    plots = {"rates": _rates(results, shown), "overlaps": _overlaps(results, shown)} if shown else {}
+    return plots | ({"turn-on": _turn_ons(results)} if results["turn_on"]["background"] else {})
+
+
+def _labels(results: Report, shown: list[int]) -> list[str]:
+    return [plain(list(results["seeds"])[at][:40]) for at in shown]
+
+
+def _rates(results: Report, shown: list[int]) -> Plot:
+    figure, (panel,) = panels(1)
+    figure.set_size_inches(9, 2 + 0.35 * len(shown))
+    seeds = list(results["seeds"].values())
+    for number, kind in enumerate(KINDS):
+        values, errors = ([seeds[at][kind][part] for at in shown] for part in ("rate_hz", "error_hz"))
+        panel.barh(np.arange(len(shown)) + (number - 1) * 0.27, values, 0.27, xerr=errors, label=kind, ecolor="0.3")
+    panel.set(xscale="log", xlabel="rate (Hz)")
+    panel.set_yticks(range(len(shown)), _labels(results, shown))
+    panel.invert_yaxis()
+    add_legend(figure)
+    return Plot.of(f"The highest rates{caveats(results)}", figure)
+
+
+def _overlaps(results: Report, shown: list[int]) -> Plot:
+    figure, (panel,) = panels(1)
+    figure.set_size_inches(5.5 + 0.22 * len(shown), 4.2 + 0.22 * len(shown))
+    shared = np.array(results["overlaps_hz"])[np.ix_(shown, shown)]
+    image = panel.imshow(shared / np.diag(shared)[:, None], vmin=0, vmax=1, cmap="Blues")
+    panel.set_xticks(range(len(shown)), _labels(results, shown), rotation=60, ha="right", rotation_mode="anchor")
+    panel.set_yticks(range(len(shown)), _labels(results, shown))
+    panel.grid(False)
+    figure.colorbar(image, label="share of the row's rate that the column keeps too")
+    return Plot.of(f"Overlaps{caveats(results)}", figure)
+
+
+def _turn_ons(results: Report) -> Plot:
+    samples = turn_on_samples(results)[:_SHOWN_SAMPLES]
+    curves = [(sample, *each) for sample, found in samples for each in found.items()]
+    figure, axes = panels(len(curves), columns=min(len(samples[0][1]), 3))
+    for panel, (sample, quantity, curve) in zip(axes, curves, strict=True):
+        centres = [sum(edges) / 2 for edges in curve["bins"]]
+        for name, points in list(curve["seeds"].items())[:_SHOWN_CURVES]:
+            draw_points(
+                panel,
+                centres,
+                points,
+                1.0,
+                fmt="o-",
+                markersize=2.5,
+                linewidth=1,
+                elinewidth=0.4,
+                label=plain(name[:40]),
+            )
+        panel.set(title=plain(sample), xlabel=plain(quantity), ylabel="efficiency", ylim=(-0.03, 1.03))
+        if centres and min(centres) > 0 and max(centres) > 20 * min(centres):
+            panel.set_xscale("log")
+    add_legend(figure)
+    note = f"Of the first {_SHOWN_CURVES} seeds at most, before prescales, with 95% intervals."
+    return Plot.of(f"Turn-on curves{caveats(results)}", figure, note)
