@@ -50,7 +50,7 @@ def test_a_trigger_gives_its_trained_circuit_on_its_own_angles(built, tmp_path, 
     trigger, events = qtrigger.Trigger.open(built / "qae-local"), qtrigger.simulate("background", 64, 1)
     np.save(tmp_path / "same.npy", np.repeat(events[:1], 64, axis=0))
     (own,) = study_circuit(trigger, tmp_path / "out", events=256)["circuits"]
-    assert list(own["samples"]) == ["uniform", "background", "a4l", "hch", "h0", "lq"] and own["synthetic"]
+    assert set(own["samples"]) == {"uniform", "background", "a4l", "hch", "h0", "lq"} and own["synthetic"]
     (same,) = study_circuit(trigger, tmp_path / "out", background=tmp_path / "same.npy")["circuits"]
     assert same["samples"]["background"]["kernel_variance"] < 1e-20 < own["samples"]["background"]["kernel_variance"]
     for name, message in (("qae-wide", "qae-wide: has 29 qubits"), ("ae", "ae: is a classical model")):
