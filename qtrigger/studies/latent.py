@@ -107,7 +107,7 @@ def _measure(study: LatentStudy, models: Mapping[str, Any], samples: dict[int, L
         "training_size": study.training_sizes or _training_sizes(list(samples.values()))[:most],
         "layers": study.layers or LAYERS[:most],
         "entanglement": study.entanglements or ENTANGLEMENTS[:most],
-        "rank": (None, *study.ranks) if study.ranks else (None, *RANKS)[:most],
+        "rank": (None, *(study.ranks or [rank for rank in RANKS if rank < 1 << first and not costly])),
     }
     reference = _Point(*(values[0] for values in scans.values()))
     benches = {}
