@@ -12,7 +12,7 @@ import numpy as np
 
 from qtrigger.events.errors import InputError
 from qtrigger.events.layout import FEATURE_COUNT
-from qtrigger.events.samples import Sample, file_sample
+from qtrigger.events.samples import Sample
 from qtrigger.events.synthetic.susy import SUSY_SAMPLES, susy_source
 from qtrigger.heads.circuits import CircuitHead, QuantumHead
 from qtrigger.heads.kernels import ClusterHead, KernelHead
@@ -197,10 +197,8 @@ def _trained(trigger: Trigger, background: Files, signals: Mapping[str, str | Pa
     def radians(sample: Sample, count: int) -> np.ndarray:
         return angles(front(sample.head(count).load(trigger.inputs, "reading").codes))
 
-    if "models" in trigger.record.recipe:
+    samples = {}
+    if background or "models" in trigger.record.recipe:
         test, by_name = trigger_samples(trigger, background, signals)
         samples = {_BACKGROUND: test, **by_name}
-    else:
-        files = {_BACKGROUND: background} | {name: [file] for name, file in signals.items()}
-        samples = {name: file_sample(each) for name, each in files.items() if each}
     return _Subject(str(trigger.folder), circuit, samples, radians)
