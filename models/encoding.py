@@ -95,7 +95,7 @@ def raw_encoding(inputs: InputFormat) -> Encoding:
 def quantile_angles(values: np.ndarray, source: FixedFormat, bits: int = 9) -> Encoding:
     """The range between the 0.1% and 99.9% quantiles as 0 to about pi radians. Values past it reach on to 4."""
     low, high = np.quantile(values, [0.001, 0.999], axis=0)
-    gains = significant(np.pi / np.maximum(high - low, 2.0**-source.fraction), 4)
+    gains = significant(np.pi / np.maximum(high - low, 2.0**-source.fraction), 3)
     return Encoding(gains, -low * gains, FixedFormat(bits, bits - 2, signed=False))
 
 

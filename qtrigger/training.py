@@ -14,7 +14,7 @@ from qtrigger.events.codes import InputFormat
 from qtrigger.events.errors import InputError
 from qtrigger.heads.base import Taps
 from qtrigger.heads.fitting import fit_heads
-from qtrigger.model_settings import Model
+from qtrigger.model_settings import Model, Reuploading
 from qtrigger.models.encoding import Encoding, raw_encoding, standard_encoding, surprise_encoding
 from qtrigger.models.examples import Examples
 from qtrigger.models.settings import EmbeddingSettings, StandardEncoding, SurpriseEncoding
@@ -58,7 +58,7 @@ class Trainer:
     _fronts: dict[str, tuple[Front, Examples, dict[str, list[float]]]] = field(default_factory=dict)
 
     def train(self, name: str, model: Model, embedding: EmbeddingSettings | None) -> Trained:
-        front, examples, losses = self._front(embedding if model.embedded else None)
+        front, examples, losses = self._front(embedding if model.embedded else None, isinstance(model, Reuploading))
         _log.info("training %s", name)
         heads = fit_heads(name, model, examples, self._random(name))
         attempts = [self.lower(name, Detector(front, head), losses | {"head": each}) for head, each in heads]
@@ -127,10 +127,17 @@ class Trainer:
             return raw_encoding(self.inputs)
         return surprise_encoding(background, self.inputs, settings, self.recipe.calibration.efficiency, root=not summed)
 
-    def _front(self, embedding: EmbeddingSettings | None) -> tuple[Front, Examples, dict[str, list[float]]]:
-        key = repr(embedding)
+    def _front(
+        self, embedding: EmbeddingSettings | None, scales_itself: bool
+    ) -> tuple[Front, Examples, dict[str, list[float]]]:
+        """A head that scales its own features is spared the standard encoding, which would only add latency."""
+        raw = scales_itself and not embedding and isinstance(self.recipe.encoding, StandardEncoding)
+        key = repr((embedding, raw))
         if key not in self._fronts:
-            front, losses = Front(self._encoding(summed=embedding is not None)), {}
+            front, losses = (
+                Front(raw_encoding(self.inputs) if raw else self._encoding(summed=embedding is not None)),
+                {},
+            )
             if embedding:
                 from qtrigger.models.objectives import train_contrastive_embedding, train_geometric_embedding
 

@@ -27,6 +27,15 @@ class Phase:
     weights: tuple[tuple[int, float], ...] = ()
     curves: tuple[tuple[int, Curve], ...] = ()
 
+    @property
+    def features(self) -> set[int]:
+        return {feature for feature, _ in (*self.weights, *self.curves)}
+
+    def share(self, feature: int, values: np.ndarray) -> np.ndarray:
+        """What one feature adds, at each of these values of it."""
+        slope = sum(weight for index, weight in self.weights if index == feature)
+        return slope * values + sum(curve(values) for index, curve in self.curves if index == feature)
+
     def __add__(self, other: "Phase") -> "Phase":
         return Phase(self.constant + other.constant, self.weights + other.weights, self.curves + other.curves)
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from qtrigger.events.fixed import FixedFormat, rounded, significant
-from qtrigger.quantum.circuit import Circuit
-from qtrigger.quantum.frames import Curve, Frames, Phase, as_frames
+from qtrigger.quantum.circuit import Angle, Circuit
+from qtrigger.quantum.frames import Frames, Phase, as_frames
 from qtrigger.quantum.observables import quadratic_form
 from qtrigger.toolchain.lowering.linear import affine, constants, gather, multiply, selection, shorten, tabulate
 from qtrigger.toolchain.lowering.trigonometry import TABLE_BITS, cosines_and_sines
@@ -19,9 +19,12 @@ _GUARD_BITS = 2
 
 
 def frames_of(circuit: Circuit, features: Tensor) -> Frames:
-    """A feature with too many codes is not tabled, since that would cost more than the turns that it saves."""
-    spans = features.bounds.high - features.bounds.low
-    return as_frames(circuit, np.flatnonzero(spans < 1 << TABLE_BITS - 1).tolist())
+    return as_frames(circuit, _tabled(features))
+
+
+def _tabled(features: Tensor) -> set[int]:
+    """A feature with too many codes has no tables, since they would cost more than the turns that they save."""
+    return set(np.flatnonzero(features.bounds.high - features.bounds.low < 1 << TABLE_BITS - 1).tolist())
 
 
 def lower_state(draft: Draft, features: Tensor, frames: Frames, bits: int, cordic: bool = False) -> Tensor:
@@ -30,15 +33,13 @@ def lower_state(draft: Draft, features: Tensor, frames: Frames, bits: int, cordi
     cordic |= bits > TABLE_BITS
     fraction, size = bits + qubits // 2 + 1, 1 << qubits
     masks = sorted({mask for frame in turns for mask in frame.phases}) or [0]
-    wanted = [*frames.tilts, *(frame.phases.get(mask, Phase()) for frame in turns for mask in masks)]
+    state = _product_state(draft, _first_amplitudes(draft, features, frames.tilts, bits, fraction), fraction)
+    wanted = [frame.phases.get(mask, Phase()) for frame in turns for mask in masks] or [Phase()]
     angles = _half_angles(draft, features, wanted, bits - 1 + _GUARD_BITS)
-    state = _product_state(
-        draft, gather(draft, "product_state", [angles], np.arange(qubits), angles.fraction), fraction
-    )
     reach, kept = len(masks) * (angles.bounds.reach.max() + 1), bits - 1 + _GUARD_BITS * cordic
     phase_format = FixedFormat.holding(-reach >> angles.fraction - kept, reach >> angles.fraction - kept, kept)
     for number, frame in enumerate(turns):
-        own = gather(draft, "state", [angles], qubits + number * len(masks) + np.arange(len(masks)), angles.fraction)
+        own = gather(draft, "state", [angles], number * len(masks) + np.arange(len(masks)), angles.fraction)
         state = _renumbered(draft, state, frame.origins, fraction)
         with draft.turn("state"):
             phases = _truncated(draft, _signed_sums(draft, "phases", own, masks, qubits), phase_format)
@@ -59,7 +60,7 @@ def lower_outputs(draft: Draft, state: Tensor, circuit: Circuit, bits: int) -> T
     form, terms = quadratic_form(circuit), [term for each in circuit.outputs for term in each]
     offsets = np.array([sum(term.weight for term in each if not term.factors) for each in circuit.outputs])
     multiples = form.multiples @ np.array([term.weight for term in terms])
-    fraction = bits + 2 - int(np.ceil(np.log2(np.abs(multiples).max(initial=1e-9))))
+    fraction = bits - int(np.ceil(np.log2(np.abs(multiples).max(initial=1e-9))))
     parts, rows = np.unique(
         form.pairs[:, 1:] // 2 + form.pairs[:, 1:] % 2 * (state.size // 2), axis=0, return_inverse=True
     )
@@ -71,57 +72,69 @@ def lower_outputs(draft: Draft, state: Tensor, circuit: Circuit, bits: int) -> T
     distinct, groups = np.unique(weights[used], axis=0, return_inverse=True)
     products = multiply(draft, "readout", state, state, *parts[used].T)
     sums = affine(draft, "readout", [products], selection(len(distinct), groups).T)
-    sums = shorten(draft, "readout", sums, state.fraction + (len(distinct).bit_length() + 1) // 2, "down")
+    sums = shorten(draft, "readout", sums, bits + 1 + len(distinct).bit_length() // 2, "down")
     # Rounding down takes half of a last bit from each sum, on average.
     offsets = offsets + distinct.sum(axis=0) * 2.0 ** -(sums.fraction + 1)
-    total = affine(draft, "score", [sums], distinct, rounded(offsets, fraction + bits))
-    return shorten(draft, "score", total, fraction + _GUARD_BITS)
+    total = affine(draft, "score", [sums], distinct, rounded(offsets, fraction + 4))
+    return shorten(draft, "score", total, fraction + 3)
 
 
 def _half_angles(draft: Draft, features: Tensor, phases: list[Phase], fraction: int) -> Tensor:
     """Only their fractions matter, since a half angle of pi changes no more than the sign of the whole state."""
-    weights = np.zeros((features.size, len(phases)))
-    curves: dict[tuple[int, int], list[Curve]] = {}
-    for column, phase in enumerate(phases):
-        for feature, weight in phase.weights:
-            weights[feature, column] += weight / (2 * np.pi)
-        for feature, curve in phase.curves:
-            curves.setdefault((feature, column), []).append(curve)
-    slopes = [weights[place] for place in curves]
+    tabled = [
+        (feature, column) for column, phase in enumerate(phases) for feature in phase.features & _tabled(features)
+    ]
+    weights = np.array([Angle(phase.weights).feature_weights(features.size) for phase in phases]).T
+    offsets = np.array([phase.constant for phase in phases])
     sources, blocks = [features], [weights]
-    if curves:
-        picks, columns = np.array(list(curves)).T
-        weights[picks, columns] = 0
+    if tabled:
+        picks, columns = np.array(tabled).T
+        # An angle's first table takes in its constant.
+        firsts = np.append(True, np.diff(columns) > 0) * offsets[columns]
+        weights[picks, columns], offsets[columns] = 0, 0
 
         def tables(values: np.ndarray) -> np.ndarray:
-            rows = [
-                slope * values + sum(curve(values) for curve in each) / (2 * np.pi)
-                for slope, each in zip(slopes, curves.values(), strict=True)
-            ]
-            return rounded(np.array(rows), fraction) % 1
+            rows = np.array([phases[column].share(feature, values) for feature, column in tabled]) + firsts[:, None]
+            return rounded(rows / (2 * np.pi), fraction) % 1
 
         sources.append(tabulate(draft, "angles", features, picks, tables, fraction))
         blocks.append(selection(len(phases), columns).T.toarray())
     reach = np.array([int(end).bit_length() for end in features.bounds.reach]) - features.fraction
-    blocks[0] = rounded(weights, (fraction + reach)[:, None])
-    offsets = rounded(np.array([phase.constant for phase in phases]) / (2 * np.pi), fraction) % 1
-    return shorten(draft, "angles", affine(draft, "angles", sources, np.vstack(blocks), offsets, fraction), fraction)
+    blocks[0] = rounded(weights / (2 * np.pi), (fraction + reach)[:, None])
+    total = affine(draft, "angles", sources, np.vstack(blocks), rounded(offsets / (2 * np.pi), fraction) % 1, fraction)
+    return shorten(draft, "angles", total, fraction)
 
 
-def _product_state(draft: Draft, tilts: Tensor, fraction: int) -> Tensor:
-    # Staying short of 1 saves every amplitude a bit.
-    iterations = tilts.fraction if tilts.fraction >= TABLE_BITS else None
-    waves = cosines_and_sines(draft, "product_state", tilts, 1 - 2.0**-fraction, fraction, iterations)
-    waves = shorten(draft, "product_state", waves, fraction)
+def _first_amplitudes(draft: Draft, features: Tensor, tilts: list[Phase], bits: int, fraction: int) -> Tensor:
+    """Each qubit's for 0, and then each one's for 1. Staying short of 1 saves every amplitude a bit."""
+    size = 1 - 2.0**-fraction
+    if (tabled := _tabled(features)) and all(len(tilt.features) < 2 and tilt.features <= tabled for tilt in tilts):
+        picks = [min(tilt.features or tabled) for tilt in tilts]
+
+        def tables(values: np.ndarray) -> np.ndarray:
+            halves = (
+                np.array([tilt.constant + tilt.share(pick, values) for tilt, pick in zip(tilts, picks, strict=True)])
+                / 2
+            )
+            return size * np.vstack([np.cos(halves), np.sin(halves)])
+
+        return tabulate(draft, "product_state", features, picks * 2, tables, fraction)
+    angles = _half_angles(draft, features, tilts, bits)
+    waves = cosines_and_sines(draft, "product_state", angles, size, fraction, bits if bits >= TABLE_BITS else None)
+    return shorten(draft, "product_state", waves, fraction)
+
+
+def _product_state(draft: Draft, waves: Tensor, fraction: int) -> Tensor:
+    count = waves.size // 2
 
     def among(qubits: range) -> Tensor:
         if len(qubits) == 1:
-            return gather(draft, "product_state", [waves], [qubits[0], tilts.size + qubits[0]], fraction)
+            return gather(draft, "product_state", [waves], [qubits[0], count + qubits[0]], fraction)
         high, low = among(qubits[: len(qubits) // 2]), among(qubits[len(qubits) // 2 :])
         products = multiply(draft, "product_state", high, low, *np.divmod(np.arange(high.size * low.size), low.size))
         return shorten(draft, "product_state", products, fraction, "down")
 
-    real = among(range(tilts.size))
+    real = among(range(count))
     return gather(draft, "product_state", [real], [*range(real.size), *[-1] * real.size], fraction)
 
 
