@@ -7,6 +7,7 @@ import commands
 import detection
 import firmware
 import jets
+import latent
 import rates
 import spectra
 import speed
@@ -29,6 +30,7 @@ BENCHMARKS = {
     "simulator": classifiers.simulator,
     "folded": classifiers.folded,
     "jets": jets.jets,
+    "latent": latent.latent,
     "paper": detection.paper,
     "smearing": detection.smearing,
     "spectra": generator_spectra,

@@ -14,11 +14,19 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _pool(threads: int) -> ThreadPoolExecutor:
+    from numba.core import entrypoints
+
+    # numba loads its extensions on first use, and a second thread would start to compile among half of them.
+    entrypoints.init_all()
+    return ThreadPoolExecutor(threads)
+
+
 def ordered_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, on all cores. It runs only a little ahead of its reader, so memory stays bounded."""
     cores = core_count()
     pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(cores) as pool:
+    with _pool(cores) as pool:
         for item in items:
             pending.append(pool.submit(work, item))
             if len(pending) > cores:
@@ -33,5 +41,5 @@ def over_rows(work: Callable[[slice], None], count: int, threads: int | None = N
     if threads < 2:
         work(slice(0, count))
         return
-    with ThreadPoolExecutor(threads) as pool:
+    with _pool(threads) as pool:
         list(pool.map(work, (slice(count * part // threads, count * (part + 1) // threads) for part in range(threads))))

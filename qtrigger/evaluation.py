@@ -16,6 +16,7 @@ from qtrigger.models.baselines import Baselines
 from qtrigger.recipe import Recipe
 from qtrigger.report.figures import distributions, performance, score_edges
 from qtrigger.streaming import stream_scores
+from qtrigger.studies.robustness_scan import scan_robustness
 from qtrigger.trigger import Trigger
 
 # Float and fixed point are compared on this many test events; rates use them all.
@@ -106,6 +107,7 @@ class Evaluation:
         allowed = allowed_events(wanted.efficiency, data.calibration.count, wanted.confidence)
         return {
             "efficiency": wanted.efficiency,
+            "robustness": self._robustness(),
             "background": {
                 "training": _described(data.training, saturated_in_training),
                 "calibration": _described(data.calibration, self._calibration.saturated_values),
@@ -121,6 +123,18 @@ class Evaluation:
                 if name not in self.triggers
             },
         }
+
+    def _robustness(self) -> dict[str, Any] | None:
+        """Plain features of which none is a pT have nothing to smear."""
+        settings, inputs = self._recipe.robustness, self._baselines.inputs
+        if not settings or not (inputs.objects or inputs.momenta):
+            return None
+        _log.info("smearing %s events of each sample", f"{settings.events:,}")
+        signals = {name: sample.head(settings.events) for name, sample in self._data.signals.items()}
+        background, seed = self._data.test.head(settings.events), self._recipe.seed
+        return scan_robustness(
+            self.triggers, background, signals, realisations=settings.realisations, seed=seed, scans=["smearing"]
+        )
 
 
 def _described(sample: Sample, saturated: int) -> dict[str, Any]:

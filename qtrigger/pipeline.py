@@ -11,6 +11,7 @@ from qtrigger.budget import meet_budgets
 from qtrigger.datasets import Datasets, input_format, open_datasets, require_calibration_events
 from qtrigger.evaluation import Evaluation
 from qtrigger.events.codes import InputFormat
+from qtrigger.events.files import expanded
 from qtrigger.events.jets import holds_constituents
 from qtrigger.firmware import verification_events, write_and_verify
 from qtrigger.models.baselines import Baselines
@@ -50,7 +51,7 @@ def build(
         labelled=labelled,
     )
     require_compiler()
-    jets = any(map(holds_constituents, recipe.data.background))
+    jets = any(map(holds_constituents, expanded(recipe.data.background)))
     with staged_folder(Path(out), [*recipe.models, *REPORT_FILES, "built-recipe.yaml", *[_LATENTS] * jets]) as folder:
         recipe, data = _encoded(recipe, folder, Path(out).absolute()) if jets else (recipe, open_datasets(recipe))
         inputs = input_format(recipe, data)

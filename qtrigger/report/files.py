@@ -8,6 +8,7 @@ from qtrigger.outputs import locked, rewrite, written_by_us
 from qtrigger.report import plots, tables
 from qtrigger.report.page import Plot, render_page
 from qtrigger.report.tables import Report, Table
+from qtrigger.studies.robustness_report import robustness_plots
 from qtrigger.toolchain.hardware import Hardware
 
 REPORT_VERSION = 1
@@ -40,11 +41,24 @@ def _plots(report: Report) -> dict[str, Sequence[Table | Plot]]:
     return {
         "Detection": [plots.distribution_plot(report), *([plots.roc_plot(report)] if report["signals"] else [])],
         "Blind spots": [plots.blind_spot_plot(report)] if all(model["blind_spots"] for model in models) else [],
+        "Robustness": _robustness_plots(report) if report["robustness"] else [],
         "Training": [
             *([plots.loss_plot(report)] if any(any(model["losses"].values()) for model in models) else []),
             *([plots.search_plot(report)] if report["search"] else []),
         ],
     }
+
+
+def _robustness_plots(report: Report) -> list[Plot]:
+    """Several re-uploading circuits are compared among themselves, and the last of them with the other models."""
+    depths = [name for name, model in report["models"].items() if model["kind"] == "reuploading"]
+    groups = {", by model": [name for name in report["models"] if name not in depths[:-1]]}
+    groups |= {", by depth": depths} if len(depths) > 1 else {}
+    return [
+        plot
+        for title, names in groups.items()
+        for plot in robustness_plots(report["robustness"], names, title).values()
+    ]
 
 
 def add_hardware(folder: Path, name: str, program_hash: str, hardware: Hardware) -> None:
