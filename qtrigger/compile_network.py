@@ -71,14 +71,18 @@ def compile_network(
         "agreement": _agreement(fidelity, source.framework),
     }
     measured = SurrogateError.of(source.framework, fidelity.expected, fidelity.found)
-    asked = fidelity.allowed_error if design.rounded else error
+    if design.rounded and error is None:
+        details["default_error"] = (
+            f"{fidelity.allowed_error:.3g} allowed and {fidelity.error:.3g} measured; "
+            "far from the median score, both are in proportion to the distance"
+        )
     typical = design.inputs.digitise(fidelity.values)[0]
-    return Compiled("network", inputs, detector, program, taps, typical, asked, measured, details)
+    return Compiled("network", inputs, detector, program, taps, typical, error, measured, details)
 
 
 def _agreement(fidelity: Fidelity, framework: str) -> str:
     if fidelity.rounded:
-        return f"rounded in {', '.join(fidelity.rounded)}, which the model leaves in floating point"
+        return f"rounded where the model is not quantised: {', '.join(fidelity.rounded)}"
     events = f"{fidelity.exact_events:,} {'digitised ' * fidelity.input_rounded}events"
     if not fidelity.differing_events:
         return f"every bit equals {framework}'s on {events}"

@@ -15,6 +15,8 @@ PAIR, SUM_PAIRS, SCALE = range(9, 12)
 LOW_BITS = 26
 # Handing a value to a second pass takes about as long as this many terms of a sum save.
 _HANDING_COST = 12
+# A longer table, such as a wide input's logarithm, is shared as it is, not merged or compared entry by entry.
+_SHORT_TABLE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -155,7 +157,7 @@ def _assemble(ordered: list[_Node], wanted: list[_Node], dtype: type) -> Instruc
     free: list[int] = []
     words: list[int] = []
     code, tables = [], [np.zeros(0, np.int64)]
-    table_starts: dict[bytes, int] = {}
+    table_starts: dict[object, int] = {}
     registers = table_words = 0
     for node in (node for node in ordered if node in last_reader):
         # The target is taken before the operands are freed, so that loops never write what they read.
@@ -164,7 +166,9 @@ def _assemble(ordered: list[_Node], wanted: list[_Node], dtype: type) -> Instruc
         code.append((node.opcode, register[node], len(words), len(node.reads)))
         words += [*(register[read] for read in node.reads), *node.constants]
         if node.table is not None:
-            start = table_starts.setdefault(node.table.tobytes(), table_words)
+            long = len(node.table) > _SHORT_TABLE
+            key = (node.table.ctypes.data, len(node.table)) if long else node.table.tobytes()
+            start = table_starts.setdefault(key, table_words)
             words += [start, len(node.table), node.first]
             if start == table_words:
                 tables.append(node.table)
@@ -245,7 +249,7 @@ def _quantise(node: _Node, half: int, shift: int, low: int, high: int) -> _Node:
 
 def _lookup(node: _Node, first: int, table: np.ndarray) -> _Node:
     """A table after a table is one table, and a table of an input is read straight from the event."""
-    if node.table is not None:
+    if node.table is not None and len(node.table) <= _SHORT_TABLE:
         return _Node(node.opcode, node.reads, node.constants, table[node.table - first], node.first)
     if node.opcode == LOAD:
         return _Node(LOAD_LOOKUP, (), node.constants, table, first)

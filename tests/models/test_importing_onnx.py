@@ -100,7 +100,7 @@ def test_quantise_and_dequantise_pairs_are_exact():
     np.testing.assert_array_equal(fit_design(import_network(read_source(model)), None)[0].results(values), expected)
 
 
-@pytest.mark.parametrize("batch", ["N", 8])
+@pytest.mark.parametrize("batch", ["N", 200])
 def test_a_float_network_keeps_the_asked_error(batch):
     net = Net()
     x = net("Pad", net("Transpose", "x", perm=[0, 3, 1, 2]), [0, 0, 1, 0, 0, 0, 0, 1])
@@ -118,7 +118,7 @@ def test_a_float_network_keeps_the_asked_error(batch):
     model, values = net.model([batch, 4, 5, 2], net("Softmax", x)), events(2004, 4, 5, 2)
     design, fidelity = fit_design(import_network(read_source(model)), values[:1004].reshape(-1, 40), error=1e-3)
     session = onnxruntime.InferenceSession(model.SerializeToString())
-    expected = np.vstack([session.run(None, {"x": part})[0] for part in values[1004:].reshape(-1, 8, 4, 5, 2)])
+    expected = np.vstack([session.run(None, {"x": part})[0] for part in values[1004:].reshape(-1, 200, 4, 5, 2)])
     assert 1e-4 < fidelity.error <= 1e-3
     assert np.sqrt(np.mean((design.results(values[1004:].reshape(-1, 40)) - expected) ** 2, axis=0)).max() < 1.3e-3
 
@@ -133,14 +133,14 @@ def test_a_published_encoder_behind_its_scaling_scores_signals_as_onnxruntime_do
         for name in ("background.h5", "a4l.h5")
     )
     network = import_network(read_source(file), "sum-of-squares", read_scaling(moments, True, 57))
-    design, fidelity = fit_design(network, background, error=5e-7)
+    design, fidelity = fit_design(network, background)
     scaled, given = signal.copy(), json.loads(moments.read_text())
     scaled[:, 0::3] = np.log1p(scaled[:, 0::3])
     scaled = ((scaled - given["mean"]) / given["std"]).astype(np.float32)
     session = onnxruntime.InferenceSession(file)
     expected = np.array([np.sum(session.run(None, {"features": event[None]})[0] ** 2) for event in scaled])
-    assert fidelity.error <= 5e-7
-    np.testing.assert_allclose(design.results(signal)[:, 0], expected, rtol=0.03, atol=1e-5)
+    assert fidelity.error <= fidelity.allowed_error < 1e-7
+    np.testing.assert_allclose(design.results(signal)[:, 0], expected, rtol=0.01, atol=2e-6)
 
 
 @pytest.mark.parametrize(

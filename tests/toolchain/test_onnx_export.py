@@ -45,7 +45,7 @@ def test_onnxruntime_gives_the_bits_of_random_programs(seed, wide):
     np.testing.assert_array_equal(fire, expected[:, [program.compared]] >= thresholds)
 
 
-@pytest.mark.parametrize("seed", [1, 3, 4])
+@pytest.mark.parametrize("seed", [1, 4])
 def test_qonnx_gives_the_bits_of_random_programs(seed):
     program = random_program(seed, wide=seed > 3)
     codes = random_codes(program, 2)

@@ -15,8 +15,6 @@ from qtrigger.toolchain.program import Draft, Tensor
 # A layer's gains are often one number, which could be that short by chance.
 _SHORT_BITS, GAIN_BITS = 20, 12
 _MAX_INTEGER = 1 << 12
-# A weight is kept to its own leading bits, unless its term is this many bits below the largest of its sum.
-_SMALL_TERM_BITS = 4
 
 
 def is_short(constants: np.ndarray, bits: int = _SHORT_BITS) -> bool:
@@ -116,10 +114,8 @@ class Form:
 
     def rounded(self, bits: int, fraction: int) -> "Form":
         """With weights of at most `bits` significant bits, and none finer than a result of `fraction` bits needs."""
-        weights, reaches = self.matrix.data * (self._reaches > 0), np.maximum(self._reaches, self._units)
-        largest = self._by_column(np.maximum, np.abs(weights) * reaches)[self._columns]
-        scales = np.maximum(np.abs(weights), largest / reaches * 2.0**-_SMALL_TERM_BITS)
-        fractions = np.minimum(bits - np.frexp(scales)[1], fraction + np.frexp(reaches)[1] + _SMALL_TERM_BITS)
+        weights = self.matrix.data * (self._reaches > 0)
+        fractions = np.minimum(bits - np.frexp(weights)[1], fraction + np.frexp(self._reaches)[1])
         return self._with_terms(rounded(weights, fractions), rounded(self.bias, fraction))
 
     def written(self, draft: Draft, layer: str) -> Tensor:

@@ -17,12 +17,13 @@ from qtrigger.toolchain.program import Draft, Program
 
 MIN_EVENTS = 100
 _MAX_EVENTS = 20_000
-# The default error is this share of the score's spread. Where no width reaches it, the second share of the
-# score's deviation is still accepted.
+# The default error is this share of the score's spread. Where no width reaches it, the second share is still accepted.
 _DEFAULT_SHARE, _WORST_SHARE = 1 / 256, 1 / 32
+# Further than this many spreads from the median, the default error grows in step with the distance.
+_BULK_SPREADS = 4
 # The error on the events that choose the bits stays this far under the limit, so that other events keep to it too.
 _MARGIN = 0.8
-_LEAST_BITS = 5
+_LEAST_BITS, _MOST_EXTRA_BITS = 5, 6
 _SPANNING_EVENTS = 4000
 _INPUT = "input"
 
@@ -31,25 +32,22 @@ _INPUT = "input"
 class Fidelity:
     """How a Program compares with the framework that its network came from.
 
-    `found` and `expected` are their results on `values`, events that chose no width. `rounded` layers were not
-    quantised in the source. If there are none, `exact_events` were compared on every bit; any that differ do so
-    because the source's float32 sums round, in the `inexact` layers.
+    `found` and `expected` are their results on `values`, the second half of the events. By default, `error` gives the
+    tails some leeway. `rounded` layers were not quantised in the source. If there are none, `exact_events` were
+    compared on every bit; any that differ do so because the source's float32 sums round, in the `inexact` layers.
     """
 
     values: np.ndarray
     synthetic: bool
     expected: np.ndarray
     found: np.ndarray
+    error: float
     allowed_error: float
     input_rounded: bool
     rounded: list[str]
     inexact: list[str]
     exact_events: int
     differing_events: int
-
-    @property
-    def error(self) -> float:
-        return _rms(self.found - self.expected)
 
     @property
     def exact(self) -> bool:
@@ -95,7 +93,7 @@ def _ranges(network: Graph, values: np.ndarray, inputs: InputFormat) -> Precisio
 def _fewest_bits(
     design: Callable[[int, dict[str, int]], Design], error: Callable[[Design], float], goal: float, tries: int
 ) -> Design:
-    """The same bits everywhere, as few as meet the goal; then each place in turn gives up one more while it can."""
+    """The same bits everywhere, as few as meet the goal; then each place in turn gives up more while it can."""
     tried: list[tuple[float, int]] = []
     with progress("choosing widths", tries, " tries") as bar:
         for bits in range(_LEAST_BITS + 1, FLOAT32_BITS + 1, 2):
@@ -107,15 +105,17 @@ def _fewest_bits(
             goal = 1.1 * min(tried)[0]
             bits = next(bits for found, bits in tried if found <= goal)
             best = design(bits, {})
-        places = list(best.rounded)
+        places = [(place, 2) for place in best.rounded]
         for _ in range(tries):
             if not places:
                 break
-            place = places.pop(0)
-            fewer = best.precision.bits.get(place, bits) - 1
+            place, drop = places.pop(0)
+            fewer = best.precision.bits.get(place, bits) - drop
             if fewer >= _LEAST_BITS and error(leaner := design(bits, {**best.precision.bits, place: fewer})) <= goal:
                 best = leaner
-                places.append(place)
+                places.append((place, drop))
+            elif drop > 1:
+                places.append((place, 1))
             bar.update()
     return best
 
@@ -152,23 +152,29 @@ def fit_design(
     spread = _spread(expected[:, compared])
     allowed = spread * _DEFAULT_SHARE if error is None else error
     choosing, judging = slice(0, len(values) // 2), slice(len(values) // 2, None)
+    distances = np.abs(expected - np.median(expected, axis=0)) / (_BULK_SPREADS * spread)
+    leeway = np.maximum(distances, 1) if error is None else np.ones_like(expected)
 
-    def differences(each: Design, events: slice) -> np.ndarray:
-        return each.results(values[events]) - expected[events]
+    def error_of(each: Design, events: slice) -> float:
+        return _rms((each.results(values[events]) - expected[events]) / leeway[events])
 
     if best.rounded:
         tries = min(max(1_000_000 // (network.graph.weight_count + 1), 4), 60)
-        # In a long tail, a few events can set the error, and the two halves then disagree.
-        for margin in (_MARGIN, _MARGIN / 3, _MARGIN / 10):
-            best = _fewest_bits(design, lambda each: _rms(differences(each, choosing)), allowed * margin, tries)
-            if _rms(differences(best, judging)) <= allowed or _rms(differences(best, choosing)) > allowed * margin:
+        best = _fewest_bits(design, lambda each: error_of(each, choosing), allowed * _MARGIN, tries)
+        # In a long tail, a few events set the error, and the other half may need more bits.
+        chosen, least = best.precision, error_of(best, judging)
+        for extra in range(1, _MOST_EXTRA_BITS + 1):
+            if least <= allowed:
                 break
+            finer = design(chosen.default_bits + extra, {place: bits + extra for place, bits in chosen.bits.items()})
+            if (found := error_of(finer, judging)) < max(allowed, _MARGIN * least):
+                best, least = finer, found
     rounded = list(dict.fromkeys(layer for place, layer in best.rounded.items() if place != _INPUT))
     inexact = [layer for layer in best.inexact if layer != SCORE_LAYER]
     counts = (0, 0) if rounded else _compare_bits(network, best, values, inexact)
     judged = values[judging], synthetic, expected[judging], best.results(values[judging])
-    fidelity = Fidelity(*judged, allowed, input_rounded, rounded, inexact, *counts)
-    if fidelity.error > (max(spread, expected[:, compared].std()) * _WORST_SHARE if error is None else error):
+    fidelity = Fidelity(*judged, error_of(best, judging), allowed, input_rounded, rounded, inexact, *counts)
+    if fidelity.error > (spread * _WORST_SHARE if error is None else error):
         raise InputError(
             f"the least rms error that it reaches against {network.source.framework} is {fidelity.error:.3g}, "
             f"and {allowed:.3g} is allowed; ask for a larger --error"
