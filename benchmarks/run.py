@@ -2,8 +2,8 @@
 
 import sys
 
+import building
 import classifiers
-import commands
 import detection
 import firmware
 import jets
@@ -11,6 +11,7 @@ import latent
 import rates
 import spectra
 import speed
+import timings
 from common import DATA, OUT, Row
 
 
@@ -20,8 +21,8 @@ def generator_spectra() -> list[Row]:
 
 
 BENCHMARKS = {
-    "build": commands.build,
-    "commands": commands.commands,
+    "build": building.build,
+    "timings": timings.timings,
     "speed": speed.speed,
     "rates": rates.rates,
     "firmware": firmware.firmware,
