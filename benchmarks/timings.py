@@ -67,23 +67,47 @@ def _works() -> list[tuple[str, str, int, int, Callable[[int], list[object]]]]:
         ("data simulate", "events", 10**3, 10**7, lambda n: ["--events", n, "--out", out / "made.h5"]),
         ("data inspect", "events", 10**3, 10**7, lambda n: [_events(n)]),
         ("data convert", "events", 10**3, 10**6, lambda n: [_events(n), "--out", out / "made.h5"]),
-        ("data encode", "events, one epoch", 100, 10**4, lambda n: ["--background", _jets(n), "--columns", "d_eta,d_phi,pt", "--epochs", 1, *folder]),
+        (
+            "data encode",
+            "events, one epoch",
+            100,
+            10**4,
+            lambda n: ["--background", _jets(n), "--columns", "d_eta,d_phi,pt", "--epochs", 1, *folder],
+        ),
         ("score", "events", 10**3, 10**7, lambda n: [trigger, _events(n), "--out", out / "scores.npy"]),
         ("calibrate", "events", 10**3, 10**7, lambda n: [trigger, _events(n), *loose]),
         ("calibrate", "scores", 10**3, 10**8, lambda n: [_scores(n), *loose]),
         ("menu rates", "events", 10**3, 10**7, lambda n: [*menu, _events(n), *folder]),
         ("menu tune", "events", 10**5, 10**7, lambda n: [*menu, _events(n), *signal, *folder]),
         ("verify", "events", 10**3, 10**5, lambda n: [trigger, _events(n)]),
-        ("build", "events, `qae-wide`", 10**5, 10**7, lambda n: ["anomaly", "--model", "qae-wide", "--background", _events(n), *loose, *folder]),
+        (
+            "build",
+            "events, `qae-wide`",
+            10**5,
+            10**7,
+            lambda n: ["anomaly", "--model", "qae-wide", "--background", _events(n), *loose, *folder],
+        ),
         ("compile", "weights", 500, 50_000, lambda n: [_network(n), "--data", _events(1000), *folder]),
         ("export", "inputs read", 19, 57, lambda n: [trigger if n == 19 else wide, "--out", out / "trigger.onnx"]),
         ("qpu submit", "events", 100, 10**4, lambda n: [trigger, _events(10**5), "--first", n, *folder]),
         ("study robustness", "events", 10**3, 10**6, lambda n: [trigger, "--background", _events(n), *signal, *folder]),
-        ("study training-size", "events", 10**3, 5 * 10**5, lambda n: ["anomaly", "--model", "qae-wide", "--size", n, "--seeds", 1, *folder]),
-        ("study surrogates", "word lengths", 1, 6, lambda n: [trigger, *(each for bits in range(6, 6 + n) for each in ("--bits", bits)), *folder]),
+        (
+            "study training-size",
+            "events",
+            10**3,
+            5 * 10**5,
+            lambda n: ["anomaly", "--model", "qae-wide", "--size", n, "--seeds", 1, *folder],
+        ),
+        (
+            "study surrogates",
+            "word lengths",
+            1,
+            6,
+            lambda n: [trigger, *(each for bits in range(6, 6 + n) for each in ("--bits", bits)), *folder],
+        ),
         ("study latent", "events", 10**3, 10**5, lambda n: [*latents, "--events", n, *folder]),
         ("study circuit", "states", 500, 50_000, lambda n: [*latents[:2], *latents[4:], "--events", n, *folder]),
-    ]  # fmt: skip
+    ]
 
 
 def _call(*arguments: object) -> None:
