@@ -11,7 +11,7 @@ hls: $(READY)
 
 menu: $(READY)
 	@test -e "$(OUT)/qae-wide/trigger.json" || $(BIN)/qtrigger build anomaly --model qae-wide --out "$(OUT)"
-	$(BIN)/qtrigger menu tune examples/menu.yaml --trigger anomaly="$(OUT)/qae-wide" --out "$(OUT)/menu"
+	$(BIN)/qtrigger menu tune examples/menu.yaml --trigger anomaly="$(OUT)/qae-wide" --confidence 0.99 --out "$(OUT)/menu"
 
 synth: $(READY)
 	@test -e "$(OUT)/report.json" || $(MAKE) hls

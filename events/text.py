@@ -129,6 +129,8 @@ def open_table(path: Path, header_names: Iterable[str] = ()) -> TextTable:
     wanted, usual = set(map(simplified, header_names)), _commonest(count for count in counts if count)
     named = [at + 1 for at, (_, cells) in enumerate(rows[:-1]) if len(cells) > 1 and wanted & {*map(simplified, cells)}]
     start = named[0] if named else next(at for at, count in enumerate(counts) if 2 * count > usual)
+    if start > 1 and len(rows[start][1]) == 1 and _is_spoilt(rows[start - 1][1]):
+        start -= 1
     above = [cells for _, cells in rows[:start]]
     header = above[-1] if named else None
     if not start and len(rows) > 1 and _is_numbering(rows[0][1]):
@@ -202,6 +204,11 @@ def _header(above: list[list[str]], width: int) -> list[str]:
     return max(rows, key=lambda cells: min(len(set(cells)), width), default=[])
 
 
+def _is_spoilt(cells: list[str]) -> bool:
+    """Between a lone column's name and its numbers, this is a first value that is no number, and not a title."""
+    return not _is_comment(cells) and bool(re.search(r"^#|\d[.,]\d|^\d", cells[0]))
+
+
 def _is_numbering(cells: list[str]) -> bool:
     """The header that pandas gives to unnamed columns."""
     named = cells[not cells[0] :]
@@ -209,7 +216,8 @@ def _is_numbering(cells: list[str]) -> bool:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith("#") and not is_number(cells[0])
+    """A spreadsheet's error, such as #DIV/0!, is none."""
+    return cells[0].startswith(("#", "```")) and not re.fullmatch(r"#(N/A|[A-Z/0]+[!?])", cells[0])
 
 
 def _commonest(values: Iterable[int]) -> int:

@@ -26,6 +26,8 @@ def read_yaml(path: Path, what: str, text: str | None = None) -> dict[str, Any]:
         mark = getattr(error, "problem_mark", None)
         where = f"{path}, line {mark.line + 1}" if mark else str(path)
         cause = " ".join(str(getattr(error, "problem", error)).split())
+        if text is None and "\N{NO-BREAK SPACE}".encode() in path.read_bytes():
+            cause += "; it has a no-break space, as pasted text may, where a plain space may be needed"
         raise InputError(f"{where}: is not valid YAML: {cause}.") from None
     if not isinstance(document, dict):
         start = "`qtrigger init anomaly` writes one to start from" if what == "recipe" else "The manual has examples"

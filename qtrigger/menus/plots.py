@@ -8,6 +8,7 @@ from qtrigger.report.page import Plot, add_legend, panels, plain
 from qtrigger.report.tables import Report
 
 _SHOWN_SEEDS, _SHOWN_CURVES, _SHOWN_SAMPLES = 30, 10, 5
+_LEAST_EVENTS = 10
 
 
 def menu_plots(results: Report) -> dict[str, Plot]:
@@ -52,12 +53,14 @@ def _turn_ons(results: Report) -> Plot:
     curves = [(sample, *each) for sample, found in samples for each in found.items()]
     figure, axes = panels(len(curves), columns=min(len(samples[0][1]), 3))
     for panel, (sample, quantity, curve) in zip(axes, curves, strict=True):
-        centres = [sum(edges) / 2 for edges in curve["bins"]]
+        events = [point["events"] for point in next(iter(curve["seeds"].values()))]
+        shown = [at for at, count in enumerate(events) if count >= min(_LEAST_EVENTS, max(events))]
+        centres = [sum(curve["bins"][at]) / 2 for at in shown]
         for name, points in list(curve["seeds"].items())[:_SHOWN_CURVES]:
             draw_points(
                 panel,
                 centres,
-                points,
+                [points[at] for at in shown],
                 1.0,
                 fmt="o-",
                 markersize=2.5,
@@ -66,8 +69,7 @@ def _turn_ons(results: Report) -> Plot:
                 label=plain(name[:40]),
             )
         panel.set(title=plain(sample), xlabel=plain(quantity), ylabel="efficiency", ylim=(-0.03, 1.03))
-        if centres and min(centres) > 0 and max(centres) > 20 * min(centres):
-            panel.set_xscale("log")
     add_legend(figure)
     note = f"Of the first {_SHOWN_CURVES} seeds at most, before prescales, with 95% intervals."
+    note += f" Bins of under {_LEAST_EVENTS} events are only in the CSV and the JSON."
     return Plot.of(f"Turn-on curves{caveats(results)}", figure, note)

@@ -29,15 +29,19 @@ def read_prescales(path: Path, column: str | float | None) -> dict[str, float]:
             f"{listed(table.header[at] for at in scenarios)}. Name one with --prescale-column, or prescales.column."
         )
     prescales: dict[str, float] = {}
-    # A bit that is not in use has no name.
-    for line, cells in (row for row in table.rows() if row[1][names]):
+    for line, cells in table.rows():
         name = cells[names].removeprefix("'")
+        # A bit that is not in use has no name.
+        if not name:
+            continue
         if name in prescales:
             raise InputError(f"{path}, line {line}: {name} is listed twice.")
         try:
             prescales[name] = checked_prescale(float(table.number(cells, chosen[0], line)))
         except ValueError as error:
             raise InputError(f"{path}, line {line}: {name} has {cells[chosen[0]]}; {error}.") from None
+    if not prescales:
+        raise InputError(f"{path}: its column {table.header[names]} names no seed.")
     return prescales
 
 

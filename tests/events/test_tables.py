@@ -52,6 +52,8 @@ def test_the_header_tells_a_decimal_comma_from_two_columns(tmp_path):
         (b"a,b\n1,2\n\n3,\n4,5\n", "line 4: b is empty"),
         (b"a,b\n1,2\n3,4\n3,4,5\n", "line 4: has 3 cells"),
         (b"a,b\n1,2\n3,4\nTotal,6\n", "line 4: a is 'Total', not a number"),
+        (b"a,b\n1,2\n#DIV/0!,4\n5,6\n", "line 3: a is '#DIV/0!'"),
+        (b"a\nabout 0.5\n1\n2\n", "line 2: a is 'about 0.5'"),
         (b"a,b\n", "has no row of numbers"),
         (b"PK\x03\x04\0\0", "save a spreadsheet as CSV"),
         (gzip.compress(b"1,2\n" * 100)[:-9], "truncated"),
