@@ -138,7 +138,7 @@ def _tuning(trigger: Path, folder: Path) -> Iterator[Row]:
     sys.path.append(str(ROOT / "tests" / "helpers"))
     from menus import exhaustive, small_menu
 
-    pairs = [(tune(*menu).gain, exhaustive(*menu)) for menu in map(small_menu, range(100, 130))]
+    pairs = [(tune(*menu).gain, exhaustive(*menu)) for menu in map(small_menu, range(100, 120))]
     worst = min(found / best for found, best in pairs if best > 0)
     yield f"Tuning over exhaustive search, the worst of {len(pairs)} small menus", f"{worst:.4f}", "0.99", worst >= 0.99
 

@@ -26,9 +26,9 @@ class Sums:
         rest, limbs = np.array(values, np.float64), []
         place = (math.frexp(np.abs(rest).max(initial=0.0) or 1.0)[1] - 1) // LIMB_BITS
         while True:
-            limb = np.trunc(np.ldexp(rest, -LIMB_BITS * place))
+            limb = np.trunc(_scaled(rest, -LIMB_BITS * place))
             limbs.append(limb.astype(np.int64))
-            rest -= np.ldexp(limb, LIMB_BITS * place)
+            rest -= _scaled(limb, LIMB_BITS * place)
             if not rest.any():
                 return Sums(place, np.array(limbs[::-1]))
             place -= 1
@@ -52,7 +52,7 @@ class Sums:
         """In units of the lowest limb."""
         if len(self.limbs) == 1:
             return self.limbs[0]
-        return sum(np.asarray(limb).astype(object) << LIMB_BITS * at for at, limb in enumerate(self.limbs))
+        return np.asarray(sum(np.asarray(limb).astype(object) << LIMB_BITS * at for at, limb in enumerate(self.limbs)))
 
     def exceed(self, limit: Fraction) -> np.ndarray:
         return np.asarray(self._integers() > math.floor(limit / self._unit), bool)
@@ -69,6 +69,11 @@ class Sums:
     @property
     def _unit(self) -> Fraction:
         return Fraction(2) ** (LIMB_BITS * self.lowest)
+
+
+def _scaled(values: np.ndarray, exponent: int) -> np.ndarray:
+    """A product is several times quicker than ldexp, where the power of two is itself a float."""
+    return values * 2.0**exponent if abs(exponent) < 1000 else np.ldexp(values, exponent)
 
 
 def aligned(parts: list[Sums]) -> tuple[int, list[np.ndarray]]:

@@ -13,7 +13,7 @@ import numpy as np
 _TOLERANCE = 1e-11
 _RESTARTS = 60
 # In events and grid points visited. Effort is counted and not timed, so that one input gives one result.
-_MOST_WORK, _WORK_OF_A_MOVE = 1_500_000_000, 50_000
+_MOST_WORK, _WORK_OF_A_MOVE = 1_500_000_000, 250_000
 _NEAR_CUTS = np.unique(np.geomspace(1, 4096, 24).round().astype(np.int64))
 
 
@@ -215,7 +215,7 @@ class _Search:
         best = np.unravel_index(np.argmax(allowed), allowed.shape)
         for side, seed in enumerate(pair):
             self._set(seed, tried[side][best[2 + side]], self.seeds[seed].chances[best[side]])
-        self.total, self.pure[involved] = total[best], pure[(slice(None), *best)]
+        self.total, self.pure[involved] = total[best], np.moveaxis(pure, 0, -1)[best]
         return True
 
     def _tried(self, seed: int, alone: bool) -> np.ndarray:

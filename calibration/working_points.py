@@ -140,9 +140,9 @@ def _point(request: Request, found: Survey, name: str, cut: Cut | None) -> Worki
         threshold, passing = _scores(request, np.array(key)).item(), Weighed.of(cut.passing, found.whole).passing()
         passed, efficiency, interval = passing.passed, passing.efficiency, passing.interval
     hz, step = request.input_hz, request.step or 1.0
-    rates = (None, None) if hz is None else (efficiency * hz, (interval[0] * hz, interval[1] * hz))
+    rate, rates = (None, None) if hz is None else (efficiency * hz, (interval[0] * hz, interval[1] * hz))
     return WorkingPoint(
-        name, target, threshold, threshold * step, events, passed, efficiency, interval, *rates, too_few, spread
+        name, target, threshold, threshold * step, events, passed, efficiency, interval, rate, rates, too_few, spread
     )
 
 

@@ -20,11 +20,12 @@ def require_file(path: Path) -> None:
 @contextmanager
 def reading(path: Path | str, kind: str, *others: type[Exception]) -> Iterator[None]:
     """Turns what a library raises on a bad file into an error that names the file."""
+    caught: tuple[type[Exception], ...] = (OSError, ValueError, EOFError, KeyError, RuntimeError, zlib.error, *others)
     try:
         yield
     except InputError:
         raise
-    except (OSError, ValueError, EOFError, KeyError, RuntimeError, zlib.error, *others) as error:
+    except caught as error:
         cause = " ".join(str(error).split())[:200]
         raise InputError(
             f"{path}: cannot be read as {kind}; it is truncated, damaged or of another kind ({cause})."

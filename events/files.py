@@ -94,7 +94,7 @@ def file_source(location: str | Path, holds_codes: bool = False, how: Reading = 
         return _npy_source(path, holds_codes, how)
     if kind == "hdf5":
         return _hdf5_source(path, inner, holds_codes, how)
-    table = file_columns(location, how.branches and how.branches.tree)
+    table = file_columns(location, how.branches.tree if how.branches else None)
     if how.features == 0 and table.names:
         source = _without_values(table)
     else:

@@ -64,9 +64,8 @@ def set_threshold(
 ) -> Threshold:
     threshold = find_threshold(counts, efficiency, confidence, name)
     value = threshold * 2.0**-program.score_format.fraction
-    passing = vars(Passing.at(counts, threshold))
-    marks = {"synthetic": synthetic, "offline_objects": offline_objects}
-    return Threshold(port, program.hash, efficiency, confidence, threshold, value, **passing, **marks)
+    figures = vars(Passing.at(counts, threshold)) | {"synthetic": synthetic, "offline_objects": offline_objects}
+    return Threshold(port, program.hash, efficiency, confidence, threshold, value, **figures)
 
 
 def calibrate(
@@ -197,8 +196,16 @@ def _calibrate(
             folder = stack.enter_context(staged_folder(Path(out), FILES))
         with cluster(scheduler):
             found, curves, saturated = set_points(stream(sample), request, bool(piled))
-        marks = confidence, input_hz, weighted, sample.synthetic, sample.offline, saturated
-        done = Calibrated(*vars(found[0]).values(), found, *marks, **curves, **facts)
+        done = Calibrated(
+            **vars(found[0]) | curves | facts,
+            working_points=found,
+            confidence=confidence,
+            input_rate_hz=input_hz,
+            weights=weighted,
+            synthetic=sample.synthetic,
+            offline_objects=sample.offline,
+            saturated_values=saturated,
+        )
         finish(done)
         if out:
             write_calibration(folder, asdict(done))

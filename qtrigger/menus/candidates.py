@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from qtrigger.calibration.histograms import Histogram, floats_of, keys_of
-from qtrigger.menus.seeds import Seed
+from qtrigger.menus.seeds import Seed, chance_of
 from qtrigger.menus.settings import MAX_CUTS, Tuning
 
 PT_STEP_GEV = 0.5
@@ -15,6 +15,15 @@ _ALWAYS = 1 << 62
 
 def is_tuned(seed: Seed) -> bool:
     return seed.has_threshold and seed.settings.tune is not None
+
+
+def prescale_choices(seed: Seed) -> list[float]:
+    """From the loosest."""
+    return sorted({*((seed.settings.tune or Tuning()).prescales or [seed.prescale])}, key=chance_of, reverse=True)
+
+
+def is_free(seed: Seed) -> bool:
+    return is_tuned(seed) or len(prescale_choices(seed)) > 1
 
 
 def step_of(seed: Seed) -> float | None:

@@ -4,6 +4,7 @@ import ast
 import math
 import operator
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any
@@ -21,7 +22,7 @@ _FUNCTIONS = ("count", "sum", "leading", "abs", *FIELDS, *PAIR_MEASURES)
 WORDS = {*_OBJECT_WORDS, *_FUNCTIONS, "threshold"}
 _SPELLINGS = {"&&": " and ", "||": " or ", "≥": ">=", "≤": "<="}
 _ARITHMETIC = {ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide}
-_COMPARISONS = {
+_COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Lt: np.less,
     ast.LtE: np.less_equal,
     ast.Gt: np.greater,
@@ -144,17 +145,17 @@ class _Reader:
             case ast.BoolOp(op=join, values=parts):
                 return reduce(operator.and_ if isinstance(join, ast.And) else operator.or_, map(self.condition, parts))
             case ast.UnaryOp(op=ast.Not(), operand=operand):
-                if (condition := self.condition(operand)).varies:
+                if (negated := self.condition(operand)).varies:
                     raise _misuse(node, "a higher threshold would pass more; it cannot stand under not")
-                return Condition(~condition.holds)
+                return Condition(~negated.holds)
             case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
                 return self._applied(node, np.negative if isinstance(sign, ast.USub) else np.positive, operand)
             case ast.BinOp(left=left, op=sign, right=right) if type(sign) in _ARITHMETIC:
                 return self._applied(node, _ARITHMETIC[type(sign)], left, right)
             case ast.Compare(left=left, ops=signs, comparators=rest) if all(type(op) in _COMPARISONS for op in signs):
                 sides, pairs = self._aligned(node, [self.number(side, compared=True) for side in (left, *rest)])
-                parts = (self._compared(node, type(sign), *sides[at : at + 2]) for at, sign in enumerate(signs))
-                condition = reduce(operator.and_, parts)
+                links = (self._compared(node, type(sign), *sides[at : at + 2]) for at, sign in enumerate(signs))
+                condition = reduce(operator.and_, links)
                 return pairs.any(condition, len(self.scope.values)) if pairs else condition
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if name in _FUNCTIONS:
                 return self._called(node, name, arguments)

@@ -65,8 +65,8 @@ def measure(run: Run) -> dict[str, Any]:
         interval = [scale * end for end in weighed.passing().interval]
         found = {"efficiency": scale * weighed.efficiency, "error": scale * weighed.error, "interval": interval}
         rates = {
-            "rate_hz": hz * found["efficiency"],
-            "error_hz": hz * found["error"],
+            "rate_hz": hz * (scale * weighed.efficiency),
+            "error_hz": hz * (scale * weighed.error),
             "interval_hz": [hz * end for end in interval],
         }
         return {"passed": weighed.passed} | found | (rates if rated else {})
@@ -97,7 +97,7 @@ def measure(run: Run) -> dict[str, Any]:
             for name, (of, _) in signals.items()
         },
         "seeds": seeds,
-        "overlaps_hz": (hz * (kept * (sums.shared.floats() / sums.whole.weights.floats()))).tolist(),
+        "overlaps_hz": (hz * (kept * (sums.overlaps() / sums.whole.weights.floats()))).tolist(),
         "turn_on": {"background": curves, "signals": {name: each for name, (_, each) in signals.items()}},
     }
 
@@ -109,7 +109,7 @@ def _count(menu: Menu, sample: Sample) -> tuple[MenuSums, dict[str, Any]]:
         (scope, levels), weights = menu.evaluate(chunk), chunk.extras.get(WEIGHT)
         fired = [seed.fires(each) for seed, each in zip(menu.seeds, levels, strict=True)]
         parts: list[Any] = [count_decisions(np.array([*map(packed, fired)]), len(chunk.values), chances, weights)]
-        chosen = [slice(None), *map(np.flatnonzero, fired[:TURN_ON_SEEDS])]
+        chosen: list[slice | np.ndarray] = [slice(None), *map(np.flatnonzero, fired[:TURN_ON_SEEDS])]
         for quantity in menu.turn_ons.values():
             # The first and the last bin hold what lies outside the edges, or is missing.
             bins = np.searchsorted(edges, quantity.number(scope), "right")

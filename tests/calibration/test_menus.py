@@ -21,16 +21,8 @@ def counted(fired, chances, weights, parts):
         for rows in pieces
     )
     total = reduce(operator.add, sums)
-    return [
-        each.floats()
-        for each in (
-            total.total.weights,
-            total.pure.weights,
-            total.proportional.weights,
-            total.shared,
-            total.total.squares,
-        )
-    ]
+    weighed = [each.weights.floats() for each in (total.total, total.pure, total.proportional)]
+    return [*weighed, total.overlaps(), total.total.squares.floats()]
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -1,0 +1,85 @@
+"""The two passes over the events that come before tuning, and what is held in memory for it."""
+
+import operator
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from qtrigger.calibration.efficiencies import require_weight
+from qtrigger.calibration.histograms import Histogram
+from qtrigger.calibration.sums import Moments
+from qtrigger.events.errors import InputError
+from qtrigger.events.samples import Measured, Sample
+from qtrigger.events.weights import WEIGHT
+from qtrigger.menus.candidates import HISTOGRAM_BINS, histogram_of
+from qtrigger.menus.seeds import Menu
+
+MAX_HELD_BYTES = 600_000_000
+
+
+@dataclass(frozen=True)
+class Held:
+    """The events that can fire a seed of the search, with weights as shares of their sample.
+
+    `left` is the chance that the other seeds leave each, and `taken` the share of the sample that those keep.
+    """
+
+    levels: np.ndarray
+    weights: np.ndarray
+    left: np.ndarray
+    taken: float
+
+
+def survey(menu: Menu, sample: Sample) -> tuple[Moments, dict[str, Histogram]]:
+    """All the events, and a histogram of each seed's levels."""
+
+    def work(chunk: Measured) -> tuple[Moments, list[Histogram]]:
+        weights, levels = chunk.extras.get(WEIGHT), menu.evaluate(chunk)[1]
+        parts = [histogram_of(seed, each, weights) for seed, each in zip(menu.seeds, levels, strict=True)]
+        return Moments.of_all(weights, len(chunk.values)), parts
+
+    def merged(
+        first: tuple[Moments, list[Histogram]], second: tuple[Moments, list[Histogram]]
+    ) -> tuple[Moments, list[Histogram]]:
+        return first[0] + second[0], [a.plus(b, HISTOGRAM_BINS) for a, b in zip(first[1], second[1], strict=True)]
+
+    whole, histograms = reduce(merged, sample.map_measured(menu.needs_objects, work, "finding thresholds"))
+    require_weight(whole, sample.name)
+    return whole, {seed.name: each for seed, each in zip(menu.seeds, histograms, strict=True)}
+
+
+def hold(menu: Menu, cuts: dict[int, np.ndarray | None], sample: Sample) -> Held:
+    """`cuts` has the candidates for each seed of the search, by its place; None for a seed that keeps its decisions."""
+
+    def work(chunk: Measured) -> tuple[Moments, Moments, tuple[np.ndarray, ...]]:
+        count = len(chunk.values)
+        weights, left, passed = chunk.extras.get(WEIGHT, np.ones(count)), np.ones(count), []
+        for at, (seed, levels) in enumerate(zip(menu.seeds, menu.evaluate(chunk)[1], strict=True)):
+            if at not in cuts:
+                left[seed.fires(levels)] *= 1 - seed.chance
+            elif (found := cuts[at]) is None:
+                passed.append(seed.fires(levels).astype(np.uint16))
+            else:
+                passed.append(np.zeros(count, np.uint16))
+                rows = np.flatnonzero(levels >= found[0])
+                passed[-1][rows] = np.searchsorted(found, levels[rows], "right")
+        rows = np.flatnonzero(np.any(passed, axis=0))
+        sums = Moments.of_all(weights, count), Moments.of_all((weights * (1 - left))[left < 1], count)
+        return *sums, (np.array(passed).T[rows], weights[rows], left[rows])
+
+    parts, size = [], 0
+    for part in sample.map_measured(menu.needs_objects, work, "collecting events"):
+        parts.append(part)
+        size += 3 * sum(array.nbytes for array in part[2])
+        if size > MAX_HELD_BYTES:
+            raise InputError(
+                f"{sample.name}: the events that can fire a tuned seed take over {MAX_HELD_BYTES / 1e6:.0f} MB. "
+                "Narrow the choice with tune.min, rate or smaller tune.prescales, or give fewer events."
+            )
+    wholes, takens, arrays = zip(*parts, strict=True)
+    whole, taken = reduce(operator.add, wholes), reduce(operator.add, takens)
+    require_weight(whole, sample.name)
+    levels, weights, left = map(np.concatenate, zip(*arrays, strict=True))
+    total = float(whole.weights.floats())
+    return Held(levels, weights / total, left, float(taken.weights.floats()) / total)
