@@ -38,6 +38,7 @@ def build(
     efficiency: float | None = None,
     seed: int | None = None,
     codes: bool = False,
+    unit: str | None = None,
 ) -> dict[str, Any]:
     """Writes a trigger folder for each model and a report into `out`, and gives the contents of report.json."""
     recipe = load_recipe(
@@ -46,6 +47,7 @@ def build(
         efficiency=efficiency,
         seed=seed,
         codes=codes,
+        unit=unit,
         background=background,
         signals=signals,
         labelled=labelled,

@@ -17,6 +17,7 @@ from qtrigger.cli import options
 @click.option("--efficiency", type=float, help="The share of the background that may pass, as in 1e-5.")
 @click.option("--seed", type=int, help="One seed gives one build, to the bit.")
 @options.codes
+@options.unit
 @options.as_json
 def command(recipe: str, out: Path, as_json: bool, **overrides: Any) -> None:
     """Train, write firmware, verify, calibrate and report.

@@ -81,7 +81,7 @@ def trigger_samples(
         built = open_datasets(validated(stored, str(trigger.folder / "trigger.json")))
         return built.test, given or built.signals
     prints = [fingerprint(source) for source in sample.sources]
-    if "models" in stored and prints == trigger.record.training_files[: len(prints)]:
+    if "models" in stored and prints == trigger.record.training_files:
         recipe = validated(stored, str(trigger.folder / "trigger.json"))
         sample, own = (_test_share(recipe, sample), {name: _test_share(recipe, each) for name, each in own.items()})
     return sample, own | given
