@@ -64,7 +64,7 @@ def _built(recipe: str, name: str) -> Path:
 
 
 def folded() -> Iterator[Row]:
-    """On synthetic events. Yosys takes most of the time."""
+    """On synthetic events. Yosys takes most of the time, and is not run on the kernel."""
     die = PARTS["xcvu13p"].resources
     for recipe, name, every_ns, latency_ns in (
         ("susy", "reupload-1", 5, 100),
@@ -72,11 +72,12 @@ def folded() -> Iterator[Row]:
         ("latent", "kernel", 150, None),
     ):
         trigger = qtrigger.Trigger.open(_built(recipe, name))
-        built, used = trigger.built_hardware(), qtrigger.synthesise(trigger, timing=False)
+        built = trigger.built_hardware()
+        used = built if name == "kernel" else qtrigger.synthesise(trigger, timing=False)
         interval_ns = used.initiation_interval * used.clock_ns
         fits = used.dsp <= die.dsp // 4 and used.lut <= die.lut // 4 and built.meets_clock
         yield (
-            f"`{name}`: timing by {used.latency_source}, area by Yosys",
+            f"`{name}`: timing by {used.latency_source}, area by {used.source}",
             f"an event every {interval_ns:.1f} ns, {used.latency_ns:.1f} ns, {used.lut:,} LUT, {used.ff:,} FF, "
             f"{used.dsp:,} DSP, {used.bram} BRAM; slowest modelled stage {built.slowest_stage_ns:.2f} ns",
             f"{every_ns} ns" + f", {latency_ns} ns" * bool(latency_ns) + ", one die",

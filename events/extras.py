@@ -12,5 +12,6 @@ def require(module: str, extra: str) -> ModuleType:
         return import_module(module)
     except ImportError as error:
         raise InputError(
-            f"this needs {module}, which cannot be imported ({error}). Install it: pip install 'qtrigger[{extra}]'"
+            f"this needs {module}, which cannot be imported ({error}). It comes with the extra qtrigger[{extra}]: "
+            f"in qtrigger's checkout, run pip install '.[{extra}]'"
         ) from error
