@@ -64,7 +64,10 @@ def set_threshold(
 ) -> Threshold:
     threshold = find_threshold(counts, efficiency, confidence, name)
     value = threshold * 2.0**-program.score_format.fraction
-    figures = vars(Passing.at(counts, threshold)) | {"synthetic": synthetic, "offline_objects": offline_objects}
+    figures: dict[str, Any] = vars(Passing.at(counts, threshold)) | {
+        "synthetic": synthetic,
+        "offline_objects": offline_objects,
+    }
     return Threshold(port, program.hash, efficiency, confidence, threshold, value, **figures)
 
 
