@@ -1,0 +1,1 @@
+"""Quantum devices, and the estimates that their shots give."""

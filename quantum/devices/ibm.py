@@ -1,0 +1,78 @@
+"""IBM Quantum's devices, through the account that qiskit-ibm-runtime has saved or finds in its own variables."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from qiskit_ibm_runtime import QiskitRuntimeService, SamplerV2
+from qiskit_ibm_runtime.accounts import AccountManager, AccountNotFoundError
+from qiskit_ibm_runtime.api.session import STATUS_FORCELIST
+from qiskit_ibm_runtime.exceptions import RuntimeJobNotFound
+from urllib3.util import Retry
+
+from qtrigger.events.errors import InputError
+from qtrigger.quantum.devices.base import Batch, Failure, Queued
+from qtrigger.quantum.devices.counts import Counts
+from qtrigger.quantum.devices.secrets import without_secrets
+from qtrigger.quantum.devices.transpiling import TranspilingDevice
+
+
+class IbmDevice(TranspilingDevice, Queued):
+    paid = True
+
+    def __init__(self, name: str) -> None:
+        self.name, self._secrets = name, []
+        with self._reporting():
+            try:
+                self._secrets.append(str(AccountManager.get().token))
+            except AccountNotFoundError:
+                raise InputError(
+                    f"{name} needs an IBM Quantum account. Save one with QiskitRuntimeService.save_account, "
+                    "or set QISKIT_IBM_TOKEN and QISKIT_IBM_INSTANCE."
+                ) from None
+            self._service = QiskitRuntimeService()
+            self.backend = self._service.backend(name)
+            # This reads the device's calibration now, while errors are being caught.
+            _ = self.backend.target
+        # The service lists the jobs of one instance only.
+        self.account = hashlib.sha256(self._service.active_instance().encode()).hexdigest()[:16]
+
+    def send(self, batch: Batch, tag: str) -> str:
+        # The client posts a job again after a gateway's error, though the service may have taken it. Retry does not.
+        for adapter in self._service._get_api_client()._session.adapters.values():
+            adapter.max_retries = Retry(
+                total=5, connect=3, other=0, backoff_factor=0.5, status_forcelist=STATUS_FORCELIST
+            )
+        with self._reporting():
+            sampler = SamplerV2(self.backend, options={"environment": {"job_tags": ["qtrigger", tag]}})
+            return str(sampler.run(self.bound(batch), shots=batch.shots).job_id())
+
+    def find(self, tag: str) -> str | None:
+        with self._reporting():
+            return next((job.job_id() for job in self._service.jobs(job_tags=[tag], descending=False)), None)
+
+    def fetch(self, job_id: str) -> Counts | Failure | None:
+        with self._reporting():
+            try:
+                job = self._service.job(job_id)
+            except RuntimeJobNotFound:
+                raise InputError(
+                    f"{self.name}: the service does not know job {job_id}. If it was deleted, "
+                    "delete its file in the run's jobs/ too, and submit again."
+                ) from None
+            if (status := job.status()) in ("ERROR", "CANCELLED"):
+                return Failure(without_secrets(job.error_message() or "it was cancelled", self._secrets))
+            if status != "DONE":
+                return None
+            parts = [part.data.c.to_bool_array("little") for part in job.result()]
+            return Counts.of_shots([bits for part in parts for bits in part])
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        """The client raises errors of many libraries, and passes on whatever a server wrote."""
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(f"{self.name}: {without_secrets(str(error), self._secrets)}") from None

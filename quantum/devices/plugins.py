@@ -1,0 +1,85 @@
+"""Any PennyLane device. Its options and credentials come from PennyLane's config.toml or its provider's own store."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import entry_points
+
+import numpy as np
+import pennylane as qml
+
+from qtrigger.events.errors import InputError
+from qtrigger.quantum.circuit import Circuit
+from qtrigger.quantum.devices.base import Batch, Immediate
+from qtrigger.quantum.devices.counts import Counts
+from qtrigger.quantum.devices.measurements import Footprint, Measurement
+from qtrigger.quantum.devices.mitigation import calibration_bits, calibration_circuit
+from qtrigger.quantum.devices.secrets import SECRET_NAME, without_secrets
+from qtrigger.quantum.reference import apply_gates
+
+_SIMULATORS = ("default.", "lightning.", "reference.", "null.")
+# What holds a whole state takes at most this many qubits.
+_MOST_QUBITS = {"default.mixed": 12, "default.tensor": 1000, "default.clifford": 1000}
+_STATE_QUBITS = 24
+# Such a device cannot be asked for a job again, so a kill loses the one that is running.
+_PAID_JOB_CIRCUITS, _JOB_SHOTS, _JOB_AMPLITUDES = 100, 1 << 22, 1 << 24
+
+
+class PennyLaneDevice(Immediate):
+    """Whatever is not one of PennyLane's own simulators is taken to be noisy, and to cost money."""
+
+    def __init__(self, name: str) -> None:
+        known = sorted({*qml.plugin_devices, *(point.name for point in entry_points(group="pennylane.plugins"))})
+        if name not in known:
+            raise InputError(
+                f"there is no back end {name}. Name local, an IBM device (ibm_...), a fake one (fake_toronto), or a "
+                f"PennyLane device; these are installed: {', '.join(known)}."
+            )
+        self.name = name
+        self.paid = self.noisy = not name.startswith(_SIMULATORS)
+
+    def footprint(self, measurement: Measurement) -> Footprint:
+        circuit = measurement.circuit
+        if not self.paid and circuit.qubits > (most := _MOST_QUBITS.get(self.name, _STATE_QUBITS)):
+            raise InputError(f"{self.name} takes at most {most} qubits, not {circuit.qubits}. Try the local back end.")
+        with self._reporting():
+            qml.device(self.name, wires=circuit.qubits)
+        return super().footprint(measurement)
+
+    def most_circuits(self, measurement: Measurement, shots: int) -> int:
+        states = _JOB_AMPLITUDES >> measurement.circuit.qubits
+        return _PAID_JOB_CIRCUITS if self.paid else max(min(_JOB_SHOTS // shots, states), 1)
+
+    def run(self, batch: Batch) -> Counts:
+        written = batch.measurement.written_out
+        read, parts = written.measured, [(written, batch.features)]
+        if batch.calibrated:
+            parts.append((calibration_circuit(written), calibration_bits(len(read))))
+
+        def program(circuit: Circuit, features: np.ndarray) -> object:
+            apply_gates(circuit, features)
+            return qml.sample(wires=read)
+
+        script = qml.tape.make_qscript(program, shots=batch.shots)
+        seeded = {"seed": batch.seed} if self.name in ("default.qubit", "default.mixed", "lightning.qubit") else {}
+        with self._reporting():
+            device = qml.device(self.name, wires=written.qubits, **seeded)
+            samples = qml.execute(
+                [script(circuit, row) for circuit, rows in parts for row in rows], device, cache=False
+            )
+        return Counts.of_shots([np.reshape(each, (-1, len(read))).astype(np.uint8) for each in samples])
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        """A plugin may raise anything, and may quote its credentials when it does."""
+        try:
+            yield
+        except Exception as error:
+            settings = [*os.environ.items(), *_leaves(qml.default_config._config)]
+            secrets = [str(value) for key, value in settings if SECRET_NAME.search(key)]
+            raise InputError(f"{self.name}: {without_secrets(str(error), secrets)}") from None
+
+
+def _leaves(section: dict[str, object]) -> Iterator[tuple[str, object]]:
+    for key, value in section.items():
+        yield from _leaves(value) if isinstance(value, dict) else [(key, value)]
