@@ -1,0 +1,1 @@
+"""Offline scoring on a quantum device. docs/qpu.md describes it, and specifies the run folder."""

@@ -1,0 +1,118 @@
+"""Fetches what a run's jobs have given, and writes its scores and its report. Nothing here can send a job."""
+
+import json
+import logging
+import math
+import time
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from qtrigger.events.errors import InputError
+from qtrigger.outputs import locked, staged_folder
+from qtrigger.qpu.figures import run_figures
+from qtrigger.qpu.report import run_page, run_plot
+from qtrigger.qpu.results import as_gram, device_scores
+from qtrigger.qpu.runs import Run
+from qtrigger.qpu.sending import refresh
+from qtrigger.quantum.devices.base import Queued
+from qtrigger.quantum.devices.names import open_device
+from qtrigger.report.tables import Report
+
+REPORT_VERSION = 1
+_FILES = ("report.json", "report.html", "report.png", "scores.csv")
+_POLL_SECONDS = 30
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Collected:
+    """The contents of report.json, the columns of scores.csv and, for the run of one, the Gram matrix."""
+
+    report: Report
+    scores: dict[str, np.ndarray]
+    gram: np.ndarray | None = None
+
+    @property
+    def complete(self) -> bool:
+        return bool(self.report["complete"])
+
+
+def qpu_collect(run: str | Path, *, wait: bool = False, threshold: float | None = None) -> Collected:
+    """Reports on the events whose jobs are done. With `wait`, it first waits for every job that is in a queue.
+
+    `threshold` stands in for the trigger's own, in the units of the scores.
+    """
+    if threshold is not None and not math.isfinite(threshold):
+        raise InputError(f"--threshold is a finite number, not {threshold}.")
+    opened = Run.open(run)
+    _fetch(opened, wait)
+    record = opened.record
+    with staged_folder(opened.folder, [*_FILES, *["gram.npy"] * record.request.gram]) as folder:
+        columns, variance = _columns(opened)
+        judged = {name: values[:, record.compared] for name, values in columns.items()}
+        figures = run_figures(opened, judged, variance[:, record.compared], threshold)
+        report = json.loads(text := json.dumps(_progress(opened) | figures, allow_nan=False))
+        scores, plot = {name: values.ravel() for name, values in columns.items()}, run_plot(report, judged)
+        contents = text.encode(), run_page(report, plot), plot.png, _as_csv(scores)
+        for name, content in zip(_FILES, contents, strict=True):
+            (folder / name).write_bytes(content)
+        gram = as_gram(scores["device"]) if record.request.gram else None
+        if gram is not None:
+            np.save(folder / "gram.npy", gram)
+    return Collected(report, scores, gram)
+
+
+def _progress(run: Run) -> Report:
+    states = Counter(map(run.state, run.jobs))
+    failures = {job.number: run.attempts(job)[-1].failure for job in run.jobs if run.state(job) == "failed"}
+    return {"format_version": REPORT_VERSION, "complete": set(states) == {"done"}, "jobs": states, "failures": failures}
+
+
+def _as_csv(columns: dict[str, np.ndarray]) -> bytes:
+    rows = zip(*(values.tolist() for values in columns.values()), strict=True)
+    return "".join(",".join(map(str, row)) + "\n" for row in (columns, *rows)).encode()
+
+
+def _fetch(run: Run, wait: bool) -> None:
+    request = run.record.request
+    # Only a device with a queue has an account.
+    if not request.account or not {"unknown", "queued"} & set(map(run.state, run.jobs)):
+        return
+    device = open_device(request.backend)
+    if not isinstance(device, Queued) or device.account != request.account:
+        raise InputError(
+            f"{run.folder}: was sent through another account or instance of {request.backend}. Use that one."
+        )
+    earlier = 0
+    while True:
+        with locked(run.folder, wait):
+            refresh(run, device)
+        queued = sum(run.state(job) == "queued" for job in run.jobs)
+        if not (wait and queued):
+            return
+        if queued != earlier:
+            log.info("waiting for %d of %d jobs", earlier := queued, len(run.jobs))
+        time.sleep(_POLL_SECONDS)
+
+
+def _columns(run: Run) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """Those of scores.csv, and the variance of the device's scores: each indexed (event, output)."""
+    record, events = run.record, run.events
+    plain = device_scores(run, "none")
+    found = plain if record.request.mitigation == "none" else device_scores(run, record.request.mitigation)
+    if record.request.gram:
+        pairs = np.triu_indices(len(events.event), 1)
+        columns = {name: events.event[rows, None] for name, rows in zip(("event", "other"), pairs, strict=True)}
+    else:
+        columns = {"sample": events.sample[:, None], "event": events.event[:, None]}
+    if found.value.shape[1] > 1:
+        columns["output"] = np.arange(found.value.shape[1])
+    columns |= {"device": found.value, "low": found.low, "high": found.high, "unmitigated": plain.value}
+    columns["ideal"] = run.plan.ideal().reshape(found.value.shape)
+    if record.own_model:
+        columns["firmware"] = events.firmware
+    return {name: np.broadcast_to(values, found.value.shape) for name, values in columns.items()}, found.variance

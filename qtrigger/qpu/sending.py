@@ -1,0 +1,119 @@
+"""Sends a run's jobs and fetches their counts, so that a kill at any point loses nothing and repeats nothing."""
+
+import logging
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from qtrigger.events.errors import InputError
+from qtrigger.qpu.runs import Attempt, Job, Run
+from qtrigger.quantum.devices.base import Batch, Device, Failure, Immediate, Queued
+
+_LOOK_SECONDS = 10.0
+# IBM's client gives up on a submission after this long.
+_SENDING_SECONDS = 900.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Quote:
+    """What is about to be sent. `seconds` estimates the device's own time, where the device gives its timings."""
+
+    backend: str
+    paid: bool
+    jobs: int
+    repeated_jobs: int
+    circuits: int
+    shots: int
+    seconds: float | None
+
+    @staticmethod
+    def of(run: Run, device: Device, jobs: list[Job]) -> "Quote":
+        shots = [run.circuits(job) * run.record.request.shots for job in jobs]
+        times = [device.footprint(each).shot_seconds for each in run.measurements]
+        seconds = sum(
+            device.job_overhead_seconds + count * (times[job.measurement] or 0)
+            for job, count in zip(jobs, shots, strict=True)
+        )
+        repeated, circuits = sum(run.state(job) != "unsent" for job in jobs), sum(map(run.circuits, jobs))
+        return Quote(
+            device.name, device.paid, len(jobs), repeated, circuits, sum(shots), seconds if all(times) else None
+        )
+
+    def __str__(self) -> str:
+        again = f" ({self.repeated_jobs:,} tried before)" * bool(self.repeated_jobs)
+        jobs = f"{self.jobs:,} job{'s' * (self.jobs != 1)}{again}"
+        text = f"{self.backend}: {jobs}, {self.circuits:,} circuits, {self.shots:,} shots"
+        if self.seconds is None:
+            return text + "; the device gives no timings, so its time is unknown" * self.paid + "."
+        span = f"{self.seconds:.0f} s" if self.seconds < 120 else f"{self.seconds / 60:,.0f} min"
+        return f"{text}; an estimated {span} on the {'device, after its queue' if self.paid else 'real device'}."
+
+
+def refresh(run: Run, device: Queued) -> None:
+    """Finds the jobs whose submission was cut off, and fetches those that have ended. It sends nothing."""
+    for job in run.jobs:
+        if run.state(job) == "unknown":
+            _look_up(run, device, job)
+        if run.state(job) == "queued":
+            attempt = run.attempts(job)[-1]
+            outcome = device.fetch(str(attempt.id))
+            if isinstance(outcome, Failure):
+                run.note(job, replace(attempt, failure=outcome.reason))
+            elif outcome:
+                run.keep(job, outcome)
+
+
+def due_jobs(run: Run, device: Device, resend_lost: bool) -> list[Job]:
+    """Those never sent and those that failed. A paid job whose fate cannot be looked up is due only on request."""
+    if isinstance(device, Queued):
+        refresh(run, device)
+    safe = isinstance(device, Queued) or not device.paid or resend_lost
+    return [job for job in run.jobs if run.state(job) in ("unsent", "failed", *["unknown"] * safe)]
+
+
+def send(run: Run, device: Device, job: Job) -> None:
+    request, measurement = run.record.request, run.measurements[job.measurement]
+    if isinstance(device, Queued) and run.state(job) == "unknown" and _arrives_late(run, device, job):
+        return
+    # A submission that never arrived keeps its tag, so that the job would still be found.
+    number = len(run.attempts(job)) - (isinstance(device, Queued) and run.state(job) == "unknown")
+    attempt = Attempt(
+        f"{run.record.id}-{job.number}-{number}", time.time() + _SENDING_SECONDS, device.footprint(measurement)
+    )
+    seed = int(np.random.SeedSequence([request.seed, job.number]).generate_state(1)[0] >> 1)
+    batch = Batch(
+        measurement, run.plan.runs(np.array(job.runs))[0], request.shots, bool(request.calibration_circuits), seed
+    )
+    run.note(job, attempt)
+    try:
+        if isinstance(device, Queued):
+            run.note(job, replace(attempt, id=device.send(batch, attempt.tag)))
+        elif isinstance(device, Immediate):
+            run.keep(job, device.run(batch))
+    except InputError as error:
+        run.note(job, replace(attempt, ends=time.time()))
+        raise InputError(f"{error}\n{run.folder} keeps what was sent. Run the same command again to resume.") from None
+
+
+def _look_up(run: Run, device: Queued, job: Job) -> bool:
+    attempt = run.attempts(job)[-1]
+    if found := device.find(attempt.tag):
+        run.note(job, replace(attempt, id=found))
+    return bool(found)
+
+
+def _arrives_late(run: Run, device: Queued, job: Job) -> bool:
+    """The service may still be taking in a job whose submission was cut off a moment ago."""
+    end = min(run.attempts(job)[-1].ends, time.time()) + device.settling_seconds
+    if end > time.time():
+        log.info("job %d was cut off as it was sent; watching for it for %.0f s", job.number, end - time.time())
+    while True:
+        left = end - time.time()
+        if _look_up(run, device, job):
+            return True
+        if left <= 0:
+            return False
+        time.sleep(min(left, _LOOK_SECONDS))
