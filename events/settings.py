@@ -1,13 +1,27 @@
 """The base of every section of a recipe."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from qtrigger.events.errors import InputError
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def checked(cls, **given: Any) -> Self:
+        """From a function's keywords, of which one that is None takes its default."""
+        try:
+            return cls(**{key: value for key, value in given.items() if value is not None})
+        except ValidationError as error:
+            lines = (
+                f"{each['loc'][0]}: {each['msg'].removeprefix('Value error, ')}; {each['input']!r} was given."
+                for each in error.errors()
+            )
+            raise InputError("\n".join(dict.fromkeys(lines))) from None
 
 
 def _power_of_two(value: float) -> float:

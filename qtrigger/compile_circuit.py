@@ -1,6 +1,6 @@
 """A user's trained QNode as a detector."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -42,7 +42,7 @@ def compile_circuit(
     low, high = values.min(axis=0), values.max(axis=0)
     widest = fitted_format(low, high, MAX_FIELD_WIDTH)
     circuit = user.circuit(widest.offsets, widest.steps * widest.high).trimmed()
-    surrogate = CircuitSurrogate(error=(1 - _INPUT_SHARE / 2) * error, form=form, sines=sines)
+    surrogate = CircuitSurrogate.checked(error=(1 - _INPUT_SHARE / 2) * error, form=form, sines=sines)
     require_form(circuit, target, form)
     shuffled = random.permutation(values)
     # Events from all over the range keep a small or clustered sample from flattering the word lengths.
@@ -50,22 +50,32 @@ def compile_circuit(
     measured = np.vstack([shuffled[1::2], random.uniform(low, high, (_MEASURED_EVENTS, len(low)))])[:_MEASURED_EVENTS]
     exact = CircuitHead("circuit", circuit, surrogate).outputs
     inputs = _input_format(exact, chosen, low, high, _INPUT_SHARE * error)
-    detector = _detector(circuit, inputs, surrogate, output)
-    program, taps = detector.lower(inputs, target, [inputs.digitise(chosen)[0]])
-    found = program.score_values(Emulator(program).run(inputs.digitise(measured)[0]))
     if len(user.qnode.device.wires or user.tape(low).wires) <= _PENNYLANE_QUBITS:
-        measurement = SurrogateError.of(
-            "PennyLane", user.outputs(measured[: max(affordable(circuit) // 16, 32)]), found
-        )
+        reference = "PennyLane", user.outputs(measured[: max(affordable(circuit) // 16, 32)])
     else:
-        measurement = SurrogateError.of("exact circuit", exact(measured), found)
+        reference = "exact circuit", exact(measured)
+    for share in (1, 0.5):
+        detector = _detector(circuit, inputs, surrogate.model_copy(update={"error": share * surrogate.error}), output)
+        program, taps = detector.lower(inputs, target, [inputs.digitise(chosen)[0]])
+        measurement = SurrogateError.of(
+            *reference, program.score_values(Emulator(program).run(inputs.digitise(measured)[0]))
+        )
+        if measurement.largest <= error:
+            break
+    else:
+        raise InputError(
+            f"the firmware would differ from the QNode by {measurement.largest:.3g}, where {error:g} was asked for. "
+            "Its gates must be the same on every call, and their angles affine in the features."
+        )
     details = {"form": "tensor-train" if "tensor-train" in taps else "state-vector", "qubits": circuit.qubits}
     return Compiled(
         "circuit", inputs, detector, program, taps, inputs.digitise(shuffled)[0], error, measurement, details
     )
 
 
-def _input_format(exact: Any, events: np.ndarray, low: np.ndarray, high: np.ndarray, error: float) -> InputFormat:
+def _input_format(
+    exact: Callable[[np.ndarray], np.ndarray], events: np.ndarray, low: np.ndarray, high: np.ndarray, error: float
+) -> InputFormat:
     wanted = exact(events)
     for width in range(6, MAX_FIELD_WIDTH + 1):
         inputs = fitted_format(low, high, width)

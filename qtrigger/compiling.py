@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
 
 from qtrigger.compiled import TRIGGER_ENTRIES, finish
 from qtrigger.events.codes import Field, InputFormat
@@ -35,10 +34,7 @@ def compile(
     """
     if error is not None and not 0 < error < math.inf:
         raise InputError(f"the error must be a positive number, not {error}.")
-    try:
-        target = Target(**{key: settings.pop(key) for key in Target.model_fields if key in settings})
-    except ValidationError as invalid:
-        raise InputError("\n".join(f"{each['loc'][0]}: {each['msg']}." for each in invalid.errors())) from None
+    target = Target.checked(**{key: settings.pop(key) for key in Target.model_fields if key in settings})
     require_compiler()
     with staged_folder(Path(out), TRIGGER_ENTRIES) as folder:
         if _is_qnode(model):

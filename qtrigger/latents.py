@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
 
 from qtrigger.events.errors import InputError
 from qtrigger.events.files import file_source
@@ -54,11 +53,7 @@ def encode_jets(
 ) -> LatentFiles:
     """Trains a jet autoencoder, or takes a stored `encoder`, and writes latents. `settings` go to JetSettings."""
     given = {key: value for key, value in settings.items() if value is not None}
-    try:
-        checked = JetSettings(**given)
-    except ValidationError as error:
-        lines = (f"{each['loc'][0]}: {each['msg'].removeprefix('Value error, ')}." for each in error.errors())
-        raise InputError("\n".join(dict.fromkeys(lines))) from None
+    checked = JetSettings.checked(**given)
     stored = load_encoder(Path(encoder)) if encoder else None
     if stored and (idle := [key for key in given if key != "columns" and given[key] != getattr(stored, key, None)]):
         raise InputError(f"{encoder}: is trained already, at latent size {stored.latent_size}. Leave out {idle[0]}.")

@@ -34,7 +34,7 @@ from qtrigger.studies.latent_events import (
     read_events,
     stored_latents,
 )
-from qtrigger.studies.latent_settings import ENTANGLEMENTS, LAYERS, MAX_SIGNALS, CircuitStudy, checked
+from qtrigger.studies.latent_settings import ENTANGLEMENTS, LAYERS, MAX_SIGNALS, CircuitStudy
 from qtrigger.studies.results import study_files, write_study
 from qtrigger.studies.robustness import trigger_samples
 from qtrigger.trigger import Trigger
@@ -81,7 +81,7 @@ def study_circuit(
 
     A name gives an untrained circuit, which takes the events' values as radians. `settings` go to CircuitStudy.
     """
-    study, background, signals = checked(CircuitStudy, settings), as_files(background), signals or {}
+    study, background, signals = CircuitStudy.checked(**settings), as_files(background), signals or {}
     if (signals and not background) or len(signals) > MAX_SIGNALS or {UNIFORM, _BACKGROUND} & set(signals):
         raise InputError(
             f"signals need a --background, and names other than {UNIFORM} and {_BACKGROUND}; {MAX_SIGNALS} is the most."

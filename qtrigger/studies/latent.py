@@ -25,7 +25,7 @@ from qtrigger.studies import latent_events as events
 from qtrigger.studies.latent_events import LATENT_SIZES, Files, LatentSamples, as_files, read_events
 from qtrigger.studies.latent_figures import FOLDS, ROC_EFFICIENCIES, Rejection, separation
 from qtrigger.studies.latent_report import DISTANCE, PLOTS, latent_plots, latent_tables
-from qtrigger.studies.latent_settings import ENTANGLEMENTS, LAYERS, MAX_SIGNALS, LatentStudy, checked
+from qtrigger.studies.latent_settings import ENTANGLEMENTS, LAYERS, MAX_SIGNALS, LatentStudy
 from qtrigger.studies.results import study_files, write_study
 
 TRAINING_SIZES, RANKS = (600, 10, 6000), (16,)
@@ -61,7 +61,7 @@ def study_latent(
     Files hold latents, or constituents for an autoencoder with those `columns` and `epochs`. Without files, the
     latents are synthetic.
     """
-    study, signals = checked(LatentStudy, settings), signals or {}
+    study, signals = LatentStudy.checked(**settings), signals or {}
     training, background = as_files(training), as_files(background)
     models = load_recipe("latent", models=study.models).models
     if (training or background or signals) and not (background and 1 <= len(signals) <= MAX_SIGNALS):
@@ -79,7 +79,7 @@ def study_latent(
             f"the quantum kernel takes latent sizes up to {MAX_QUBITS}, not {max(sizes)}. "
             "Pick smaller ones with --latent-size, or other models with --model."
         )
-    jets = {size: checked(JetSettings, {"latent_size": size, "columns": columns, "epochs": epochs}) for size in sizes}
+    jets = {size: JetSettings.checked(**{"latent_size": size, "columns": columns, "epochs": epochs}) for size in sizes}
 
     with staged_folder(Path(out), study_files("latent", PLOTS) + [_LATENTS] * encoded) as folder:
         if encoded:

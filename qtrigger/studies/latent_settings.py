@@ -1,10 +1,9 @@
 """What the latent and circuit studies may be asked for."""
 
-from typing import Annotated, Any, TypeVar
+from typing import Annotated
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from qtrigger.events.errors import InputError
 from qtrigger.events.jets import MAX_LATENT_SIZE
 from qtrigger.events.settings import Count, Settings
 from qtrigger.model_settings import Layers
@@ -18,7 +17,6 @@ ENTANGLEMENTS: tuple[Entanglement, ...] = ("chain", "ne0", "ne1", "fe")
 MAX_SIGNALS = 12
 
 Events = Annotated[int, Field(ge=LEAST_EVENTS, le=1_000_000)]
-Checked = TypeVar("Checked", bound=Settings)
 
 
 class _MapScans(Settings):
@@ -39,12 +37,3 @@ class LatentStudy(_MapScans):
     events: Events = 50_000
     wide_events: Events = 2000
     shots: int | None = Field(default=None, ge=1, le=10**12)
-
-
-def checked(kind: type[Checked], given: dict[str, Any]) -> Checked:
-    """A setting of None takes its default."""
-    try:
-        return kind(**{key: value for key, value in given.items() if value is not None})
-    except ValidationError as error:
-        lines = (f"{each['loc'][0]}: {each['msg']}; {each['input']!r} was given." for each in error.errors())
-        raise InputError("\n".join(lines)) from None
