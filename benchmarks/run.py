@@ -8,6 +8,7 @@ import detection
 import firmware
 import jets
 import latent
+import qpu
 import rates
 import spectra
 import speed
@@ -32,11 +33,12 @@ BENCHMARKS = {
     "folded": classifiers.folded,
     "jets": jets.jets,
     "latent": latent.latent,
+    "qpu": qpu.qpu,
     "paper": detection.paper,
     "smearing": detection.smearing,
     "spectra": generator_spectra,
 }
-NEED_DATA = {"detection", "susy", "paper", "smearing", "spectra"}
+NEED_DATA = {"detection", "susy", "qpu", "paper", "smearing", "spectra"}
 
 
 def main(names: list[str]) -> int:

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from qtrigger.menus.rates import menu_rates as menu_rates
     from qtrigger.menus.tune import tune_menu as tune_menu
     from qtrigger.pipeline import build as build
+    from qtrigger.qpu.collecting import qpu_collect as qpu_collect
+    from qtrigger.qpu.submitting import qpu_submit as qpu_submit
     from qtrigger.recipe_files import load_recipe as load_recipe
     from qtrigger.recipe_files import write_recipe as write_recipe
     from qtrigger.recorded import compare_recorded as compare_recorded
@@ -50,6 +52,8 @@ _MODULES = {
     "inspect": "data",
     "load_recipe": "recipe_files",
     "menu_rates": "menus.rates",
+    "qpu_collect": "qpu.collecting",
+    "qpu_submit": "qpu.submitting",
     "score": "scoring",
     "score_to_file": "scoring",
     "simulate": "events.synthetic",

@@ -17,6 +17,7 @@ from qtrigger.cli import (
     export,
     init,
     menu,
+    qpu,
     score,
     study,
     study_circuit,
@@ -50,7 +51,7 @@ def command() -> None:
     """From collider events to bit-exact, calibrated Level-1 trigger firmware."""
 
 
-for module in (build, init, compile, score, verify, calibrate, menu, synth, export, study, data):
+for module in (build, init, compile, score, verify, calibrate, menu, synth, export, study, qpu, data):
     command.add_command(module.command)
 data.command.add_command(encode.command)
 study.command.add_command(study_latent.command)

@@ -79,7 +79,7 @@ def study_latent(
             f"the quantum kernel takes latent sizes up to {MAX_QUBITS}, not {max(sizes)}. "
             "Pick smaller ones with --latent-size, or other models with --model."
         )
-    jets = {size: JetSettings.checked(**{"latent_size": size, "columns": columns, "epochs": epochs}) for size in sizes}
+    jets = {size: JetSettings.checked(latent_size=size, columns=columns, epochs=epochs) for size in sizes}
 
     with staged_folder(Path(out), study_files("latent", PLOTS) + [_LATENTS] * encoded) as folder:
         if encoded:
