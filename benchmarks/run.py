@@ -6,6 +6,7 @@ import building
 import classifiers
 import detection
 import firmware
+import imported
 import jets
 import latent
 import qpu
@@ -31,6 +32,7 @@ BENCHMARKS = {
     "susy": classifiers.susy,
     "simulator": classifiers.simulator,
     "folded": classifiers.folded,
+    "imported": imported.imported,
     "jets": jets.jets,
     "latent": latent.latent,
     "qpu": qpu.qpu,
