@@ -1,7 +1,7 @@
 """Chooses each seed's cut and prescale for the best signal efficiency within limits on the background's.
 
-A price on the total rate gives the start. Then two seeds at a time move to their best joint setting, which a
-two-dimensional histogram gives exactly, and seeded restarts get out of what such moves cannot.
+Prices on the total rate and on each limited pure rate give the start. Then two seeds at a time move to their best
+joint setting, which a two-dimensional histogram gives exactly, and seeded restarts get out of what such moves cannot.
 """
 
 import itertools
@@ -54,18 +54,28 @@ def tune(seeds: list[Choices], background: Events, signal: Events, budget: float
     """`taken` of the budget goes to seeds that are not listed. If no setting meets the limits, `excess` is above 0."""
     search = _Search(seeds, background, signal, budget, taken)
     best = search.setting()
-    low, high = -10.0, 10.0
-    for _ in range(12 if budget < np.inf else 0):
-        for seed in [*search.free] * 2:
-            search.move(seed, price=np.exp((low + high) / 2) / budget)
-        found = search.setting()
-        low, high = ((low + high) / 2, high) if found.total > budget else (low, (low + high) / 2)
-        best = found if found.beats(best) else best
-    search.work, random = 0, np.random.default_rng(0)
+    limits, random = np.array([budget, *search.pure_limits]), np.random.default_rng(0)
+    prices = 0.1 / limits
+
+    def priced(rounds: int, first_step: float) -> None:
+        """Each seed takes what is worth its rate, and each price rises while its limit is broken."""
+        nonlocal best
+        for step in np.geomspace(first_step, 0.1, rounds if len(signal.weights) else 0):
+            for seed in random.permutation(search.free):
+                search.move(seed, prices=prices)
+            found = search.setting()
+            best = found if found.beats(best) else best
+            prices[:] *= np.exp(step * np.clip(2 * (np.array([found.total, *found.pure, 0]) / limits - 1), -1, 1))
+
+    priced(40, 1.5)
+    search.work = 0
     for restart in range(_RESTARTS if len(search.free) > 1 and len(signal.weights) else 1):
-        search.place(best)
-        for seed in random.permutation(search.free)[: random.integers(2, 5) if restart else 0]:
-            search.shake(seed, random)
+        if restart:
+            search.place(best)
+            for seed in random.permutation(search.free)[: random.integers(2, 5)]:
+                search.shake(seed, random)
+        if restart % 2:
+            priced(6, 0.4)
         found = search.descend(random)
         best = found if found.beats(best) else best
         if search.work > _MOST_WORK:
@@ -145,12 +155,13 @@ class _Search:
         moved = True
         while moved and self.work <= _MOST_WORK:
             self.setting()
-            order = (pairs[at] for at in random.permutation(len(pairs)))
+            # Of many pairs, a sweep takes a sample, which leaves effort for more restarts.
+            order = [pairs[at] for at in random.permutation(len(pairs))[: 5 * len(self.free)]]
             moved = any([self.move(*pair) for pair in order if self.work <= _MOST_WORK])  # noqa: C419
             moved |= any([self.move(seed) for seed in self.free])  # noqa: C419
         return self.setting()
 
-    def move(self, first: int, second: int = -1, price: float | None = None, loosen: bool = False) -> bool:
+    def move(self, first: int, second: int = -1, prices: np.ndarray | None = None, loosen: bool = False) -> bool:
         """Gives one seed, or two, their best setting with the others held. Says whether that is another."""
         pair = np.array([first, second % len(self.seeds)])
         tried = [self._tried(seed, alone=second < 0) for seed in pair]
@@ -200,15 +211,17 @@ class _Search:
             chances[0] * self.seeds[first].efficiencies[tried[0], None],
             chances[1] * self.seeds[second].efficiencies[tried[1]],
         )
-        excess = _excess(pure, self.pure_limits[involved, None, None, None, None]).sum(axis=0)
-        excess += _excess(own[0], self.seeds[first].limit) + _excess(own[1], self.seeds[second].limit)
-        if price is None:
+        excess = _excess(own[0], self.seeds[first].limit) + _excess(own[1], self.seeds[second].limit)
+        if prices is None:
+            excess += _excess(pure, self.pure_limits[involved, None, None, None, None]).sum(axis=0)
             excess += _excess(total, self.budget)
+        else:
+            gain -= prices[0] * total + (prices[1:][involved, None, None, None, None] * pure).sum(axis=0)
         self.work += _WORK_OF_A_MOVE + 4 * pure.size
 
         # Of settings that do equally well, the search takes the cheapest, which leaves rate for other seeds.
         allowed = excess <= excess.min() * (1 + 1e-9)
-        for cost, slack in (((price or 0.0) * total - gain, _TOLERANCE), (-own[0] if loosen else total, 1e-14)):
+        for cost, slack in ((-gain, _TOLERANCE), (-own[0] if loosen else total, 1e-14)):
             allowed &= cost <= np.where(allowed, cost, np.inf).min() + slack
         if allowed[now] and not loosen:
             return False
