@@ -19,6 +19,7 @@ from qtrigger.training import Trainer
 
 SPLITS = 5
 SUSY = {"labelled": DATA / "susy" / "susy.csv.gz", "efficiency": 1e-2}
+LATENT = {"background": DATA / "latent" / "latentrep_QCD_sig.h5", "efficiency": 1e-2, "models": "kernel"}
 
 
 def _areas(seed: int) -> dict[str, tuple[float, float]]:
@@ -59,12 +60,12 @@ def susy() -> Iterator[Row]:
 
 def _built(recipe: str, name: str) -> Path:
     if not (OUT / recipe / name / "trigger.json").exists():
-        qtrigger.build(recipe, OUT / recipe)
+        qtrigger.build(recipe, OUT / recipe, **(SUSY if recipe == "susy" else LATENT))
     return OUT / recipe / name
 
 
 def folded() -> Iterator[Row]:
-    """On synthetic events. Yosys takes most of the time, and is not run on the kernel."""
+    """Yosys takes most of the time, and is not run on the kernel."""
     die = PARTS["xcvu13p"].resources
     for recipe, name, every_ns, latency_ns in (
         ("susy", "reupload-1", 5, 100),

@@ -40,7 +40,7 @@ BENCHMARKS = {
     "smearing": detection.smearing,
     "spectra": generator_spectra,
 }
-NEED_DATA = {"detection", "susy", "qpu", "paper", "smearing", "spectra"}
+NEED_DATA = {"detection", "susy", "simulator", "folded", "qpu", "paper", "smearing", "spectra"}
 
 
 def main(names: list[str]) -> int:

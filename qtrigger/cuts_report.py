@@ -17,7 +17,7 @@ FILES = ("calibration.json", "calibration.html", "calibration-threshold.png", "c
 def caveats(results: Report) -> str:
     """What a reader of a rate must know about the events behind it."""
     marks = ["synthetic events"] * results["synthetic"] + ["offline objects"] * results["offline_objects"]
-    marks += [f"weighted by {results['weights']}"] * bool(results.get("weights"))
+    marks += [f"weighted by {results.get('weights')}"] * bool(results.get("weights"))
     return f" ({', '.join(marks)})" * bool(marks)
 
 
