@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, fields
-from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from qtrigger.toolchain.rtl.cells import SELECT_NS, Cell, Opcode, finish_time, n
 from qtrigger.toolchain.rtl.netlist import Netlist, Sum
 from qtrigger.toolchain.rtl.tracing import trace_operation
 
-# Turns mostly take an input from the same few places, so this many levels of multiplexers are allowed for.
+# Turns mostly take an input from the same few places, so at first this many levels of multiplexers are allowed for.
 _CHOICE_NS = 2 * SELECT_NS
 
 
@@ -37,18 +36,30 @@ class Loop:
         # For each input and each turn: an (operation, element) outside the turn, or a constant.
         self._feeds: dict[Cell, list[tuple[int, int]] | list[int]] = {}
         self.turns: list[Turn] = []
+        self._choice_ns: dict[Cell, float] = {}
         _require_alike(program, spans)
         self.outputs = [self._netlist.plain(value) for value in self._trace(spans[0][1] - spans[0][0])]
         needed = needed_for(self.outputs)
         self.cells = [cell for cell in self._netlist.ready if cell in needed]
+        self.stages = self._latest_stages()
 
-    @cached_property
-    def stages(self) -> dict[Cell, int]:
+    def allow_for(self, choices_ns: dict[Cell, float]) -> bool:
+        """Whether the multiplexer before some input was slower than planned. If so, the next plan has time for it."""
+        slower = {
+            cell: delay for cell, delay in choices_ns.items() if delay > self._choice_ns.get(cell, _CHOICE_NS) + 1e-9
+        }
+        self._choice_ns |= slower
+        self.stages, self.turns = self._latest_stages(), []
+        return bool(slower)
+
+    def _latest_stages(self) -> dict[Cell, int]:
         """Every cell comes as late as it can, so a turn's result is soonest after the input that the last one gave."""
         period_ns, after = self._netlist.period_ns, dict.fromkeys(self.cells, 0.0)
         for cell in reversed(self.cells):
             after[cell] = finish_time(
-                after[cell], _CHOICE_NS if cell.opcode == Opcode.INPUT else cell.delay_ns, period_ns
+                after[cell],
+                self._choice_ns.get(cell, _CHOICE_NS) if cell.opcode == Opcode.INPUT else cell.delay_ns,
+                period_ns,
             )
             for read in cell.reads:
                 after[read] = max(after[read], after[cell])
@@ -56,7 +67,7 @@ class Loop:
         length = max(clocks.values())
         return {cell: length - count for cell, count in clocks.items()}
 
-    @cached_property
+    @property
     def length(self) -> int:
         return max(self.stages.values()) + 1
 
@@ -77,7 +88,8 @@ class Loop:
             for copy in range(copies)
             if (copy, start % self._interval) not in taken
         )
-        results = [netlist.arrival(cell.low, cell.high, start + self.length) for cell in self.outputs]
+        end = start + self.length
+        results = [netlist.arrival(cell.low, cell.high, end) for cell in self.outputs]
         self.turns.append(Turn(start, copy, inputs, results))
         return [Sum.of(cell) for cell in results]
 

@@ -53,10 +53,20 @@ class Pipeline:
 
 def pipeline(program: Program, clock_ns: float, initiation_interval: int = 1) -> Pipeline:
     """The fewest stages in which every cell's modelled delay fits. With an interval above 1, loops are folded."""
+    folded, period_ns = program.loops if initiation_interval > 1 else (), clock_ns - REGISTER_NS
+    loops = [Loop(program, spans, period_ns, initiation_interval) for spans in folded]
+    # How many places a loop's input comes from is known only once all is scheduled.
+    while True:
+        wiring = Wiring(period_ns, initiation_interval if loops else 1)
+        staged = _scheduled(program, clock_ns, loops, wiring)
+        slower = [loop.allow_for(wiring.choices_ns[loop]) for loop in loops]
+        if not any(slower) or staged.slowest_stage_ns() <= clock_ns + 1e-6:
+            return staged
+
+
+def _scheduled(program: Program, clock_ns: float, loops: list[Loop], wiring: Wiring) -> Pipeline:
     netlist = Netlist(clock_ns - REGISTER_NS)
-    folded = program.loops if initiation_interval > 1 else ()
-    loops = [Loop(program, spans, netlist.period_ns, initiation_interval) for spans in folded]
-    turns = {start: (stop, loop) for spans, loop in zip(folded, loops, strict=True) for start, stop in spans}
+    turns = {start: (stop, loop) for spans, loop in zip(program.loops, loops, strict=False) for start, stop in spans}
     outputs = _trace(program, netlist, turns)
     needed = needed_for([*outputs, *(cell for loop in loops for turn in loop.turns for cell in turn.inputs.values())])
     cells = [cell for cell in netlist.ready if cell in needed]
@@ -64,9 +74,8 @@ def pipeline(program: Program, clock_ns: float, initiation_interval: int = 1) ->
         cell: next_edge(netlist.ready[cell], netlist.period_ns) for cell in cells if cell.opcode == Opcode.INPUT
     }
     stages = _stages(cells, arrivals, netlist.period_ns if loops else _even_period(cells, arrivals, netlist.period_ns))
-    latency, interval = max(stages[cell] for cell in outputs) + 1, initiation_interval if loops else 1
-    wiring = Wiring(netlist.period_ns, interval)
-    return Pipeline(clock_ns, latency, interval, *wiring.connect(cells, stages, loops, outputs, latency))
+    latency = max(stages[cell] for cell in outputs) + 1
+    return Pipeline(clock_ns, latency, wiring.interval, *wiring.connect(cells, stages, loops, outputs, latency))
 
 
 def _trace(program: Program, netlist: Netlist, turns: dict[int, tuple[int, Loop]]) -> list[Cell]:

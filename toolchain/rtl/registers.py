@@ -1,5 +1,6 @@
 """Joins scheduled cells into one clocked design, with the registers and multiplexers that the schedule implies."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from qtrigger.toolchain.rtl.cells import Cell, Opcode, needed_for
@@ -8,10 +9,14 @@ from qtrigger.toolchain.rtl.netlist import Netlist
 
 
 class Wiring:
-    """A scheduled cell is a value that exists for one clock of an event's life. Its wire is a cell of the design."""
+    """A scheduled cell is a value that exists for one clock of an event's life. Its wire is a cell of the design.
+
+    `choices_ns` has, for each loop, the delay of the slowest multiplexer that each of its inputs was given.
+    """
 
     def __init__(self, period_ns: float, interval: int) -> None:
-        self._interval, self._control = interval, Netlist(period_ns)
+        self.interval, self._control = interval, Netlist(period_ns)
+        self.choices_ns: defaultdict[Loop, dict[Cell, float]] = defaultdict(dict)
         self._sources: dict[Cell, Cell] = {}
         self._registers: dict[tuple[Cell, Cell | None], Cell] = {}
 
@@ -37,16 +42,18 @@ class Wiring:
             wires[cell] = self._rewired(cell, [at(read, stages[cell]) for read in cell.reads])
         for (loop, turns), registers in zip(copies, results, strict=True):
             body: dict[Cell, Cell] = {}
+            last = loop.length - 1
             for cell, stage in loop.stages.items():
                 if cell.opcode == Opcode.INPUT:
                     given = [(turn.start + stage, at(turn.inputs[cell], turn.start + stage)) for turn in turns]
-                    body[cell] = self._chosen(cell, given)
+                    body[cell], delays = self._chosen(cell, given), self.choices_ns[loop]
+                    delays[cell] = max(delays.get(cell, 0.0), self._control.ready[body[cell]])
                 else:
                     body[cell] = self._rewired(
                         cell, [self._delayed(body[read], stage - loop.stages[read]) for read in cell.reads]
                     )
             for cell, register in zip(loop.outputs, registers, strict=True):
-                self._sources[register] = self._delayed(body[cell], loop.length - 1 - loop.stages[cell])
+                self._sources[register] = self._delayed(body[cell], last - loop.stages[cell])
         ends = [at(cell, latency) for cell in outputs]
         needed = needed_for(ends, {register: [source] for register, source in self._sources.items()})
         sources = {register: source for register, source in self._sources.items() if register in needed}
@@ -75,11 +82,11 @@ class Wiring:
 
     def _kept(self, wire: Cell, made: int, wanted: int) -> Cell:
         """A wire's value at one age, at a later one. A register can hold it until the next event's is due."""
-        if self._interval == 1 or wanted - made < 2:
+        if self.interval == 1 or wanted - made < 2:
             return self._delayed(wire, wanted - made)
         # A flag for age 0 could not be a register.
         wire, made = (wire, made) if made else (self._register(wire), 1)
-        for age in range(made, wanted, self._interval):
+        for age in range(made, wanted, self.interval):
             wire = self._register(wire, self._control.when([age]))
         return wire
 
