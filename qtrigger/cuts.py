@@ -3,17 +3,15 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from qtrigger.calibration.counts import ScoreCounts
-from qtrigger.calibration.efficiencies import Passing
 from qtrigger.calibration.histograms import keys_of
 from qtrigger.calibration.rates import input_rate_hz, rate_hz
 from qtrigger.calibration.search import Batch, Stream
-from qtrigger.calibration.thresholds import find_threshold
 from qtrigger.calibration.working_points import Request, WorkingPoint, require_reach, set_points, target_efficiencies
 from qtrigger.events.cluster import cluster
 from qtrigger.events.errors import InputError
@@ -22,7 +20,6 @@ from qtrigger.events.samples import Chunk, Sample
 from qtrigger.events.sources import Source
 from qtrigger.events.weights import PILEUP, WEIGHT, with_pileup, with_weights
 from qtrigger.outputs import staged_folder
-from qtrigger.toolchain.program import Program
 from qtrigger.trigger import Events, Threshold, Trigger, as_sample
 
 Values = str | Path | np.ndarray | None
@@ -52,23 +49,13 @@ class Calibrated(WorkingPoint):
     saved: bool = False
 
 
-def set_threshold(
-    name: str,
-    program: Program,
-    counts: ScoreCounts,
-    efficiency: float,
-    confidence: float | None,
-    synthetic: bool,
-    port: int = 0,
-    offline_objects: bool = False,
-) -> Threshold:
-    threshold = find_threshold(counts, efficiency, confidence, name)
-    value = threshold * 2.0**-program.score_format.fraction
-    figures: dict[str, Any] = vars(Passing.at(counts, threshold)) | {
-        "synthetic": synthetic,
-        "offline_objects": offline_objects,
-    }
-    return Threshold(port, program.hash, efficiency, confidence, threshold, value, **figures)
+def trigger_stream(trigger: Trigger, sample: Sample) -> Stream:
+    return lambda work: sample.map(trigger.inputs, lambda chunk: work(_batch(trigger, chunk)), "calibrating")
+
+
+def _batch(trigger: Trigger, chunk: Chunk, left: np.ndarray | None = None) -> Batch:
+    scores = trigger.emulator.scores(chunk.codes, threads=1)
+    return Batch(keys_of(scores), chunk.extras.get(WEIGHT), chunk.extras.get(PILEUP), left, chunk.saturated)
 
 
 def calibrate(
@@ -95,16 +82,12 @@ def calibrate(
             f"not {port if port < 0 or not save else port + count - 1}."
         )
 
-    def batch(chunk: Chunk, left: np.ndarray | None = None) -> Batch:
-        scores = trigger.emulator.scores(chunk.codes, threads=1)
-        return Batch(keys_of(scores), chunk.extras.get(WEIGHT), chunk.extras.get(PILEUP), left, chunk.saturated)
-
     def stream(sample: Sample) -> Stream:
         if menu is None:
-            return lambda work: sample.map(trigger.inputs, lambda chunk: work(batch(chunk)), "calibrating")
+            return trigger_stream(trigger, sample)
         from qtrigger.menus.rates import beside_menu
 
-        return beside_menu(menu, sample, trigger, batch)
+        return beside_menu(menu, sample, trigger, partial(_batch, trigger))
 
     sample = as_sample(events, codes, trigger.reading(unit, background_only=True))
     sample.require_features(len(trigger.inputs.fields), trigger.inputs.objects)

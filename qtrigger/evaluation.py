@@ -1,23 +1,29 @@
 """Sets a build's thresholds, and judges its triggers on the held-out background and the signals."""
 
 import logging
+import operator
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from qtrigger.blind_spots import make_scans, run_scans
 from qtrigger.calibration.counts import ScoreCounts
-from qtrigger.calibration.thresholds import Passing, allowed_events, lowest_threshold
-from qtrigger.cuts import set_threshold
+from qtrigger.calibration.efficiencies import Weighed
+from qtrigger.calibration.sums import Moments
+from qtrigger.calibration.thresholds import Passing, allowed_events, find_threshold, lowest_threshold
+from qtrigger.calibration.working_points import Request, set_points
+from qtrigger.cuts import trigger_stream
 from qtrigger.datasets import Datasets
 from qtrigger.events.parallel import over_rows
-from qtrigger.events.samples import Sample
+from qtrigger.events.samples import Chunk, Sample
+from qtrigger.events.weights import WEIGHT, with_weights
 from qtrigger.models.baselines import Baselines
 from qtrigger.recipe import Recipe
 from qtrigger.report.figures import distributions, performance, score_edges
 from qtrigger.streaming import stream_scores
 from qtrigger.studies.robustness_scan import scan_robustness
-from qtrigger.trigger import Trigger
+from qtrigger.trigger import Threshold, Trigger
 
 # Float and fixed point are compared on this many test events; rates use them all.
 COMPARED_EVENTS = 1_000_000
@@ -31,23 +37,11 @@ class Evaluation:
     def __init__(self, recipe: Recipe, data: Datasets, triggers: dict[str, Trigger], baselines: Baselines) -> None:
         self._recipe, self._data, self._baselines = recipe, data, baselines
         self._emulators = {name: trigger.emulator for name, trigger in triggers.items()}
-        inputs, wanted, synthetic = baselines.inputs, recipe.calibration, data.calibration.synthetic
+        inputs, wanted = baselines.inputs, recipe.calibration
         _log.info("setting thresholds at %g on %s other events", wanted.efficiency, f"{data.calibration.count:,}")
         self._calibration = stream_scores(data.calibration, inputs, self._scores, "calibrating", tuple(triggers))
-        self.triggers = {
-            name: trigger.with_threshold(
-                set_threshold(
-                    name,
-                    trigger.program,
-                    self._calibration.counts[name],
-                    wanted.efficiency,
-                    wanted.confidence,
-                    synthetic,
-                    offline_objects=data.calibration.offline,
-                )
-            )
-            for name, trigger in triggers.items()
-        }
+        self._weighted, self._weights = with_weights(data.calibration, recipe.data.weights)
+        self.triggers = {name: trigger.with_threshold(self._threshold(trigger)) for name, trigger in triggers.items()}
         _log.info("testing on %s further events", f"{data.test.count:,}")
         self._test = stream_scores(data.test, inputs, self._scores, "testing")
         self._compared = data.test.head(COMPARED_EVENTS).load(inputs, "reading").codes
@@ -60,6 +54,33 @@ class Evaluation:
         self.ordinary = self._compared[rows[: recipe.verification.events]]
         # A classifier is meant to find its signal, not every extreme event.
         self._scans = [] if recipe.supervised else make_scans(inputs, self.ordinary, np.random.default_rng(recipe.seed))
+
+    def _threshold(self, trigger: Trigger) -> Threshold:
+        """All triggers' plain counts come from one pass. With weights, each takes a pass of its own."""
+        efficiency, confidence = self._recipe.calibration.efficiency, self._recipe.calibration.confidence
+        sample, unit = self._weighted, 2.0**-trigger.program.score_format.fraction
+        if self._weights:
+            request = Request({trigger.name: efficiency}, confidence, False, None, unit, sample.name)
+            (point,), *_ = set_points(trigger_stream(trigger, sample), request, pileup=False)
+            threshold, found = (
+                int(point.threshold),
+                Passing(point.events, point.passed, point.efficiency, point.interval),
+            )
+        else:
+            counts = self._calibration.counts[trigger.name]
+            threshold = find_threshold(counts, efficiency, confidence, trigger.name)
+            found = Passing.at(counts, threshold)
+        facts: dict[str, Any] = vars(found) | {"synthetic": sample.synthetic, "offline_objects": sample.offline}
+        return Threshold(0, trigger.program.hash, efficiency, confidence, threshold, threshold * unit, **facts)
+
+    def _weighted_test(self, trigger: Trigger) -> Passing:
+        def fired(chunk: Chunk) -> Moments:
+            fires = trigger.emulator.scores(chunk.codes, threads=1) >= trigger.thresholds[0]
+            return Moments.of(chunk.extras[WEIGHT], fires.astype(np.int64), 2)
+
+        sample = with_weights(self._data.test, self._recipe.data.weights)[0]
+        total = reduce(operator.add, sample.map(trigger.inputs, fired, "testing"))
+        return Weighed.of(total[1], total[0] + total[1]).passing()
 
     def _scores(self, codes: np.ndarray, threads: int | None = 1) -> dict[str, np.ndarray]:
         fixed = {name: emulator.scores(codes, threads) for name, emulator in self._emulators.items()}
@@ -87,6 +108,7 @@ class Evaluation:
         return {
             "threshold": vars(cut),
             **self._judged(name, cut.threshold),
+            **({"test": vars(self._weighted_test(trigger))} if self._weights else {}),
             "float": performance(exact, exact_signals, cut.threshold_value),
             "distributions": {
                 "fixed": distributions(background, signals, unit, edges),
@@ -107,6 +129,7 @@ class Evaluation:
         allowed = allowed_events(wanted.efficiency, data.calibration.count, wanted.confidence)
         return {
             "efficiency": wanted.efficiency,
+            "weights": self._weights,
             "robustness": self._robustness(),
             "background": {
                 "training": _described(data.training, saturated_in_training),

@@ -40,6 +40,7 @@ class Data(Settings):
     signals: dict[str, Path] = {}
     codes: bool = False
     unit: Unit | None = None
+    weights: str | None = None
     branches: Branches | None = None
     training_share: float = Field(default=0.6, gt=0, lt=1)
     train_on_first: bool = False

@@ -120,7 +120,8 @@ def threshold_table(report: Report) -> Table:
         title,
         ["Trigger", "Threshold", "As a score", *counts],
         rows,
-        "Intervals are 95% Clopper-Pearson. Neither sample was trained on.",
+        "Intervals are at 95%. Neither sample was trained on."
+        + f" Both are weighted by {report['weights']}; all else counts each event once." * bool(report["weights"]),
     )
 
 

@@ -4,6 +4,7 @@ import json
 import os
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 
@@ -131,3 +132,21 @@ def test_smeared_training_widens_the_peak_that_the_tables_see():
         )
         tables.append(front(inputs.digitise(values[:1] * 0.7)[0])[0, 27] - front(inputs.digitise(values[:1])[0])[0, 27])
     assert 0 < tables[1] < 0.7 * tables[0]
+
+
+def test_a_builds_threshold_and_test_rate_are_weighted(tmp_path):
+    random = np.random.default_rng(0)
+    latents = random.normal(0, 0.15, (12_000, 2, 2)).clip(-1, 1)
+    # As in a sample that was generated with its tail enriched.
+    weights = np.exp(-40 * np.sum(latents**2, axis=2).min(axis=1))
+    with h5py.File(tmp_path / "enriched.h5", "w") as file:
+        file["latent_space"], file["weights"] = latents, weights
+    report = qtrigger.build(
+        "latent", tmp_path / "out", background=tmp_path / "enriched.h5", models="kmeans", efficiency=0.05
+    )
+    model = report["models"]["kmeans"]
+    fires = qtrigger.score(tmp_path / "out" / "kmeans", latents) >= model["threshold"]["threshold_value"]
+    assert report["weights"] == "weights"
+    assert np.average(fires, weights=weights) == pytest.approx(0.05, rel=0.1)
+    assert model["test"]["efficiency"] == pytest.approx(0.05, rel=0.15)
+    assert fires.mean() > 0.15
