@@ -1,5 +1,6 @@
 """The command line. A command parses, calls one library function and prints."""
 
+import gc
 import logging
 import signal
 import sys
@@ -58,6 +59,16 @@ study.command.add_command(study_latent.command)
 study.command.add_command(study_circuit.command)
 
 
+def _start_quickly() -> None:
+    """For a process that is ours alone."""
+    gc.set_threshold(50_000)
+    if sys.argv[1:] and not {"-h", "--help", "--version", "init"}.intersection(sys.argv[1:]):
+        from numba.core import entrypoints
+
+        # numba would import every installed extension, awkward among them, and our loops use none.
+        entrypoints._already_initialized = True
+
+
 def main() -> None:
     log = logging.getLogger("qtrigger")
     log.addHandler(logging.StreamHandler(sys.stderr))
@@ -65,4 +76,9 @@ def main() -> None:
     log.propagate = False
     # A batch system's polite kill cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    command(prog_name="qtrigger")
+    _start_quickly()
+    try:
+        command(prog_name="qtrigger")
+    finally:
+        # The exit need not search the libraries' objects for garbage.
+        gc.freeze()
