@@ -15,7 +15,7 @@ from qtrigger.cli import command as in_process
 
 WORK = OUT / "timings"
 # A call is not timed again on an input whose process took longer than this.
-_LONGEST_SECONDS = 8
+_LONGEST_SECONDS = 5
 
 
 def _file(name: str, make: Callable[[object], object]) -> object:
@@ -139,7 +139,7 @@ def timings() -> Iterator[Row]:
         # The first call fills the caches of compiled code.
         first = _timed(_call, few)
         calls, processes = (
-            [_timed(_call, few) if first < 2 * _LONGEST_SECONDS else first],
+            [_timed(_call, few) if first < _LONGEST_SECONDS else first],
             [_timed(command, each) for each in (few, many)],
         )
         calls += [_timed(_call, many)] if processes[1] < _LONGEST_SECONDS else []

@@ -30,11 +30,12 @@ template <class CONFIG_T, unsigned source> void concatenate(unsigned long long[]
 template <class CONFIG_T, unsigned source, class data_T, class... rest_T>
 void concatenate(unsigned long long values[], data_T data[], rest_T *...rest) {
     #pragma HLS INLINE
-    for (unsigned index = 0; index < CONFIG_T::size(source); index++) {
+    constexpr unsigned size = CONFIG_T::sizes[source];
+    for (unsigned index = 0; index < size; index++) {
         #pragma HLS UNROLL
         values[index] = code(data[index]).to_int64();
     }
-    concatenate<CONFIG_T, source + 1>(values + CONFIG_T::size(source), rest...);
+    concatenate<CONFIG_T, source + 1>(values + size, rest...);
 }
 
 // The values are the sources, the sums that results share, and the results. Unsigned sums may wrap on their way;

@@ -92,5 +92,5 @@ def test_other_tables_give_every_column_but_the_label_and_the_weight(tmp_path):
 
 
 def test_a_missing_extra_is_named():
-    with pytest.raises(InputError, match=r"pip install 'qtrigger\[dask\]'"):
+    with pytest.raises(InputError, match=r"extra qtrigger\[dask\]"):
         require("qtrigger.absent", "dask")

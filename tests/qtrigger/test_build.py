@@ -81,9 +81,10 @@ def test_generated_cpp_has_no_floats_allocation_or_unbounded_loops(built, name):
     ]
     text = re.sub(r"//.*", "", "\n".join(file.read_text() for file in ours))
     assert not re.findall(r"\b(?:float|double|new|delete|[mc]alloc|vector|string|while|do|goto|virtual)\b", text)
-    loops = re.findall(r"\bfor \((.*)\)", text)
-    assert loops and all(
-        re.fullmatch(r"unsigned (\w+) = \d; \1 < (CONFIG_T|data_T)::\w+; \1\+\+", loop) for loop in loops
+    assert "constexpr unsigned size =" in text
+    loops = re.findall(r"\bfor \((.*?\+\+)\)", text)
+    assert len(loops) == len(re.findall(r"\bfor\b", text)) and all(
+        re.fullmatch(r"unsigned (\w+) = \d; \1 < ((CONFIG_T|data_T)::\w+|size|\d+); \1\+\+", loop) for loop in loops
     )
     top = (firmware / f"{name.replace('-', '_')}_trigger.cpp").read_text()
     assert "#pragma HLS PIPELINE II=1" in top

@@ -31,6 +31,8 @@ def test_real_dijets_build_without_an_embedding_and_names_stay_text(shared_data,
         latent / "latentrep_QCD_sig.h5",
         "--signal",
         signal,
+        "--model",
+        "qae-local",
         "--out",
         tmp_path,
     )

@@ -120,14 +120,14 @@ def test_a_threshold_of_another_program_is_an_error(copied):
 def test_verify_passes_and_then_catches_one_changed_bit_in_each_engine(copied, few):
     needs("verilator")
     folder = copied / "vae"
-    assert qtrigger.verify(copied / "qae-wide", few).passed
+    assert qtrigger.verify(folder, few).passed
 
     def change(file, pattern, replacement):
         text, count = re.subn(pattern, replacement, file.read_text(), count=1)
         assert count
         file.write_text(text)
 
-    change(folder / "hls/firmware/nnet_utils/qtrigger_layers.h", r"code\(data\[0\]\) >=", "code(data[0]) >")
+    change(folder / "hls/firmware/nnet_utils/qtrigger_layers.h", r"compared\]\) >=", "compared]) >")
     change(folder / "rtl/verilog/vae_trigger.v", r"assign score = ", "assign score = 1 ^ ")
     model = json.loads((folder / "model.json").read_text())
     model["head"]["network"]["layers"][-1]["bias"][0] += 2**-4

@@ -62,7 +62,16 @@ def test_a_recipe_saved_on_windows_with_capitals_scientific_numbers_and_relative
     assert recipe.data.background == [tmp_path / "zero bias.h5"]
 
 
-@pytest.mark.parametrize("name", ["anomaly", "anomaly-paper", *(Path(__file__).parents[2] / "examples").glob("*.yaml")])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "anomaly",
+        "anomaly-paper",
+        "susy",
+        "latent",
+        *(Path(__file__).parents[2] / "examples" / f"{name}.yaml" for name in ("dijets", "budget-search")),
+    ],
+)
 def test_shipped_recipes_load_and_survive_being_spelled_out(name, tmp_path):
     recipe = qtrigger.load_recipe(name, seed=7)
     (tmp_path / "full.yaml").write_text(recipe_text(recipe))

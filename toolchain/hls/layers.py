@@ -81,8 +81,17 @@ class _Config(LayerConfigTemplate):
                     "angle_fraction": sources[2].fraction,
                 }
                 lists = {"arctangent": operation.arctangents(sources[2])}
+        sizes = [source.size for source in sources] if isinstance(operation, Affine) else []
         periodic = isinstance(operation, Lookup) and operation.periodic
-        return render("hls/config.h", index=node.index, numbers=numbers, lists=lists, tables=tables, periodic=periodic)
+        return render(
+            "hls/config.h",
+            index=node.index,
+            sizes=sizes,
+            numbers=numbers,
+            lists=lists,
+            tables=tables,
+            periodic=periodic,
+        )
 
 
 def _affine_terms(operation: Affine, sources: list[Bounds], adders: bool) -> tuple[dict[str, int], dict[str, Any]]:
@@ -93,8 +102,7 @@ def _affine_terms(operation: Affine, sources: list[Bounds], adders: bool) -> tup
     numbers = {"n_in": len(reach), "n_shared": len(graph.shared), "n_terms": len(terms)}
     # C++ has no empty array.
     targets, rows, weights = zip(*terms or [(0, 0, 0)], strict=True)
-    sizes = [source.size for source in sources]
-    return numbers, {"size": sizes, "target": targets, "row": rows, "weight": weights, "bias": operation.bias}
+    return numbers, {"target": targets, "row": rows, "weight": weights, "bias": operation.bias}
 
 
 @cache

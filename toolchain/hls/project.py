@@ -122,7 +122,8 @@ class _Writer(VitisWriter):
         self, var: Any, odir: str, namespace: str | None = None, write_txt_file: bool = True
     ) -> None:
         """hls4ml's form of the weights takes five times as long to compile as all the rest."""
-        text = render("hls/weights.h", name=var.name, definition=var.definition_cpp(), values=list(var))
+        codes = np.ldexp(var.data.ravel(), var.type.precision.fractional).astype(np.int64).tolist()
+        text = render("hls/weights.h", name=var.name, definition=var.definition_cpp(), values=list(var), codes=codes)
         (Path(odir) / "firmware" / "weights" / f"{var.name}.h").write_text(text)
 
     def write_test_bench(self, model: Any) -> None:
