@@ -10,7 +10,7 @@ from common import DATA, OUT, Row, best_seconds, in_batches, one_core, span
 import qtrigger
 from qtrigger.calibration.counts import ScoreCounts
 from qtrigger.calibration.roc import auc
-from qtrigger.datasets import input_format, open_datasets
+from qtrigger.datasets import Datasets, input_format, open_datasets
 from qtrigger.quantum.architectures import reuploading_circuit
 from qtrigger.quantum.state_vector import StateVector
 from qtrigger.toolchain.emulator import Emulator
@@ -22,16 +22,20 @@ SUSY = {"labelled": DATA / "susy" / "susy.csv.gz", "efficiency": 1e-2}
 LATENT = {"background": DATA / "latent" / "latentrep_QCD_sig.h5", "efficiency": 1e-2, "models": "kernel"}
 
 
-def _areas(seed: int) -> dict[str, tuple[float, float]]:
-    """Each model's test AUC in fixed and in floating point."""
+def _trainer(seed: int) -> tuple[Trainer, Datasets]:
     recipe = qtrigger.load_recipe("susy", seed=seed, **SUSY)
     data = open_datasets(recipe)
     inputs = input_format(recipe, data)
-    trainer = Trainer(
-        recipe, inputs, data.training.load(inputs).codes, data.training_signals["signal"].load(inputs).codes
-    )
-    tests, areas = [sample.load(inputs).codes for sample in (data.test, data.signals["signal"])], {}
-    for name, model in recipe.models.items():
+    return Trainer(
+        recipe, inputs, *(each.load(inputs).codes for each in (data.training, data.training_signals["signal"]))
+    ), data
+
+
+def _areas(seed: int) -> dict[str, tuple[float, float]]:
+    """Each model's test AUC in fixed and in floating point."""
+    trainer, data = _trainer(seed)
+    tests, areas = [sample.load(trainer.inputs).codes for sample in (data.test, data.signals["signal"])], {}
+    for name, model in trainer.recipe.models.items():
         trained = trainer.train(name, model, None)
         scorers = Emulator(trained.program).scores, trained.detector.scores
         fixed, exact = (auc(*(ScoreCounts.of(scores(codes)) for codes in tests)) for scores in scorers)
@@ -110,11 +114,12 @@ def simulator() -> Iterator[Row]:
     np.testing.assert_allclose(
         gradient(parameters), ours.cross_entropy_and_gradient(few, labels, parameters)[1], atol=1e-10, rtol=0
     )
-    trigger = qtrigger.Trigger.open(_built("susy", "reupload-4"))
-    codes = trigger.inputs.digitise(random.exponential(1, features.shape))[0]
+    trainer, _ = _trainer(0)
+    emulator = Emulator(trainer.train("reupload-4", trainer.recipe.models["reupload-4"], None).program)
+    codes = trainer.inputs.digitise(random.exponential(1, features.shape))[0]
     with one_core():
         emulating, scoring, stepping, peer_stepping, *peer_scoring = best_seconds(
-            partial(trigger.emulator.scores, codes, 1),
+            partial(emulator.scores, codes, 1),
             partial(ours.outputs, features, parameters, 1),
             partial(ours.cross_entropy_and_gradient, few, labels, parameters, 1),
             lambda: gradient(parameters).block_until_ready(),

@@ -1,8 +1,9 @@
-"""Every command on a small input and on one ten times the usual size, as a process and as a call within one."""
+"""Every command on a small input and on a large one, as a process and as a call within one."""
 
 import contextlib
 import io
 import shutil
+import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -16,6 +17,7 @@ from qtrigger.cli import command as in_process
 WORK = OUT / "timings"
 # A call is not timed again on an input whose process took longer than this.
 _LONGEST_SECONDS = 5
+_SLOW = ("data encode", "verify", "build", "compile", "study latent")
 
 
 def _file(name: str, make: Callable[[object], object]) -> object:
@@ -90,7 +92,13 @@ def _works() -> list[tuple[str, str, int, int, Callable[[int], list[object]]]]:
         ("compile", "weights", 500, 50_000, lambda n: [_network(n), "--data", _events(1000), *folder]),
         ("export", "inputs read", 19, 57, lambda n: [trigger if n == 19 else wide, "--out", out / "trigger.onnx"]),
         ("qpu submit", "events", 100, 10**4, lambda n: [trigger, _events(10**5), "--first", n, *folder]),
-        ("study robustness", "events", 10**3, 10**6, lambda n: [trigger, "--background", _events(n), *signal, *folder]),
+        (
+            "study robustness",
+            "events",
+            10**3,
+            2 * 10**5,
+            lambda n: [trigger, "--background", _events(n), *signal, *folder],
+        ),
         (
             "study training-size",
             "events",
@@ -136,17 +144,15 @@ def timings() -> Iterator[Row]:
         )
     for name, unit, small, large, arguments_for in _works():
         few, many = ([*name.split(), *arguments_for(count)] for count in (small, large))
-        # The first call fills the caches of compiled code.
-        first = _timed(_call, few)
-        calls, processes = (
-            [_timed(_call, few) if first < _LONGEST_SECONDS else first],
-            [_timed(command, each) for each in (few, many)],
-        )
-        calls += [_timed(_call, many)] if processes[1] < _LONGEST_SECONDS else []
+        # The first run fills the caches of compiled code. Start-up is a small part of the slow commands.
+        slow = name in _SLOW
+        calls = [] if slow else [min(_timed(_call, few) for _ in range(2))]
+        processes = [_timed(command, each) for each in (few, many)]
+        calls += [_timed(_call, many)] if processes[1] < _LONGEST_SECONDS and not slow else []
         shown = [
             ", ".join(f"{taken:.{3 if taken < 0.1 else 2 if taken < 1 else 1}f} s" for taken in each)
             for each in (processes, calls)
         ]
-        print(name, shown, flush=True)
-        yield f"`{name}`: {small:,} and {large:,} {unit}", f"{shown[0]}; as a call, {shown[1]}", "", None
+        print(name, *shown, sep=" | ", file=sys.stderr)
+        yield f"`{name}`: {small:,} and {large:,} {unit}", shown[0] + f"; as a call, {shown[1]}" * (not slow), "", None
     shutil.rmtree(WORK)
