@@ -63,7 +63,7 @@ def _works() -> list[tuple[str, str, int, int, Callable[[int], list[object]]]]:
     """(command, what is counted, the small and the large count, the arguments for a count)."""
     trigger, wide, out = default_build() / "qae-local", default_build() / "qae-wide", WORK / "out"
     menu, folder = [ROOT / "examples" / "menu.yaml", "--trigger", f"anomaly={wide}"], ["--out", out / "folder"]
-    loose, signal = ["--efficiency", 1e-2], ["--signal", f"more={_events(1000)}"]
+    loose, signal = ["--efficiency", 1e-2], ["--signal", f"a4l={_events(1000)}"]
     latents = ["--latent-size", 8, "--training-size", 600, "--layers", 3, "--entanglement", "chain"]
     return [
         ("data simulate", "events", 10**3, 10**7, lambda n: ["--events", n, "--out", out / "made.h5"]),
