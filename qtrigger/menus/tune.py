@@ -93,7 +93,8 @@ def _signal_shares(run: Run, budget_hz: float | None) -> dict[str, float]:
         raise InputError(f"{menu.origin}: needs {lacking}, or else a rate or pure_rate for each of {unlimited}.")
     if run.signals and (unknown := set(given) - set(run.signals)):
         raise InputError(
-            f"{menu.origin}: signal_weights has {listed(sorted(unknown))}; the signals are {listed(run.signals)}."
+            f"{menu.origin}: signal_weights names {listed(sorted(unknown))}, which is not among the signals given: "
+            f"{listed(run.signals)}."
         )
     weights = {name: given.get(name, 1.0) for name in run.signals}
     if weights and not any(weights.values()):
