@@ -21,7 +21,7 @@ SAVED = {
     "aligned": b"My scores, of today\n# a b\n     1.5  -2e-05\n# note\n 1234.25       7\n   0.125       3\n",
     "pandas": b",a,b\n0,1.5,-2e-05\n1,1234.25,7\n2,0.125,3\n",
     "joined, with text": b"a, note, b,\n1.5, x, -2e-05,\na, note, b,\n1234.25, y, 7,\n0.125, , 3,\n",
-    "gzip": gzip.compress(b"a;b\n1.5;-2e-05\n1234.25;7\n0.125;3\n"),
+    "gzip": gzip.compress(b"a;b\n1.5;-2e-05\n1234.25;7\n0.125;3\n", mtime=0),
 }
 
 
@@ -56,7 +56,7 @@ def test_the_header_tells_a_decimal_comma_from_two_columns(tmp_path):
         (b"a\nabout 0.5\n1\n2\n", "line 2: a is 'about 0.5'"),
         (b"a,b\n", "has no row of numbers"),
         (b"PK\x03\x04\0\0", "save a spreadsheet as CSV"),
-        (gzip.compress(b"1,2\n" * 100)[:-9], "truncated"),
+        (gzip.compress(b"1,2\n" * 100, mtime=0)[:-9], "truncated"),
     ],
 )
 def test_a_doubtful_table_is_refused_by_line(content, cause, tmp_path):
