@@ -17,7 +17,6 @@ from qtrigger.compile_network import compile_network
 from qtrigger.toolchain.target import Target
 
 CLASSIC = Path(__file__).parents[1] / "models" / "classic"
-pytestmark = pytest.mark.xdist_group("compiled network")
 
 
 def invoke(*arguments):
