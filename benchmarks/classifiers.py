@@ -10,12 +10,12 @@ from common import DATA, OUT, Row, best_seconds, in_batches, one_core, span
 import qtrigger
 from qtrigger.calibration.counts import ScoreCounts
 from qtrigger.calibration.roc import auc
-from qtrigger.datasets import Datasets, input_format, open_datasets
+from qtrigger.pipeline.datasets import Datasets, input_format, open_datasets
+from qtrigger.pipeline.training import Trainer
 from qtrigger.quantum.architectures import reuploading_circuit
 from qtrigger.quantum.state_vector import StateVector
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.hardware import PARTS
-from qtrigger.training import Trainer
 
 SPLITS = 5
 SUSY = {"labelled": DATA / "susy" / "susy.csv.gz", "efficiency": 1e-2}

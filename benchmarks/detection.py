@@ -12,13 +12,13 @@ import qtrigger
 from qtrigger.calibration.counts import ScoreCounts
 from qtrigger.calibration.roc import auc
 from qtrigger.calibration.thresholds import allowed_events, lowest_threshold
-from qtrigger.datasets import input_format, open_datasets
 from qtrigger.events.alterations import scaled, smeared, with_object
 from qtrigger.events.layout import KINDS
 from qtrigger.models.baselines import Baselines
-from qtrigger.recipe import Recipe
+from qtrigger.pipeline.datasets import input_format, open_datasets
+from qtrigger.pipeline.training import Trainer
+from qtrigger.recipes.recipe import Recipe
 from qtrigger.toolchain.emulator import Emulator
-from qtrigger.training import Trainer
 
 LEAST_AUC = {"ae": 0.83, "vae": 0.85, "qae-local": 0.85, "qae-nonlocal": 0.85, "qae-wide": 0.87}
 SMEARING_GEV = 10.0

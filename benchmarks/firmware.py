@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from common import OUT, Row, default_build
 
 import qtrigger
-from qtrigger.recipe import Recipe
+from qtrigger.recipes.recipe import Recipe
 from qtrigger.toolchain.hardware import PARTS, Hardware
 
 _DIE = PARTS["xcvu9p"]

@@ -9,7 +9,7 @@ import numpy as np
 from common import OUT, ROOT, Row, best_seconds, command, one_core, report, seconds
 
 from qtrigger.toolchain.hls.project import model_graph
-from qtrigger.trigger import Trigger
+from qtrigger.triggers.trigger import Trigger
 
 MODEL = ROOT / "tests" / "models" / "classic" / "encoder.h5"
 EVENTS = 1 << 19

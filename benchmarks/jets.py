@@ -9,13 +9,13 @@ from common import OUT, Row, best_seconds, one_core
 
 from qtrigger.calibration.counts import ScoreCounts
 from qtrigger.calibration.roc import auc
+from qtrigger.core.outputs import staged_file
+from qtrigger.core.parallel import core_count
+from qtrigger.data.encode import encode_jets
 from qtrigger.events.files import file_source
 from qtrigger.events.jets import constituent_source
-from qtrigger.events.parallel import core_count
 from qtrigger.events.synthetic.dijets import BLOCK_DIJETS, DIJET_SIGNALS, simulate_dijets, write_dijets
-from qtrigger.latents import encode_jets
-from qtrigger.models.jet_autoencoder import encode_events, load_encoder
-from qtrigger.outputs import staged_file
+from qtrigger.models.jets.encoder import encode_events, load_encoder
 from qtrigger.quantum.architectures import feature_map
 from qtrigger.quantum.kernel import KernelMachine
 

@@ -12,7 +12,7 @@ import numpy as np
 from common import DATA, OUT, Row, best_seconds, one_core, seconds
 from threadpoolctl import threadpool_limits
 
-from qtrigger.events.parallel import core_count, ordered_map
+from qtrigger.core.parallel import core_count, ordered_map
 from qtrigger.events.synthetic.latents import latent_source
 from qtrigger.quantum.architectures import feature_map
 from qtrigger.quantum.kernel import KernelMachine

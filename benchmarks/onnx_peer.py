@@ -9,9 +9,9 @@ import onnx
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
-from qtrigger.events.fixed import logarithmic_bin
-from qtrigger.toolchain.operations import Affine, Logarithm, Lookup, Multiply, Quantise
+from qtrigger.core.fixed_point import logarithmic_bin
 from qtrigger.toolchain.program import Program
+from qtrigger.toolchain.program.operations import Affine, Logarithm, Lookup, Multiply, Quantise
 
 
 def _needed(program: Program) -> list[np.ndarray]:

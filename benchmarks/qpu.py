@@ -9,21 +9,21 @@ import numpy as np
 from common import DATA, OUT, Row, default_build
 
 import qtrigger
-from qtrigger.detector import Detector, Front
 from qtrigger.events.codes import fitted_format
 from qtrigger.events.files import file_source
 from qtrigger.events.synthetic.latents import latent_source
 from qtrigger.events.synthetic.susy import SUSY_SAMPLES, susy_source
-from qtrigger.heads.fitting import fit_heads
-from qtrigger.model_settings import Clusters, Model, QuantumAutoencoder, QuantumKernel, Reuploading
-from qtrigger.models.encoding import raw_encoding
+from qtrigger.kinds.detector import Detector, Front
+from qtrigger.kinds.fitting import fit_heads
+from qtrigger.kinds.settings import Clusters, Model, QuantumAutoencoder, QuantumKernel, Reuploading
+from qtrigger.models.encodings import raw_encoding
 from qtrigger.models.examples import Examples
 from qtrigger.qpu.collecting import Collected, qpu_collect
 from qtrigger.qpu.results import device_scores
-from qtrigger.qpu.runs import Run
+from qtrigger.qpu.runs import DeviceRun
 from qtrigger.qpu.submitting import qpu_submit
 from qtrigger.toolchain.target import Target
-from qtrigger.trigger import Trigger
+from qtrigger.triggers.trigger import Trigger
 
 FOLDER = OUT / "qpu"
 SHOTS, EVENTS = 4096, 2000
@@ -82,7 +82,7 @@ def coverage() -> Iterator[Row]:
         yield f"Coverage at 100 and {SHOTS:,} shots: {name}", measured, "about 95%", min(shares) > 0.935
 
 
-def plain_readout(run: Run) -> tuple[np.ndarray, int]:
+def plain_readout(run: DeviceRun) -> tuple[np.ndarray, int]:
     """The circuit as written, through Qiskit's defaults: the scores, and the two-qubit gates."""
     from qiskit import transpile
     from qiskit_ibm_runtime import SamplerV2
@@ -102,7 +102,7 @@ def autoencoders() -> Iterator[Row]:
     cases = {"angles over [0, pi]": spread_autoencoder(), "qae-nonlocal": (default_build() / "qae-nonlocal", mixed)}
     for name, (trigger, events) in cases.items():
         ours = scored("autoencoder", trigger, events[:200], backend="fake_toronto")
-        plain, gates = plain_readout(run := Run.open(FOLDER / "runs" / "autoencoder"))
+        plain, gates = plain_readout(run := DeviceRun.open(FOLDER / "runs" / "autoencoder"))
         arms, errors = np.array([plain, device_scores(run, "readout").value[:, 0]]), ours.report["errors"]
         error, readout = np.sqrt(np.mean((arms - ours.scores["ideal"]) ** 2, axis=1))
         chained = f"{errors['unmitigated']['rms']:.4f}, {ours.report['circuits'][0]['two_qubit_gates']} CNOTs"

@@ -17,8 +17,8 @@ from common import ROOT, Row, best_seconds, default_build, seconds
 import qtrigger
 from qtrigger.calibration.decisions import count_decisions, packed
 from qtrigger.calibration.tuning import tune
+from qtrigger.core.parallel import ordered_map
 from qtrigger.events.columns import CHUNK_EVENTS
-from qtrigger.events.parallel import ordered_map
 
 # The chunks that h5py picks for an array of the size of ADC2021's background.
 STORED_CHUNK = h5py._hl.filters.guess_chunk((13_451_915, 19, 4), None, 8)

@@ -11,9 +11,9 @@ from common import Row, best_seconds, default_build, in_batches, one_core
 
 import qtrigger
 from qtrigger.quantum.architectures import autoencoder_circuit
-from qtrigger.quantum.tensor_train import TensorTrain
+from qtrigger.quantum.simulators.tensor_train import TensorTrain
 from qtrigger.toolchain.hls.project import model_graph
-from qtrigger.trigger import Trigger
+from qtrigger.triggers.trigger import Trigger
 
 EVENTS = 1 << 20
 C_EVENTS = 1 << 13

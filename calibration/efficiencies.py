@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from qtrigger.calibration.counts import ScoreCounts
 from qtrigger.calibration.sums import Moments
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 
 
 @dataclass(frozen=True)

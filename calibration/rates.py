@@ -3,8 +3,8 @@
 import math
 import re
 
-from qtrigger.events.errors import InputError
-from qtrigger.events.numerals import number
+from qtrigger.core.errors import InputError
+from qtrigger.core.numerals import number
 
 ORBIT_HZ = 11_245.6
 MAX_BUNCHES = 3564

@@ -19,7 +19,7 @@ _NOTHING = Moments.counted(np.array(0))
 
 
 @dataclass(frozen=True)
-class Batch:
+class ScoredChunk:
     """A chunk of scored events. `left` is the chance that the rest of a menu leaves each of them to this trigger."""
 
     keys: np.ndarray
@@ -41,7 +41,7 @@ class Batch:
 
 
 # One pass over the events: gives what the work makes of each batch.
-Stream = Callable[[Callable[[Batch], Any]], Iterator[Any]]
+Stream = Callable[[Callable[[ScoredChunk], Any]], Iterator[Any]]
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Survey:
 
 
 def survey(stream: Stream, origin: str) -> Survey:
-    def work(batch: Batch) -> tuple[Histogram, Moments, int]:
+    def work(batch: ScoredChunk) -> tuple[Histogram, Moments, int]:
         return batch.histogram(), Moments.of_all(batch.weights, len(batch.keys)), batch.saturated
 
     spectrum, whole, saturated = Spectrum(), _NOTHING, 0
@@ -102,7 +102,7 @@ def find_cuts(
     cuts = [_narrowed(found.spectrum, _NOTHING, limit, found.whole, confidence) for limit in limits]
     while windows := {at: cut for at, cut in enumerate(cuts) if isinstance(cut, _Window)}:
 
-        def work(batch: Batch, windows: dict[int, _Window] = windows) -> list[Histogram]:
+        def work(batch: ScoredChunk, windows: dict[int, _Window] = windows) -> list[Histogram]:
             part = batch.histogram()
             return [part.between(window.low, window.high) for window in windows.values()]
 
@@ -146,7 +146,7 @@ def _narrowed(
 def by_pileup(stream: Stream, keys: Sequence[int]) -> tuple[Moments, list[Moments]]:
     """All the events, and those at or above each key, by their pile-up to the nearest whole number."""
 
-    def work(batch: Batch) -> list[Moments]:
+    def work(batch: ScoredChunk) -> list[Moments]:
         assert batch.pileup is not None
         groups, (rows, weights) = np.floor(batch.pileup + 0.5).astype(np.int64), batch.counted()
         parts = [Moments.of(batch.weights, groups, MAX_PILEUP + 1)]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 
 LEAST_EVENTS = 2000
 MOST_REACH = 1000

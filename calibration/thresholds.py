@@ -7,7 +7,7 @@ from fractions import Fraction
 from qtrigger.calibration.counts import ScoreCounts
 from qtrigger.calibration.efficiencies import Passing as Passing
 from qtrigger.calibration.efficiencies import Weighed
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 
 LEAST_PASSING = 10
 

@@ -28,7 +28,7 @@ class Choices:
 
 
 @dataclass(frozen=True)
-class Events:
+class TuningEvents:
     """An event fires a seed at the cuts below its level. Its weight is what it adds to the efficiency if kept."""
 
     levels: np.ndarray
@@ -50,7 +50,9 @@ class Setting:
         return self.gain > other.gain + _TOLERANCE
 
 
-def tune(seeds: list[Choices], background: Events, signal: Events, budget: float, taken: float = 0.0) -> Setting:
+def tune(
+    seeds: list[Choices], background: TuningEvents, signal: TuningEvents, budget: float, taken: float = 0.0
+) -> Setting:
     """`taken` of the budget goes to seeds that are not listed. If no setting meets the limits, `excess` is above 0."""
     search = _Search(seeds, background, signal, budget, taken)
     best = search.setting()
@@ -87,10 +89,10 @@ def tune(seeds: list[Choices], background: Events, signal: Events, budget: float
     return search.setting()
 
 
-class _Sample:
+class _FiringState:
     """For each event, how many unprescaled seeds fire, and the chance that the prescaled ones all miss it."""
 
-    def __init__(self, events: Events) -> None:
+    def __init__(self, events: TuningEvents) -> None:
         # One more seed, which never fires, is the partner of a seed that moves alone.
         self.levels, self.weights = np.pad(events.levels, ((0, 0), (0, 1))), events.weights
         self.reached = [np.flatnonzero(column).astype(np.int32) for column in self.levels.T]
@@ -104,9 +106,11 @@ class _Sample:
 
 
 class _Search:
-    def __init__(self, seeds: list[Choices], background: Events, signal: Events, budget: float, taken: float) -> None:
+    def __init__(
+        self, seeds: list[Choices], background: TuningEvents, signal: TuningEvents, budget: float, taken: float
+    ) -> None:
         self.seeds = [*seeds, Choices(np.zeros(1), np.zeros(1))]
-        self.samples, self.budget, self.taken = (_Sample(background), _Sample(signal)), budget, taken
+        self.samples, self.budget, self.taken = (_FiringState(background), _FiringState(signal)), budget, taken
         self.free = [at for at, seed in enumerate(seeds) if len(seed.efficiencies) * len(seed.chances) > 1]
         self.pure_limits = np.array([seed.pure_limit for seed in self.seeds])
         self.cuts, self.chances, self.work = np.zeros(len(self.seeds), np.int64), np.zeros(len(self.seeds)), 0
@@ -174,7 +178,7 @@ class _Search:
             for seed, options in zip(pair, each, strict=True)
         )
 
-        def parts(sample: _Sample, layers: np.ndarray) -> tuple[np.ndarray, ...]:
+        def parts(sample: _FiringState, layers: np.ndarray) -> tuple[np.ndarray, ...]:
             """What each of the two keeps of the weight in each layer, and what both do."""
             found = np.zeros((1 + len(layers), len(tried[0]) + 1, len(tried[1]) + 1))
             places = (

@@ -21,8 +21,8 @@ from qtrigger.calibration.thresholds import (
     require_events,
     saturation,
 )
-from qtrigger.events.errors import InputError
-from qtrigger.events.numerals import number
+from qtrigger.core.errors import InputError
+from qtrigger.core.numerals import number
 
 MAX_POINTS = 32
 
@@ -46,7 +46,7 @@ class WorkingPoint:
 
 
 @dataclass(frozen=True)
-class Request:
+class CalibrationRequest:
     """`step` is the value of one count of an integer score; None stands for float scores."""
 
     targets: dict[str, float]
@@ -81,7 +81,7 @@ def target_efficiencies(points: Mapping[str, str | float], input_hz: float | Non
     return targets
 
 
-def require_reach(request: Request, events: int, weighted: bool) -> None:
+def require_reach(request: CalibrationRequest, events: int, weighted: bool) -> None:
     """Refuses before any event is read. How far weighted events reach is known only after."""
     require_confidence(request.confidence)
     for efficiency in () if weighted else request.targets.values():
@@ -94,7 +94,9 @@ def require_reach(request: Request, events: int, weighted: bool) -> None:
             )
 
 
-def set_points(stream: Stream, request: Request, pileup: bool) -> tuple[list[WorkingPoint], dict[str, Any], int]:
+def set_points(
+    stream: Stream, request: CalibrationRequest, pileup: bool
+) -> tuple[list[WorkingPoint], dict[str, Any], int]:
     """The working points, the curves against threshold and against pile-up, and how many inputs saturated."""
     found = survey(stream, request.origin)
     cuts = find_cuts(stream, found, list(request.targets.values()), request.confidence)
@@ -114,7 +116,7 @@ def set_points(stream: Stream, request: Request, pileup: bool) -> tuple[list[Wor
     return points, curves, found.saturated
 
 
-def _point(request: Request, found: Survey, name: str, cut: Cut | None) -> WorkingPoint:
+def _point(request: CalibrationRequest, found: Survey, name: str, cut: Cut | None) -> WorkingPoint:
     target, events, origin = request.targets[name], int(found.whole.counts), request.origin
     if cut is None:
         raise InputError(f"{origin}: even with no cut, less than {target:g} of it passes; ask for less.")
@@ -147,7 +149,7 @@ def _point(request: Request, found: Survey, name: str, cut: Cut | None) -> Worki
 
 
 def _extrapolated(
-    request: Request, found: Survey, target: float
+    request: CalibrationRequest, found: Survey, target: float
 ) -> tuple[int | float, float, tuple[float, float], tuple[float, float]]:
     top = found.spectrum.top()[-2000:]
     sums = top.moments.counts, top.moments.weights.floats(), top.moments.squares.floats()
@@ -162,7 +164,7 @@ def _extrapolated(
     return rounded(threshold), efficiency, (least, most), (float(low * step), float(high * step))
 
 
-def _scores(request: Request, keys: np.ndarray) -> np.ndarray:
+def _scores(request: CalibrationRequest, keys: np.ndarray) -> np.ndarray:
     return keys if request.step else floats_of(keys)
 
 

@@ -3,9 +3,9 @@
 import numba
 import numpy as np
 
+from qtrigger.core.errors import InputError
 from qtrigger.events.alterations import FIRST_SLOTS, sort_slots
 from qtrigger.events.codes import Field, InputFormat
-from qtrigger.events.errors import InputError
 from qtrigger.events.layout import SLOT_COUNT
 from qtrigger.events.sources import Source
 

@@ -8,8 +8,8 @@ from functools import cached_property
 import numba
 import numpy as np
 
-from qtrigger.events.errors import InputError
-from qtrigger.events.fixed import code_range
+from qtrigger.core.errors import InputError
+from qtrigger.core.fixed_point import code_range
 from qtrigger.events.layout import FEATURE_NAMES, FIELDS, KINDS, SLOT_KINDS
 
 MAX_FIELD_WIDTH = 20

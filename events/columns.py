@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from qtrigger.events.errors import InputError, reading
-from qtrigger.events.numerals import simplified
+from qtrigger.core.errors import InputError, reading
+from qtrigger.core.numerals import simplified
 
 CHUNK_EVENTS = 1 << 16
 WEIGHT_NAMES = ("genWeight", "Event.Weight", "weight", "weights", "event_weight")
@@ -34,7 +34,7 @@ Column = np.ndarray | Lists
 
 
 @dataclass(frozen=True)
-class Reader:
+class ColumnReader:
     """`read(start, stop)` gives some events of the chosen columns, in the order that they were asked for."""
 
     count: int
@@ -49,7 +49,7 @@ class Columns:
     origin: str
     kind: str
     names: tuple[str, ...]
-    select: Callable[[Sequence[str]], Reader]
+    select: Callable[[Sequence[str]], ColumnReader]
     named: bool = True
     synthetic: bool = False
 
@@ -90,19 +90,19 @@ def memory_columns(origin: str, kind: str, arrays: Mapping[str, np.ndarray]) -> 
     return Columns(origin, kind, tuple(arrays), lambda names: _held([arrays[name] for name in names]))
 
 
-def _held(arrays: Sequence[np.ndarray]) -> Reader:
-    return Reader(len(arrays[0]), lambda start, stop: [array[start:stop] for array in arrays])
+def _held(arrays: Sequence[np.ndarray]) -> ColumnReader:
+    return ColumnReader(len(arrays[0]), lambda start, stop: [array[start:stop] for array in arrays])
 
 
 def text_columns(path: Path) -> Columns:
-    from qtrigger.events.text import open_table
+    from qtrigger.events.formats.text import open_table
 
     table = open_table(path)
     names = tuple(table.title(column) if table.header else str(at) for at, column in enumerate(table.numeric))
     if twice := sorted({name for name in names if names.count(name) > 1}):
         raise InputError(f"{path}: has more than one column called {listed(twice)}.")
 
-    def select(chosen: Sequence[str]) -> Reader:
+    def select(chosen: Sequence[str]) -> ColumnReader:
         return _held(list(table.numbers([table.numeric[names.index(name)] for name in chosen]).T))
 
     return Columns(str(path), "text table", names, select, bool(table.header), is_synthetic_table(path))
@@ -144,7 +144,7 @@ def parquet_columns(path: Path) -> Columns:
         paths = {".".join(keys): keys for keys in found if not keys[0].startswith("__index_level")}
         edges = np.cumsum([0] + [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)])
 
-    def select(names: Sequence[str]) -> Reader:
+    def select(names: Sequence[str]) -> ColumnReader:
         def read(start: int, stop: int) -> list[Column]:
             groups = range(np.searchsorted(edges, start, "right") - 1, np.searchsorted(edges, stop, "left"))
             tops, at, parts = list(dict.fromkeys(paths[name][0] for name in names)), int(edges[groups[0]]), []
@@ -159,7 +159,7 @@ def parquet_columns(path: Path) -> Columns:
 
         # A row group can only be read from its start, so a chunk is a whole one where memory allows.
         group = int(min(np.diff(edges).max(initial=1), max((1 << 24) // max(len(names), 64), CHUNK_EVENTS)))
-        return Reader(int(edges[-1]), read, group * max(CHUNK_EVENTS // group, 1))
+        return ColumnReader(int(edges[-1]), read, group * max(CHUNK_EVENTS // group, 1))
 
     return Columns(str(path), "Parquet", tuple(paths), select)
 

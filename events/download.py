@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Opens a file of any kind as a source of events or of scores."""
 
 import glob
-import logging
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from qtrigger.core.errors import InputError, reading, require_file
+from qtrigger.core.progress import log
 from qtrigger.events.columns import PILEUP_NAMES, WEIGHT_NAMES, Columns, listed, table_columns
-from qtrigger.events.errors import InputError, reading, require_file
 from qtrigger.events.objects import feature_source, object_source
 from qtrigger.events.reading import OBJECTS, Reading
 from qtrigger.events.sources import WITH_CLASS, Source, array_source, feature_count, flat, is_one_event
@@ -18,8 +18,6 @@ from qtrigger.events.sources import WITH_CLASS, Source, array_source, feature_co
 SCORE_NAMES = ("score", "scores", "anomaly score")
 _SUFFIXES = {".npy": "npy", ".h5": "hdf5", ".hdf5": "hdf5", ".hdf": "hdf5", ".root": "root"}
 _SIGNATURES = {b"\x93NUM": "npy", b"\x89HDF": "hdf5"}
-
-log = logging.getLogger("qtrigger")
 
 
 def split_location(location: str | Path) -> tuple[Path, str | None]:
@@ -68,11 +66,11 @@ def file_columns(location: str | Path, tree: str | None = None) -> Columns:
     path, inner = split_location(location)
     kind = file_kind(path)
     if kind == "root":
-        from qtrigger.events.root import root_columns
+        from qtrigger.events.formats.root import root_columns
 
         return root_columns(path, inner or tree)
     if kind == "hdf5":
-        from qtrigger.events.hdf5 import hdf5_columns, opened
+        from qtrigger.events.formats.hdf5 import hdf5_columns, opened
 
         with opened(path) as file:
             return hdf5_columns(path, file)
@@ -115,7 +113,7 @@ def _npy_source(path: Path, holds_codes: bool, how: Reading) -> Source:
 
 
 def _hdf5_source(path: Path, name: str | None, holds_codes: bool, how: Reading) -> Source:
-    from qtrigger.events.hdf5 import StoredArray, events_dataset, hdf5_columns, opened
+    from qtrigger.events.formats.hdf5 import StoredArray, events_dataset, hdf5_columns, opened
 
     with opened(path) as file:
         if how.features == 0 and (table := hdf5_columns(path, file)).names:

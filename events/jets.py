@@ -8,7 +8,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from qtrigger.events.errors import InputError, reading, require_file
+from qtrigger.core.errors import InputError, reading, require_file
 from qtrigger.events.files import open_npy, split_location
 from qtrigger.events.samples import Sample, expanded
 from qtrigger.events.sources import Source

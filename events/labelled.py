@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from qtrigger.core.errors import InputError, require_file
+from qtrigger.core.numerals import simplified
 from qtrigger.events.codes import MAX_FEATURES
 from qtrigger.events.columns import WEIGHT_NAMES, Columns, listed, load, memory_columns, table_columns
-from qtrigger.events.errors import InputError, require_file
 from qtrigger.events.files import expanded
-from qtrigger.events.numerals import simplified
 from qtrigger.events.samples import Sample
 from qtrigger.events.sources import Source, array_source
 

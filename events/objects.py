@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from qtrigger.core.errors import InputError
+from qtrigger.core.numerals import simplified
 from qtrigger.events.columns import Column, Columns, Lists, listed, side_by_side
-from qtrigger.events.errors import InputError
 from qtrigger.events.layout import FEATURE_COUNT, FEATURE_NAMES, FIELDS, KINDS, SLOT_COUNT
-from qtrigger.events.numerals import simplified
 from qtrigger.events.reading import Branches, Collection
 from qtrigger.events.sources import Source, flat
 

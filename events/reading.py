@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, model_validator
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
+from qtrigger.core.settings import Settings
 from qtrigger.events.layout import FEATURE_COUNT, KINDS
-from qtrigger.events.settings import Settings
 
 _UNITS = {"gev": "GeV", "mev": "MeV"}
 Unit = Annotated[Literal["GeV", "MeV"], BeforeValidator(lambda unit: _UNITS.get(str(unit).lower(), unit))]

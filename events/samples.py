@@ -1,6 +1,6 @@
 """Samples, which stream the events of several sources as codes, and the split into disjoint shares."""
 
-import logging
+import hashlib
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,17 +8,18 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-from tqdm import tqdm
 
+from qtrigger.core.cluster import spread_map
+from qtrigger.core.errors import InputError
+from qtrigger.core.progress import log, progress
 from qtrigger.events.checks import cleaned, require_possible
-from qtrigger.events.cluster import spread_map
 from qtrigger.events.codes import InputFormat
-from qtrigger.events.errors import InputError
-from qtrigger.events.files import expanded, file_source
+from qtrigger.events.files import expanded, file_source, given_source
 from qtrigger.events.reading import OBJECTS, Reading
 from qtrigger.events.sources import Source
 
 Result = TypeVar("Result")
+Events = np.ndarray | str | Path | Sequence[str | Path]
 Rows = np.ndarray | slice
 
 # The shuffle multiplies two event numbers in 63 bits.
@@ -219,7 +220,7 @@ def _report_unsorted(source: Source, events: int) -> None:
     message = f"warning: {source.name}: {events:,} events have objects out of the order of falling pT. {done}"
     if message not in source.warned:
         source.warned.add(message)
-        logging.getLogger("qtrigger").warning(message)
+        log.warning(message)
 
 
 def file_sample(locations: Sequence[str | Path], holds_codes: bool = False, how: Reading = OBJECTS) -> Sample:
@@ -227,8 +228,16 @@ def file_sample(locations: Sequence[str | Path], holds_codes: bool = False, how:
     return Sample(tuple(file_source(location, holds_codes, how) for location in expanded(locations)))
 
 
-def progress(label: str | None, total: int, unit: str) -> tqdm:
-    """A bar on standard error, which shows only on a terminal, for labelled work that lasts."""
-    return tqdm(
-        desc=label, total=total, unit=unit, unit_scale=True, leave=False, delay=1, disable=None if label else True
-    )
+def fingerprint(source: Source) -> str:
+    """Recognises a file's events under any name, from their number and the first of them."""
+    first = np.asarray(source.read(0, min(source.count, 256)), np.float32)
+    return hashlib.sha256(f"{source.count}".encode() + first.tobytes()).hexdigest()
+
+
+def as_sample(events: Events, codes: bool = False, how: Reading = OBJECTS) -> Sample:
+    if isinstance(events, np.ndarray):
+        return Sample((given_source(events, "the events", codes, how),))
+    files = [events] if isinstance(events, str | Path) else events
+    if not len(files) or not all(isinstance(file, str | Path) for file in files):
+        raise InputError("events are a NumPy array, a file's path or a list of paths.")
+    return file_sample(files, codes, how)

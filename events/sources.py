@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from qtrigger.core.errors import InputError
 from qtrigger.events.codes import MAX_FEATURES
-from qtrigger.events.columns import CHUNK_EVENTS, Columns, Reader, one_value
-from qtrigger.events.errors import InputError
+from qtrigger.events.columns import CHUNK_EVENTS, ColumnReader, Columns, one_value
 from qtrigger.events.layout import FEATURE_COUNT, SLOT_COUNT
 
 WITH_CLASS = (SLOT_COUNT, 4)
@@ -32,7 +32,7 @@ class Source:
     synthetic: bool = False
     chunk_events: int = CHUNK_EVENTS
     columns: Columns | None = None
-    attached: tuple[tuple[tuple[str, ...], Reader], ...] = ()
+    attached: tuple[tuple[tuple[str, ...], ColumnReader], ...] = ()
     external: bool = False
     offline: bool = False
     unit: str | None = None

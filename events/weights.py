@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from qtrigger.events.columns import PILEUP_NAMES, WEIGHT_NAMES, Column, Reader, one_value
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
+from qtrigger.events.columns import PILEUP_NAMES, WEIGHT_NAMES, Column, ColumnReader, one_value
 from qtrigger.events.files import open_npy
 from qtrigger.events.samples import Sample
 from qtrigger.events.sources import Source
@@ -68,7 +68,7 @@ def _with(
     return _attach(sample, (role,), checked), origin
 
 
-def _from_array(sample: Sample, role: str, given: str | Path | np.ndarray | None) -> tuple[str, list[Reader]]:
+def _from_array(sample: Sample, role: str, given: str | Path | np.ndarray | None) -> tuple[str, list[ColumnReader]]:
     stored = given if isinstance(given, np.ndarray) else Path(str(given)).absolute()
     origin = "an array" if isinstance(given, np.ndarray) else str(given)
 
@@ -78,14 +78,14 @@ def _from_array(sample: Sample, role: str, given: str | Path | np.ndarray | None
     if array().shape not in ((sample.total,), (sample.total, 1)) or array().dtype.kind not in "fiu":
         raise InputError(f"{origin}: has shape {array().shape}; it needs a{role} for each of {sample.total:,} events.")
 
-    def reader(first: int, count: int) -> Reader:
-        return Reader(count, lambda start, stop: [np.ravel(array()[first + start : first + stop])])
+    def reader(first: int, count: int) -> ColumnReader:
+        return ColumnReader(count, lambda start, stop: [np.ravel(array()[first + start : first + stop])])
 
     counts = [source.count for source in sample.sources]
     return origin, list(map(reader, np.cumsum([0, *counts[:-1]]).tolist(), counts))
 
 
-def _reader(source: Source, names: Sequence[str]) -> Reader:
+def _reader(source: Source, names: Sequence[str]) -> ColumnReader:
     if not source.columns:
         raise InputError(f"{source.name}: has no columns beside its events, so none is called {names[0]}.")
     reader = source.columns.select([source.columns.require(name) for name in names])
@@ -94,7 +94,7 @@ def _reader(source: Source, names: Sequence[str]) -> Reader:
     return reader
 
 
-def _checked(reader: Reader, role: str, origin: str) -> Reader:
+def _checked(reader: ColumnReader, role: str, origin: str) -> ColumnReader:
     low, high = _RANGES[role]
 
     def read(start: int, stop: int) -> list[Column]:
@@ -109,7 +109,7 @@ def _checked(reader: Reader, role: str, origin: str) -> Reader:
     return replace(reader, read=read)
 
 
-def _attach(sample: Sample, roles: tuple[str, ...], readers: Sequence[Reader]) -> Sample:
+def _attach(sample: Sample, roles: tuple[str, ...], readers: Sequence[ColumnReader]) -> Sample:
     pairs = zip(sample.sources, readers, strict=True)
     sources = (replace(source, attached=(*source.attached, (roles, reader))) for source, reader in pairs)
     return replace(sample, sources=tuple(sources))

@@ -7,8 +7,8 @@ import numpy as np
 
 from qtrigger.events.codes import InputFormat
 from qtrigger.events.layout import LEPTON_SLOTS
-from qtrigger.models.encoding import standard_encoding
-from qtrigger.models.settings import StandardEncoding
+from qtrigger.models.encodings import standard_encoding
+from qtrigger.models.networks.settings import StandardEncoding
 
 _FOR_OBJECTS = ("object count", "lepton count", "scalar pT sum")
 _DISTANCE = "standardised distance"

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qtrigger.events.fixed import FixedFormat
-from qtrigger.models.settings import NetworkSettings
+from qtrigger.core.fixed_point import FixedFormat
+from qtrigger.models.networks.settings import NetworkSettings
 
 
 @dataclass(frozen=True)

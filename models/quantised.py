@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from qtrigger.events.fixed import FixedFormat
-from qtrigger.models.backend import keras, qkeras
-from qtrigger.models.network import Layer, Network
+from qtrigger.core.fixed_point import FixedFormat
+from qtrigger.models.networks.dense import Layer, Network
+from qtrigger.models.networks.tensorflow import keras, qkeras
 
 
 def sum_fractions(layer: Layer, source: FixedFormat) -> np.ndarray:

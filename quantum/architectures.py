@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.quantum.circuit import AXES, Angle, Circuit, Gate, Term, controlled_swap, hadamard, inverse, turn, vacuum
 
 Entangler = Literal["local", "nonlocal"]

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 
 Axis = Literal["RX", "RY", "RZ"]
 AXES: tuple[Axis, ...] = ("RX", "RY", "RZ")

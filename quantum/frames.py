@@ -12,8 +12,8 @@ from itertools import groupby
 
 import numpy as np
 
-from qtrigger.quantum.chain import PAULIS
 from qtrigger.quantum.circuit import AXES, Circuit, Factor, Gate, to_z_axis
+from qtrigger.quantum.simulators.chain import PAULIS
 
 Curve = Callable[[np.ndarray], np.ndarray]
 _EXACT = 1e-9

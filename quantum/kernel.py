@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg.blas import zgemm
 from threadpoolctl import threadpool_limits
 
-from qtrigger.events.errors import InputError
-from qtrigger.events.parallel import ordered_map
+from qtrigger.core.errors import InputError
+from qtrigger.core.parallel import ordered_map
 from qtrigger.quantum.circuit import Circuit
 from qtrigger.quantum.state_vector import StateVector
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pennylane as qml
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.quantum.circuit import Angle, Circuit, Gate, Term
 
 MAX_QUBITS, MAX_GATES, MAX_OUTPUTS = 64, 20_000, 256

@@ -7,12 +7,12 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from qtrigger.events.errors import InputError
-from qtrigger.events.parallel import ordered_map
+from qtrigger.core.errors import InputError
+from qtrigger.core.parallel import ordered_map
 from qtrigger.quantum.circuit import AXES, Circuit
-from qtrigger.quantum.evolution import Numbers, Plan, differentiate, simulate
-from qtrigger.quantum.lanes import LANES
 from qtrigger.quantum.observables import quadratic_form
+from qtrigger.quantum.simulators.evolution import GateSchedule, Numbers, differentiate, simulate
+from qtrigger.quantum.simulators.lanes import LANES
 
 MAX_QUBITS = 18
 # A thread takes this many amplitudes at a time.
@@ -59,7 +59,7 @@ class StateVector:
             "csr",
         )
         self._rows = (2 * final[:, None] + np.arange(2)).ravel()
-        self._plan = Plan(
+        self._plan = GateSchedule(
             circuit.qubits,
             sum(map(bool, read)),
             np.array([AXES.index(circuit.gates[at].name) for at in numbered], np.int64),

@@ -6,10 +6,10 @@ from collections.abc import Callable
 import numpy as np
 from pydantic import Field
 
-from qtrigger.events.samples import progress
-from qtrigger.events.settings import Count, Positive, Settings, Weight
+from qtrigger.core.progress import progress
+from qtrigger.core.settings import Count, Positive, Settings, Weight
+from qtrigger.quantum.simulators.tensor_train import TensorTrain
 from qtrigger.quantum.state_vector import StateVector, cross_entropy
-from qtrigger.quantum.tensor_train import TensorTrain
 
 ToRadians = Callable[[np.ndarray], np.ndarray]
 

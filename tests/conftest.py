@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import qtrigger
-from qtrigger.outputs import locked
+from qtrigger.core.outputs import locked
 from support import missing, run
 
 

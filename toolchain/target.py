@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from qtrigger.events.settings import Count, Positive, Settings
+from qtrigger.core.settings import Count, Positive, Settings
 
 BUNCH_CROSSING_MHZ = 40.079
 BUNCH_CROSSING_NS = 1000 / BUNCH_CROSSING_MHZ

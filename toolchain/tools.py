@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 
 _LOG_LINES = 30
 

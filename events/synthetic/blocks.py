@@ -5,7 +5,7 @@ from zlib import crc32
 
 import numpy as np
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.events.sources import Source
 
 BLOCK_EVENTS = 1 << 13

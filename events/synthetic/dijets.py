@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
-from qtrigger.events.errors import InputError
-from qtrigger.events.extras import require
+from qtrigger.core.errors import InputError
+from qtrigger.core.extras import require
+from qtrigger.core.parallel import core_count
+from qtrigger.core.progress import progress
 from qtrigger.events.jets import CONSTITUENTS, EVENT_SHAPE, JETS, write_constituents
-from qtrigger.events.parallel import core_count
-from qtrigger.events.samples import progress
 from qtrigger.events.synthetic.blocks import block_random, require_stream
 
 MAX_DIJETS = 10_000_000

@@ -6,7 +6,7 @@ from numbers import Integral
 import numpy as np
 from numba import njit
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.events.layout import FIELDS, SLOT_COUNT
 from qtrigger.events.synthetic.detector import measure_missing_momentum, measure_particles, passes_filter
 from qtrigger.events.synthetic.parameters import PROCESSES, SURROUNDINGS, Process, Surroundings

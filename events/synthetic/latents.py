@@ -6,7 +6,7 @@ A signal shifts and widens the traits.
 
 import numpy as np
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.events.jets import JETS, MAX_LATENT_SIZE
 from qtrigger.events.sources import Source
 from qtrigger.events.synthetic.blocks import BLOCK_EVENTS, block_source, require_stream

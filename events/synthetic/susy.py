@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from qtrigger.core.progress import progress
 from qtrigger.events.columns import SYNTHETIC_TITLE
-from qtrigger.events.samples import progress
 from qtrigger.events.sources import Source
 from qtrigger.events.synthetic.blocks import BLOCK_EVENTS, block_random, block_source, require_stream
 

@@ -9,9 +9,9 @@ from typing import Any, Literal
 import numpy as np
 from scipy import sparse
 
-from qtrigger.events.errors import InputError
-from qtrigger.models import graph
+from qtrigger.core.errors import InputError
 from qtrigger.models.importing.probing import Probe, characterise, matrix_of, require_size
+from qtrigger.models.networks import graph
 
 MAX_WEIGHTS = 200_000
 MAX_NODES = 500

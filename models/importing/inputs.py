@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from qtrigger.core.errors import InputError
+from qtrigger.core.fixed_point import FixedFormat, fraction_of
 from qtrigger.events.codes import Field, InputFormat
-from qtrigger.events.errors import InputError
-from qtrigger.events.fixed import FixedFormat, fraction_of
 from qtrigger.events.layout import FEATURE_COUNT, FIELDS, KINDS
-from qtrigger.models import graph
 from qtrigger.models.importing.builder import Builder, Value
+from qtrigger.models.networks import graph
 
 # Anomalies live in the tails, so a field reaches at least this many times as far as the data do.
 HEADROOM = 8

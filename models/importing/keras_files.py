@@ -16,11 +16,11 @@ from typing import Any
 import h5py
 import numpy as np
 
-from qtrigger.events.errors import InputError
-from qtrigger.models.backend import keras
+from qtrigger.core.errors import InputError
 from qtrigger.models.importing.keras_layers import ACTIVATIONS, LAYERS, OPERATIONS, QUANTISERS, unknown_layer
 from qtrigger.models.importing.probing import MAX_ELEMENTS, require_size
 from qtrigger.models.importing.source import MAX_FILE_BYTES, fixed_shape, require_small_file, summary
+from qtrigger.models.networks.tensorflow import keras
 
 _MODELS = ("Sequential", "Functional", "Model")
 # Settings that matter only to training, or that are read elsewhere.

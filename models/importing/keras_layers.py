@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from qtrigger.events.errors import InputError
-from qtrigger.models.backend import keras, qkeras, tf
+from qtrigger.core.errors import InputError
 from qtrigger.models.importing.builder import Builder, Value
-from qtrigger.models.importing.source import Source, fixed_shape, summary
+from qtrigger.models.importing.source import FrameworkModel, fixed_shape, summary
+from qtrigger.models.networks.tensorflow import keras, qkeras, tf
 
 QUANTISERS = {
     name: getattr(qkeras.quantizers, name)
@@ -220,7 +220,7 @@ def _traced(builder: Builder, layer: Any, *arguments: Any, **options: Any) -> An
             raise InputError(f"Keras cannot run it here ({summary(error)})") from error
 
 
-def keras_source(model: Any, last_layer: str | None) -> Source:
+def keras_source(model: Any, last_layer: str | None) -> FrameworkModel:
     if type(model) not in (keras.Sequential, keras.src.models.Functional):
         raise InputError(f"a {type(model).__name__} has code of its own; make it a Sequential or functional model")
     if not model.built:
@@ -240,7 +240,7 @@ def keras_source(model: Any, last_layer: str | None) -> Source:
         return [np.concatenate(output) for output in zip(*results, strict=True)]
 
     quantised = any(type(layer).__module__.startswith("qkeras") for layer in model._flatten_layers())
-    return Source(
+    return FrameworkModel(
         "QKeras" if quantised else "Keras",
         [fixed_shape(each.name, each.shape) for each in model.inputs],
         run,

@@ -6,13 +6,13 @@ from typing import Literal
 
 import numpy as np
 
+from qtrigger.core.errors import InputError
+from qtrigger.core.fixed_point import significant
 from qtrigger.events.codes import MAX_FEATURES, InputFormat
-from qtrigger.events.errors import InputError
-from qtrigger.events.fixed import significant
-from qtrigger.models.graph import Graph
 from qtrigger.models.importing.builder import Builder
 from qtrigger.models.importing.inputs import Scaling, own_format
-from qtrigger.models.importing.source import Source
+from qtrigger.models.importing.source import FrameworkModel
+from qtrigger.models.networks.graph import Graph
 
 Score = Literal["output", "sum-of-squares", "reconstruction-error"]
 
@@ -29,7 +29,7 @@ def _mean_factor(count: int) -> float:
 class ImportedNetwork:
     """`own_inputs` is the grid of the network's own input quantisers, if it has them."""
 
-    source: Source
+    source: FrameworkModel
     scaling: Scaling | None
     score: Score
     graph: Graph
@@ -50,14 +50,14 @@ class ImportedNetwork:
         return np.sum((outputs - seen) ** 2, axis=1, keepdims=True) * _mean_factor(outputs.shape[1])
 
 
-def feature_count(source: Source) -> int:
+def feature_count(source: FrameworkModel) -> int:
     features = sum(map(math.prod, source.shapes))
     if features > MAX_FEATURES:
         raise InputError(f"it reads {features:,} values an event, and the limit is {MAX_FEATURES:,}")
     return features
 
 
-def import_network(source: Source, score: Score = "output", scaling: Scaling | None = None) -> ImportedNetwork:
+def import_network(source: FrameworkModel, score: Score = "output", scaling: Scaling | None = None) -> ImportedNetwork:
     builder = Builder()
     inputs = [builder.input(shape) for shape in source.shapes]
     inputs = scaling.trace(builder, inputs) if scaling else inputs

@@ -10,11 +10,11 @@ import onnx
 from google.protobuf.message import DecodeError
 from onnx import external_data_helper, numpy_helper
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.models.importing.builder import Builder, Value
 from qtrigger.models.importing.onnx_nodes import RULES, traced
 from qtrigger.models.importing.onnx_runtime import QUANTISERS, Runtime
-from qtrigger.models.importing.source import MAX_FILE_BYTES, Source, fixed_shape, summary
+from qtrigger.models.importing.source import MAX_FILE_BYTES, FrameworkModel, fixed_shape, summary
 
 # Exporters work out shapes and weights with these.
 _ON_CONSTANTS = {"Constant", "ConstantOfShape", "Shape", "Sqrt", "Reciprocal", "Equal", "Where", "Range", "Abs", "Mod"}
@@ -89,7 +89,7 @@ def runnable(model: onnx.ModelProto, outputs: list[str]) -> Callable[..., list[n
     return _runtime(model).session(_needed(model.graph, outputs), inputs, constants, outputs)
 
 
-def onnx_source(given: Path | onnx.ModelProto, last_layer: str | None) -> Source:
+def onnx_source(given: Path | onnx.ModelProto, last_layer: str | None) -> FrameworkModel:
     with _refusals():
         model = _load(given) if isinstance(given, Path) else given
         if any(map(external_data_helper.uses_external_data, external_data_helper._get_all_tensors(model))):
@@ -134,4 +134,4 @@ def onnx_source(given: Path | onnx.ModelProto, last_layer: str | None) -> Source
             raise InputError("one of its outputs does not depend on its input")
         return [known[name] for name in outputs]
 
-    return Source("QONNX" if any(node.op_type in QUANTISERS for node in nodes) else "ONNX", shapes, run, trace)
+    return FrameworkModel("QONNX" if any(node.op_type in QUANTISERS for node in nodes) else "ONNX", shapes, run, trace)

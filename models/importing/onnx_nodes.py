@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import onnx
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.models.importing.builder import Builder, Value
 from qtrigger.models.importing.onnx_runtime import QUANTISERS, Runtime, attributes, quantisation
 
 
 @dataclass(frozen=True)
-class Call:
+class OnnxCall:
     """A node with its inputs, each a Value, a constant array or None."""
 
     builder: Builder
@@ -47,7 +47,7 @@ class Call:
         return constants.reshape(-1, *[1] * (rank - 1 - axis % rank)) if constants.ndim else constants
 
 
-def _moved(call: Call) -> list[Value]:
+def _moved(call: OnnxCall) -> list[Value]:
     inputs = list(call.inputs)
     if call.node.op_type == "Reshape" and inputs[1][0] == call.runtime.batch:
         inputs[1] = np.array([1, *inputs[1][1:]])
@@ -58,19 +58,19 @@ def _moved(call: Call) -> list[Value]:
     return call.builder.rearranged(inputs, call.run)
 
 
-def _padded(call: Call) -> list[Value]:
+def _padded(call: OnnxCall) -> list[Value]:
     if np.any(call.setting("value", 0, 2)):
         raise InputError("it pads with a value other than 0")
     return _moved(call)
 
 
-def _resized(call: Call) -> list[Value]:
+def _resized(call: OnnxCall) -> list[Value]:
     if call.setting("mode", b"nearest") != b"nearest":
         raise InputError("its mode must be 'nearest'")
     return _moved(call)
 
 
-def _gemm(call: Call) -> Value:
+def _gemm(call: OnnxCall) -> Value:
     if call.setting("transA"):
         raise InputError("it mixes the events of a batch")
     weights = call.inputs[1].T if call.setting("transB") else call.inputs[1]
@@ -79,30 +79,30 @@ def _gemm(call: Call) -> Value:
     return call.builder.arithmetic(value, "add", call.setting("C", 0, 2) * np.float32(call.setting("beta", 1)))
 
 
-def _convolved(call: Call) -> Value:
+def _convolved(call: OnnxCall) -> Value:
     value = call.builder.linear(call.value, lambda batch: call.run(batch, call.inputs[1])[0])
     return call.builder.arithmetic(value, "add", call.by_channel(np.asarray(call.setting("B", 0, 2))))
 
 
-def _normalised(call: Call) -> Value:
+def _normalised(call: OnnxCall) -> Value:
     if call.setting("training_mode"):
         raise InputError("it is in training mode; export the model for inference")
     return call.builder.scaled(call.value, call.on_batch)
 
 
-def _softmax(call: Call) -> Value:
+def _softmax(call: OnnxCall) -> Value:
     rank = len(call.value.shape)
     axes = [call.setting("axis", -1)] if call.runtime.opset >= 13 else range(call.setting("axis", 1) % rank, rank)
     return call.builder.softmax(call.value, tuple(axes))
 
 
-def _power(call: Call) -> Value:
+def _power(call: OnnxCall) -> Value:
     if not np.all(call.inputs[1] == 2):
         raise InputError("its exponent must be 2")
     return call.builder.product(call.value, call.value)
 
 
-def _extreme(call: Call) -> Value:
+def _extreme(call: OnnxCall) -> Value:
     builder, largest = call.builder, call.node.op_type == "Max"
     values = [each for each in call.inputs if isinstance(each, Value)]
     value = values[0] if len(values) == 1 else (builder.maximum if largest else builder.minimum)(values)
@@ -113,13 +113,13 @@ def _extreme(call: Call) -> Value:
     return value
 
 
-def _squares(call: Call) -> Value:
+def _squares(call: OnnxCall) -> Value:
     # A unit input is its own square, so the operator shows which elements it adds.
     return call.builder.linear(call.builder.product(call.value, call.value), call.on_batch)
 
 
-def _tabled(name: str, **defaults: Any) -> Callable[[Call], Value]:
-    def rule(call: Call) -> Value:
+def _tabled(name: str, **defaults: Any) -> Callable[[OnnxCall], Value]:
+    def rule(call: OnnxCall) -> Value:
         for key, default in defaults.items():
             given = call.setting(key, default)
             if given != default and not (isinstance(given, float) and np.isclose(given, default)):
@@ -129,27 +129,27 @@ def _tabled(name: str, **defaults: Any) -> Callable[[Call], Value]:
     return rule
 
 
-def _unchanged(call: Call) -> Value:
+def _unchanged(call: OnnxCall) -> Value:
     if call.setting("to", onnx.TensorProto.FLOAT) != onnx.TensorProto.FLOAT or np.any(call.setting("training", 0, 2)):
         raise InputError("it casts to a type other than float32, or is in training mode")
     return call.value
 
 
-def _quantised(call: Call) -> Value:
+def _quantised(call: OnnxCall) -> Value:
     builder, found = call.builder, quantisation(call.node, call.inputs[1:])
     value = builder.arithmetic(builder.arithmetic(call.value, "divide", found.scale), "add", found.zero)
     value = builder.quantise(value, found.to_integers, found.reach)
     return builder.arithmetic(builder.arithmetic(value, "add", -found.result_zero), "multiply", found.result_scale)
 
 
-def _linear_scale(call: Call) -> tuple[np.ndarray, np.ndarray]:
+def _linear_scale(call: OnnxCall) -> tuple[np.ndarray, np.ndarray]:
     scale, zero = call.inputs[1], call.setting("zero", np.zeros((), np.uint8), 2)
     if zero.dtype.kind not in "iu" or call.setting("block_size") or call.setting("output_dtype"):
         raise InputError("it must give 8 or 16-bit integers, with a zero point of that type and no blocks")
     return call.by_channel(scale, call.setting("axis", 1)), call.by_channel(zero, call.setting("axis", 1))
 
 
-def _quantise_linear(call: Call) -> Value:
+def _quantise_linear(call: OnnxCall) -> Value:
     scale, zero = _linear_scale(call)
     if np.unique(zero).size > 1:
         raise InputError("it has a zero point for each channel; give it one for all")
@@ -159,13 +159,13 @@ def _quantise_linear(call: Call) -> Value:
     return call.builder.arithmetic(value, "add", shift)
 
 
-def _dequantise_linear(call: Call) -> Value:
+def _dequantise_linear(call: OnnxCall) -> Value:
     scale, zero = _linear_scale(call)
     return call.builder.arithmetic(call.builder.arithmetic(call.value, "add", -1.0 * zero), "multiply", scale)
 
 
 _OPERATORS = {"Add": "add", "Sub": "subtract", "Mul": "multiply", "Div": "divide"}
-_BY_NAMES: dict[str, Callable[[Call], Value | list[Value]]] = {
+_BY_NAMES: dict[str, Callable[[OnnxCall], Value | list[Value]]] = {
     "Reshape Flatten Transpose Squeeze Unsqueeze Slice Gather Split Concat Tile Expand": _moved,
     "Pad": _padded,
     "Resize": _resized,
@@ -207,5 +207,5 @@ def traced(builder: Builder, runtime: Runtime, node: onnx.NodeProto, inputs: lis
         return runtime.function(node)(*inputs)
     if node.op_type not in RULES:
         raise InputError("it is known only on constants")
-    results = RULES[node.op_type](Call(builder, runtime, node, inputs))
+    results = RULES[node.op_type](OnnxCall(builder, runtime, node, inputs))
     return results if isinstance(results, list) else [results]

@@ -10,7 +10,7 @@ import onnx
 import onnxruntime
 from onnx import helper
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 
 QUANTISERS = ("Quant", "IntQuant", "BipolarQuant", "Trunc")
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from qtrigger.events.errors import InputError
-from qtrigger.events.fixed import fraction_of
-from qtrigger.models.graph import ROUNDINGS, Quantiser, Steps
+from qtrigger.core.errors import InputError
+from qtrigger.core.fixed_point import fraction_of
+from qtrigger.models.networks.graph import ROUNDINGS, Quantiser, Steps
 
 # A framework's function, on float32 arrays.
 Probe = Callable[[np.ndarray], np.ndarray]

@@ -9,14 +9,14 @@ from typing import Any
 import h5py
 import numpy as np
 
-from qtrigger.events.errors import InputError, require_file
+from qtrigger.core.errors import InputError, require_file
 from qtrigger.models.importing.builder import Builder, Value
 
 MAX_FILE_BYTES = 1 << 28
 
 
 @dataclass(frozen=True)
-class Source:
+class FrameworkModel:
     """`run` gives the framework's own outputs for a float32 batch of each input; `trace` writes the same as nodes."""
 
     framework: str
@@ -49,7 +49,7 @@ def require_small_file(path: Path) -> None:
         raise InputError(f"{path}: has {path.stat().st_size:,} bytes, and the limit is {MAX_FILE_BYTES:,}")
 
 
-def read_source(model: Any, weights: Path | None = None, layer: str | None = None) -> Source:
+def read_source(model: Any, weights: Path | None = None, layer: str | None = None) -> FrameworkModel:
     """A file, a Keras model or an ONNX ModelProto. With `layer`, the model ends there."""
     if isinstance(model, str | Path):
         model = Path(model)

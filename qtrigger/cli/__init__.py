@@ -26,15 +26,18 @@ from qtrigger.cli import (
     synth,
     verify,
 )
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError, InternalError, ToolError
 
 
 class _Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
+        status = 2
         try:
             return super().invoke(context)
-        except InputError as error:
+        except (InputError, ToolError) as error:
             message = str(error)
+        except InternalError as error:
+            message, status = f"{error} This is a fault in qtrigger; please report it, with the recipe or the model.", 1
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -43,7 +46,7 @@ class _Commands(click.Group):
             click.echo("interrupted; earlier output is as it was.", err=True)
             context.exit(130)
         click.echo("error: " + textwrap.indent(message, " " * 7).lstrip(), err=True)
-        context.exit(2)
+        context.exit(status)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

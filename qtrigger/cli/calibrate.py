@@ -39,7 +39,7 @@ _OF_TRIGGERS = ("save", "port", "codes", "unit", "menu")
 @options.as_json
 def command(paths: tuple[str, ...], column: str | None, as_json: bool, **settings: Any) -> None:
     """Set thresholds on background events, or on files of scores from any model."""
-    from qtrigger.cuts_report import calibration_table
+    from qtrigger.thresholds.report import calibration_table
 
     if Path(paths[0]).is_dir():
         if column or len(paths) == 1:

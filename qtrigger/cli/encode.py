@@ -22,7 +22,7 @@ def command(background: tuple[Path, ...], out: Path, columns: str | None, **othe
 
     The background's latents leave out the events that the autoencoder has learnt from.
     """
-    from qtrigger.latents import encode_jets
+    from qtrigger.data.encode import encode_jets
 
     files = encode_jets(background, out, columns=columns and columns.replace(" ", "").split(","), **others)
     click.echo(

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 PATH = click.Path(path_type=Path)
 
 
-class _Count(click.ParamType):
+class _WholeNumber(click.ParamType):
     """A whole number, which physicists also write as 1e6."""
 
     name = "N"
@@ -25,7 +25,7 @@ class _Count(click.ParamType):
         return int(number)
 
 
-COUNT = _Count()
+COUNT = _WholeNumber()
 
 
 def named_values(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:

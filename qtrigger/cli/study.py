@@ -34,7 +34,7 @@ def robustness(triggers: tuple[Path, ...], out: Path, as_json: bool, **settings:
 
     Without --background, the events are the first trigger's test events and signals.
     """
-    from qtrigger.studies.robustness_report import robustness_tables
+    from qtrigger.report.robustness import robustness_tables
 
     results = qtrigger.study_robustness(
         triggers, out, **{key: value for key, value in settings.items() if value not in (None, ())}

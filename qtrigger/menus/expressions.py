@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.events.layout import FEATURE_COUNT, FIELDS
 from qtrigger.menus.quantities import COLLECTIONS, PAIR_MEASURES, Condition, Objects, Pairs, Scope
 
@@ -36,7 +36,7 @@ _LOWER_BOUND = "threshold stands alone as a lower bound, as in 2 * pt(muon, 2) >
 
 
 @dataclass(frozen=True)
-class _Count:
+class _ObjectCount:
     """Of objects that are chosen by the threshold."""
 
     objects: Objects
@@ -107,12 +107,12 @@ class Expression:
 
     def condition(self, scope: Scope) -> Condition:
         with np.errstate(all="ignore"):
-            return Condition(np.broadcast_to(_Reader(scope).condition(self.tree).holds, len(scope.values)))
+            return Condition(np.broadcast_to(_CutEvaluator(scope).condition(self.tree).holds, len(scope.values)))
 
     def number(self, scope: Scope) -> np.ndarray:
         """Of pairs, the highest."""
         with np.errstate(all="ignore"):
-            found = _Reader(scope).number(self.tree)
+            found = _CutEvaluator(scope).number(self.tree)
         if isinstance(found, Pairs):
             return found.any(Condition(found.values), len(scope.values)).holds
         return np.broadcast_to(found, len(scope.values))
@@ -127,7 +127,7 @@ def _misuse(node: ast.AST, why: str) -> ValueError:
 
 
 @dataclass(frozen=True)
-class _Reader:
+class _CutEvaluator:
     """Within the brackets of a collection, `inside` is that collection, and pt, eta and phi are each object's."""
 
     scope: Scope
@@ -141,7 +141,7 @@ class _Reader:
                 return self._named(node, name)
             case ast.Subscript(value=collection, slice=choice):
                 objects = self.objects(collection, varying=True)
-                return objects.where(_Reader(self.scope, objects).condition(choice))
+                return objects.where(_CutEvaluator(self.scope, objects).condition(choice))
             case ast.BoolOp(op=join, values=parts):
                 return reduce(operator.and_ if isinstance(join, ast.And) else operator.or_, map(self.condition, parts))
             case ast.UnaryOp(op=ast.Not(), operand=operand):
@@ -175,7 +175,7 @@ class _Reader:
         found = self.read(node)
         if isinstance(found, Condition | Objects):
             raise _misuse(node, "a number is needed, such as pt(jet), count(jet) or sum(jet)")
-        if (found is _THRESHOLD or isinstance(found, _Count)) and not compared:
+        if (found is _THRESHOLD or isinstance(found, _ObjectCount)) and not compared:
             raise _misuse(node, _LOWER_BOUND)
         return found
 
@@ -204,7 +204,9 @@ class _Reader:
             case "count", [collection]:
                 objects = self.objects(collection, varying=True)
                 return (
-                    _Count(objects) if objects.chosen.varies else objects.chosen.holds.sum(axis=0, dtype=np.int8) * 1.0
+                    _ObjectCount(objects)
+                    if objects.chosen.varies
+                    else objects.chosen.holds.sum(axis=0, dtype=np.int8) * 1.0
                 )
             case "sum", [collection]:
                 return self.objects(collection).scalar_sum()
@@ -227,7 +229,7 @@ class _Reader:
         pairs = [each for each in numbers if isinstance(each, Pairs)]
         if not pairs:
             return numbers, None
-        if len(pairs) > 1 or self.inside or any(isinstance(each, _Count) for each in numbers):
+        if len(pairs) > 1 or self.inside or any(isinstance(each, _ObjectCount) for each in numbers):
             raise _misuse(node, "a quantity of pairs goes only with numbers of the whole event")
         spread = [each[pairs[0].events] if isinstance(each, np.ndarray) and each.ndim else each for each in numbers]
         return [each.values if isinstance(each, Pairs) else each for each in spread], pairs[0]
@@ -237,13 +239,13 @@ class _Reader:
         return Pairs(function(*numbers), pairs.events) if pairs else function(*numbers)
 
     def _compared(self, node: ast.expr, sign: type, left: Any, right: Any) -> Condition:
-        if left is _THRESHOLD or isinstance(right, _Count):
+        if left is _THRESHOLD or isinstance(right, _ObjectCount):
             left, right, sign = right, left, _MIRRORED.get(sign, sign)
-        if right is not _THRESHOLD and not isinstance(left, _Count):
+        if right is not _THRESHOLD and not isinstance(left, _ObjectCount):
             return Condition(np.asarray(_COMPARISONS[sign](left, right)))
         if sign not in (ast.Gt, ast.GtE) or left is _THRESHOLD:
             raise _misuse(node, _LOWER_BOUND)
-        if isinstance(left, _Count):
+        if isinstance(left, _ObjectCount):
             if not isinstance(right, np.float64):
                 raise _misuse(node, "such a count is compared with a plain number")
             return left.objects.at_least(math.floor(right) + 1 if sign is ast.Gt else math.ceil(right))

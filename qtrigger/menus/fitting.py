@@ -8,11 +8,11 @@ import numpy as np
 from qtrigger.calibration import tuning
 from qtrigger.calibration.rates import rate_text
 from qtrigger.calibration.thresholds import allowed_events, events_needed
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.events.samples import Sample
 from qtrigger.menus.candidates import candidates, is_tuned, prescale_choices
 from qtrigger.menus.held import hold, survey
-from qtrigger.menus.samples import Run
+from qtrigger.menus.samples import MenuSamples
 from qtrigger.menus.seeds import Menu, Seed, chance_of
 
 MAX_TUNED_SEEDS = 128
@@ -35,7 +35,9 @@ class Fitted:
     signal_efficiency: float
 
 
-def fit(run: Run, signals: list[tuple[Sample, float]], budget_hz: float | None, confidence: float | None) -> Fitted:
+def fit(
+    run: MenuSamples, signals: list[tuple[Sample, float]], budget_hz: float | None, confidence: float | None
+) -> Fitted:
     """Each signal comes with its share of the efficiency that is maximised."""
     menu, sample, hz = replace(run.menu, turn_ons={}), run.background, run.input_hz
     searched = {at: seed for at, seed in enumerate(menu.seeds) if _is_searched(seed)}
@@ -66,11 +68,11 @@ def fit(run: Run, signals: list[tuple[Sample, float]], budget_hz: float | None, 
         )
         for seed, found, levels in zip(seeds, cuts.values(), background.levels.T, strict=True)
     ]
-    signal = tuning.Events(
+    signal = tuning.TuningEvents(
         np.concatenate([background.levels[:0], *(each.levels for each, _ in held)]),
         np.concatenate([np.empty(0), *(share * each.weights * each.left for each, share in held)]),
     )
-    events = tuning.Events(background.levels, background.weights * background.left)
+    events = tuning.TuningEvents(background.levels, background.weights * background.left)
     best = tuning.tune(choices, events, signal, efficiency(budget_hz), background.taken)
 
     limits = [Limit(None, "total", budget_hz, hz * best.total)] if budget_hz else []
@@ -96,7 +98,7 @@ def _is_searched(seed: Seed) -> bool:
     return bool(limited) or is_tuned(seed) or prescale_choices(seed) != [seed.prescale]
 
 
-def _require_size(run: Run, seeds: list[Seed], budget_hz: float | None) -> None:
+def _require_size(run: MenuSamples, seeds: list[Seed], budget_hz: float | None) -> None:
     if len(seeds) > MAX_TUNED_SEEDS:
         raise InputError(f"{run.menu.origin}: {len(seeds)} seeds are tuned or limited; the most is {MAX_TUNED_SEEDS}.")
     limits = [each for seed in seeds for each in (seed.settings.rate, seed.settings.pure_rate)]

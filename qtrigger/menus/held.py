@@ -9,7 +9,7 @@ import numpy as np
 from qtrigger.calibration.efficiencies import require_weight
 from qtrigger.calibration.histograms import Histogram
 from qtrigger.calibration.sums import Moments
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.events.samples import Measured, Sample
 from qtrigger.events.weights import WEIGHT
 from qtrigger.menus.candidates import HISTOGRAM_BINS, histogram_of

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from qtrigger.cuts_report import caveats, draw_points
 from qtrigger.menus.report import KINDS, turn_on_samples
 from qtrigger.report.page import Plot, add_legend, panels, plain
 from qtrigger.report.tables import Report
+from qtrigger.thresholds.report import caveats, draw_points
 
 _SHOWN_SEEDS, _SHOWN_CURVES, _SHOWN_SAMPLES = 30, 10, 5
 _LEAST_EVENTS = 10

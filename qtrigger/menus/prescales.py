@@ -4,10 +4,10 @@ import csv
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from qtrigger.core.errors import InputError
+from qtrigger.core.numerals import is_number, number, simplified
 from qtrigger.events.columns import listed
-from qtrigger.events.errors import InputError
-from qtrigger.events.numerals import is_number, number, simplified
-from qtrigger.events.text import open_table
+from qtrigger.events.formats.text import open_table
 from qtrigger.menus.settings import checked_prescale
 
 _NAME_TITLES = ("name", "seed", "seedname", "algorithm", "algoname", "l1algoname")

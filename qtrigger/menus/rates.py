@@ -11,17 +11,17 @@ import numpy as np
 
 from qtrigger.calibration.decisions import MenuSums, count_decisions, packed
 from qtrigger.calibration.efficiencies import Weighed, require_weight
-from qtrigger.calibration.search import Batch, Stream
+from qtrigger.calibration.search import ScoredChunk, Stream
 from qtrigger.calibration.sums import Moments
-from qtrigger.events.cluster import cluster
+from qtrigger.core.cluster import cluster
+from qtrigger.core.outputs import staged_folder
 from qtrigger.events.layout import FEATURE_COUNT
-from qtrigger.events.samples import Chunk, Measured, Sample
+from qtrigger.events.samples import Chunk, Events, Measured, Sample
 from qtrigger.events.weights import WEIGHT, with_columns
 from qtrigger.menus.report import RATE_FILES, write_rates
-from qtrigger.menus.samples import Run, open_run, stored_names
+from qtrigger.menus.samples import MenuSamples, open_run, stored_names
 from qtrigger.menus.seeds import Menu, open_menu
-from qtrigger.outputs import staged_folder
-from qtrigger.trigger import Events, Trigger
+from qtrigger.triggers.trigger import Trigger
 
 TURN_ON_SEEDS = 32
 TURN_ON_EDGES = (0, 5, 10, 15, 20, 25, 30, 35, 40, 50, 60, 70, 85, 100, 120, 150, 200, 250, 300, 400, 500, 700, 1000)
@@ -52,7 +52,7 @@ def menu_rates(
     return results
 
 
-def measure(run: Run) -> dict[str, Any]:
+def measure(run: MenuSamples) -> dict[str, Any]:
     menu, hz = run.menu, run.input_hz
     sums, curves = _count(menu, run.background)
     signals = {name: _count(menu, sample) for name, sample in run.signals.items()}
@@ -136,7 +136,7 @@ def _count(menu: Menu, sample: Sample) -> tuple[MenuSums, dict[str, Any]]:
 
 
 def beside_menu(
-    path: str | Path, sample: Sample, trigger: Trigger, batch: Callable[[Chunk, np.ndarray], Batch]
+    path: str | Path, sample: Sample, trigger: Trigger, batch: Callable[[Chunk, np.ndarray], ScoredChunk]
 ) -> Stream:
     """The trigger's scores, with the chance that the menu leaves each event. The menu's seeds on it do not count."""
     menu = open_menu(path).with_stored(stored_names(sample), sample.sources[0].name)
@@ -147,14 +147,14 @@ def beside_menu(
     if menu.needs_objects:
         sample.require_features(FEATURE_COUNT, objects=True)
 
-    def scored(chunk: Measured) -> Batch:
+    def scored(chunk: Measured) -> ScoredChunk:
         left = np.ones(len(chunk.values))
         for seed, levels in zip(menu.seeds, menu.evaluate(chunk)[1], strict=True):
             left[seed.fires(levels)] *= 1 - seed.chance
         codes, saturated = inputs.digitise(chunk.values)
         return batch(Chunk(codes, int(saturated.sum()), extras=chunk.extras), left)
 
-    def one_pass(work: Callable[[Batch], Any]) -> Iterator[Any]:
+    def one_pass(work: Callable[[ScoredChunk], Any]) -> Iterator[Any]:
         return sample.map_measured(inputs.objects, lambda chunk: work(scored(chunk)), "calibrating", inputs)
 
     return one_pass

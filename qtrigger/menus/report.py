@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from qtrigger.calibration.rates import rate_text
-from qtrigger.cuts_report import caveats
 from qtrigger.menus.prescales import write_csv
 from qtrigger.report.tables import Report, Table, percent
+from qtrigger.thresholds.report import caveats
 
 RATE_FILES = (
     *(f"menu.{kind}" for kind in ("json", "html", "csv")),
@@ -100,7 +100,7 @@ def overlap_table(results: Report) -> Table:
 
 def write_rates(folder: Path, results: Report) -> None:
     from qtrigger.menus.plots import menu_plots
-    from qtrigger.studies.results import write_study
+    from qtrigger.report.study_files import write_study
 
     seeds, label = results["seeds"], caveats(results).strip(" ()")
     header = [

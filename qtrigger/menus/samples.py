@@ -1,6 +1,5 @@
 """The events that a menu runs on."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,20 +7,20 @@ from pathlib import Path
 import numpy as np
 
 from qtrigger.calibration.rates import input_rate_hz
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
+from qtrigger.core.progress import log
 from qtrigger.events.layout import FEATURE_COUNT
 from qtrigger.events.reading import Reading
-from qtrigger.events.samples import Sample
+from qtrigger.events.samples import Events, Sample, as_sample
 from qtrigger.events.sources import synthetic_source
 from qtrigger.events.weights import with_columns, with_signal_weights, with_weights
 from qtrigger.menus.seeds import Menu
-from qtrigger.trigger import Events, as_sample
 
 SYNTHETIC_EVENTS, SYNTHETIC_SIGNAL_EVENTS = 1_000_000, 20_000
 
 
 @dataclass(frozen=True)
-class Run:
+class MenuSamples:
     """A menu with its stored seeds, and its samples with the columns that it reads. `weights` names those."""
 
     menu: Menu
@@ -52,7 +51,7 @@ def open_run(
     weights: str | Path | np.ndarray | None = None,
     unit: str | None = None,
     synthetic_events: int | None = None,
-) -> Run:
+) -> MenuSamples:
     """Without `events`, the background is synthetic, and so are the signals unless some are given."""
     settings = menu.settings
     input_hz = input_rate_hz(input_rate, bunches) or input_rate_hz(settings.input_rate, settings.bunches)
@@ -87,7 +86,7 @@ def open_run(
         }
     for trigger in menu.triggers.values():
         for file in trigger.trained_on(background):
-            logging.getLogger("qtrigger").warning(f"warning: {trigger.name} was trained on part of {file}.")
+            log.warning(f"warning: {trigger.name} was trained on part of {file}.")
 
     menu = menu.with_stored(stored_names(background), background.sources[0].name)
     background, origin = with_weights(with_columns(background, menu.columns), weights)
@@ -95,7 +94,7 @@ def open_run(
     by_name = weights if isinstance(weights, str) and not weights.lower().endswith(".npy") else None
     held_out = None if check is None else with_weights(with_columns(opened(check), menu.columns), by_name)[0]
     named = {name: with_signal_weights(with_columns(sample, menu.columns), weights) for name, sample in named.items()}
-    return Run(menu, background, named, input_hz, origin, held_out)
+    return MenuSamples(menu, background, named, input_hz, origin, held_out)
 
 
 def stored_names(sample: Sample) -> Sequence[str]:

@@ -2,7 +2,6 @@
 
 import ast
 import fnmatch
-import logging
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,16 +10,17 @@ from pathlib import Path
 import numpy as np
 
 from qtrigger.calibration.decisions import MAX_SEEDS
+from qtrigger.core.errors import InputError, require_file
+from qtrigger.core.progress import log
+from qtrigger.core.yaml_files import checked, read_yaml
 from qtrigger.events.columns import listed
-from qtrigger.events.errors import InputError, require_file
 from qtrigger.events.layout import FEATURE_COUNT
 from qtrigger.events.samples import Measured
 from qtrigger.menus.expressions import WORDS, Expression
 from qtrigger.menus.prescales import read_prescales
 from qtrigger.menus.quantities import Scope
 from qtrigger.menus.settings import MenuSettings, PrescaleTable, SeedSettings
-from qtrigger.trigger import Trigger
-from qtrigger.yaml_files import checked, read_yaml
+from qtrigger.triggers.trigger import Trigger
 
 _USUAL_TURN_ONS = ("pt(lepton)", "pt(jet)", "met")
 _LOWEST = np.iinfo(np.int64).min
@@ -85,7 +85,7 @@ class Menu:
             found += [name for name in matches if name not in self.settings.seeds and name not in found]
         prescales = {name: 1.0 if self.table is None else self.table.get(name.casefold()) for name in found}
         if absent := [name for name, each in prescales.items() if each is None]:
-            logging.getLogger("qtrigger").warning(f"Left out, as not in the prescale table: {listed(absent, 5)}.")
+            log.warning(f"Left out, as not in the prescale table: {listed(absent, 5)}.")
         added = [
             Seed(name, SeedSettings(), None, None, None, each) for name, each in prescales.items() if each is not None
         ]

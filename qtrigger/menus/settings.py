@@ -7,9 +7,9 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_v
 
 from qtrigger.calibration.decisions import MAX_SEEDS
 from qtrigger.calibration.rates import rate_hz
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
+from qtrigger.core.settings import OneOrMore, Positive, Settings, Weight
 from qtrigger.events.reading import Branches
-from qtrigger.events.settings import OneOrMore, Positive, Settings, Weight
 
 MAX_CUTS = 4096
 MAX_PRESCALES = 12

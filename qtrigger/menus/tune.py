@@ -8,19 +8,18 @@ from typing import Any
 
 from qtrigger.calibration.rates import rate_hz
 from qtrigger.calibration.thresholds import require_confidence
-from qtrigger.events.cluster import cluster
+from qtrigger.core.cluster import cluster
+from qtrigger.core.errors import InputError
+from qtrigger.core.outputs import staged_folder
 from qtrigger.events.columns import listed
-from qtrigger.events.errors import InputError
-from qtrigger.events.samples import Sample
+from qtrigger.events.samples import Events, Sample
 from qtrigger.menus.candidates import is_free, is_tuned
 from qtrigger.menus.fitting import Limit, fit
 from qtrigger.menus.rates import measure
 from qtrigger.menus.report import RATE_FILES, write_rates
-from qtrigger.menus.samples import Run, open_run
+from qtrigger.menus.samples import MenuSamples, open_run
 from qtrigger.menus.seeds import open_menu
 from qtrigger.menus.tuned import TUNED_FILES, firmware_thresholds, write_tuned
-from qtrigger.outputs import staged_folder
-from qtrigger.trigger import Events
 
 
 def tune_menu(
@@ -81,7 +80,7 @@ def _halves(sample: Sample) -> list[Sample]:
     return sample.split([sample.count // 2, sample.count - sample.count // 2], seed=0)
 
 
-def _signal_shares(run: Run, budget_hz: float | None) -> dict[str, float]:
+def _signal_shares(run: MenuSamples, budget_hz: float | None) -> dict[str, float]:
     menu, given = run.menu, run.menu.settings.signal_weights
     if not any(map(is_free, menu.seeds)):
         raise InputError(f"{menu.origin}: has nothing to tune: no trigger, no cut with a threshold, no tune.prescales.")

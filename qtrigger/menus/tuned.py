@@ -8,7 +8,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.menus.candidates import PT_STEP_GEV
 from qtrigger.menus.prescales import write_prescales
 from qtrigger.menus.seeds import Menu

@@ -1,7 +1,6 @@
 """Fetches what a run's jobs have given, and writes its scores and its report. Nothing here can send a job."""
 
 import json
-import logging
 import math
 import time
 from collections import Counter
@@ -10,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from qtrigger.events.errors import InputError
-from qtrigger.outputs import locked, staged_folder
+from qtrigger.core.errors import InputError
+from qtrigger.core.outputs import locked, staged_folder
+from qtrigger.core.progress import log
 from qtrigger.qpu.figures import run_figures
 from qtrigger.qpu.report import run_page, run_plot
 from qtrigger.qpu.results import as_gram, device_scores
-from qtrigger.qpu.runs import Run
+from qtrigger.qpu.runs import DeviceRun
 from qtrigger.qpu.sending import refresh
 from qtrigger.quantum.devices.base import Queued
 from qtrigger.quantum.devices.names import open_device
@@ -24,8 +24,6 @@ from qtrigger.report.tables import Report
 REPORT_VERSION = 1
 _FILES = ("report.json", "report.html", "report.png", "scores.csv")
 _POLL_SECONDS = 30
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ def qpu_collect(run: str | Path, *, wait: bool = False, threshold: float | None 
     """
     if threshold is not None and not math.isfinite(threshold):
         raise InputError(f"--threshold is a finite number, not {threshold}.")
-    opened = Run.open(run)
+    opened = DeviceRun.open(run)
     _fetch(opened, wait)
     record = opened.record
     with staged_folder(opened.folder, [*_FILES, *["gram.npy"] * record.request.gram]) as folder:
@@ -66,7 +64,7 @@ def qpu_collect(run: str | Path, *, wait: bool = False, threshold: float | None 
     return Collected(report, scores, gram)
 
 
-def _progress(run: Run) -> Report:
+def _progress(run: DeviceRun) -> Report:
     states = Counter(map(run.state, run.jobs))
     failures = {job.number: run.attempts(job)[-1].failure for job in run.jobs if run.state(job) == "failed"}
     return {"format_version": REPORT_VERSION, "complete": set(states) == {"done"}, "jobs": states, "failures": failures}
@@ -77,7 +75,7 @@ def _as_csv(columns: dict[str, np.ndarray]) -> bytes:
     return "".join(",".join(map(str, row)) + "\n" for row in (columns, *rows)).encode()
 
 
-def _fetch(run: Run, wait: bool) -> None:
+def _fetch(run: DeviceRun, wait: bool) -> None:
     request = run.record.request
     # Only a device with a queue has an account.
     if not request.account or not {"unknown", "queued"} & set(map(run.state, run.jobs)):
@@ -99,7 +97,7 @@ def _fetch(run: Run, wait: bool) -> None:
         time.sleep(_POLL_SECONDS)
 
 
-def _columns(run: Run) -> tuple[dict[str, np.ndarray], np.ndarray]:
+def _columns(run: DeviceRun) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """Those of scores.csv, and the variance of the device's scores: each indexed (event, output)."""
     record, events = run.record, run.events
     plain = device_scores(run, "none")

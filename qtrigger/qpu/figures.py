@@ -7,8 +7,8 @@ import numpy as np
 
 from qtrigger.calibration.counts import ScoreCounts
 from qtrigger.calibration.roc import auc
-from qtrigger.heads.circuits import CircuitHead, QuantumHead
-from qtrigger.qpu.runs import Run
+from qtrigger.kinds.circuits import CircuitHead, QuantumHead
+from qtrigger.qpu.runs import DeviceRun
 from qtrigger.quantum.devices.estimates import Z_95, output_range
 from qtrigger.quantum.devices.measurements import measured_circuits
 from qtrigger.quantum.devices.mitigation import ReadoutErrors
@@ -20,7 +20,7 @@ _NEAREST_EVENTS = 25
 _MARGINS, _SHARES = (0.3, 0.1, 0.03), (0.9, 0.99)
 
 
-def run_figures(run: Run, columns: Columns, variance: np.ndarray, threshold: float | None) -> Report:
+def run_figures(run: DeviceRun, columns: Columns, variance: np.ndarray, threshold: float | None) -> Report:
     """From the columns of scores.csv for the compared output. Events that lack a job are left out."""
     record, request, done = run.record, run.record.request, ~np.isnan(columns["device"])
     threshold = record.threshold if threshold is None else threshold
@@ -91,7 +91,7 @@ def _agreement(columns: Columns, kinds: list[str], threshold: float) -> Report:
     return {"reference": kinds[-1], "undecided": int(undecided.sum()), "scores": rows}
 
 
-def _shots_needed(run: Run, columns: Columns, one_shot: np.ndarray, threshold: float) -> Report:
+def _shots_needed(run: DeviceRun, columns: Columns, one_shot: np.ndarray, threshold: float) -> Report:
     """Shots a circuit for a 95% interval at the threshold that reaches a given distance.
 
     The variance of one shot is that of the events nearest the threshold. Where a shot has only two outcomes, the

@@ -6,13 +6,13 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import squareform
 
-from qtrigger.events.errors import InputError
-from qtrigger.heads.kernels import KernelHead
-from qtrigger.qpu.runs import Run
+from qtrigger.core.errors import InputError
+from qtrigger.kinds.kernels import KernelHead
+from qtrigger.qpu.runs import DeviceRun
 from qtrigger.quantum.devices.estimates import Estimate, summed
 from qtrigger.quantum.devices.mitigation import REPEAT_WEIGHTS, Mitigation, ReadoutErrors
 from qtrigger.quantum.kernel import one_class
-from qtrigger.trigger import Trigger
+from qtrigger.triggers.trigger import Trigger
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Scores:
     variance: np.ndarray
 
 
-def device_scores(run: Run, mitigation: Mitigation) -> Scores:
+def device_scores(run: DeviceRun, mitigation: Mitigation) -> Scores:
     """With the run's own mitigation, or with less."""
     plan = run.plan
     shape = plan.scores * plan.per_score, len(plan.circuit.outputs)
@@ -62,7 +62,7 @@ def as_gram(kernels: np.ndarray) -> np.ndarray:
     return matrix
 
 
-def trained_machine(run: Run, trigger: Trigger) -> KernelHead:
+def trained_machine(run: DeviceRun, trigger: Trigger) -> KernelHead:
     """The one-class machine of a run's Gram matrix, less the negative eigenvalues that noise has given it."""
     request = run.record.request
     if not request.gram or not isinstance(request.model, KernelHead):

@@ -14,9 +14,9 @@ import numpy as np
 from pydantic import Field, TypeAdapter
 from scipy import sparse
 
-from qtrigger.events.errors import InputError, reading
-from qtrigger.outputs import staged_file
-from qtrigger.qpu.plans import DeviceHead, Plan, Readout, make_plan
+from qtrigger.core.errors import InputError, reading
+from qtrigger.core.outputs import staged_file
+from qtrigger.qpu.plans import DeviceHead, DevicePlan, Readout, make_plan
 from qtrigger.qpu.selection import Selected
 from qtrigger.quantum.devices.counts import Counts
 from qtrigger.quantum.devices.measurements import Footprint, Measurement
@@ -30,7 +30,7 @@ Loaded = TypeVar("Loaded")
 
 
 @dataclass(frozen=True)
-class Request:
+class RunRequest:
     """All that decides a run's results. `events` is the digest of events.npz."""
 
     backend: str
@@ -52,12 +52,12 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Record:
+class RunRecord:
     """The contents of run.json. `job_circuits` is how many runs a job takes, for each measurement."""
 
     format_version: int
     id: str
-    request: Request
+    request: RunRequest
     name: str
     files: list[str]
     synthetic: bool
@@ -87,13 +87,13 @@ class Attempt:
 
 
 @dataclass(frozen=True)
-class Run:
+class DeviceRun:
     folder: Path
-    record: Record
+    record: RunRecord
     events: Selected
 
     @staticmethod
-    def open(folder: str | Path) -> "Run":
+    def open(folder: str | Path) -> "DeviceRun":
         folder = Path(folder)
         record = read_record(folder)
         if not (folder / "events.npz").exists():
@@ -101,7 +101,7 @@ class Run:
         events = _read(folder / "events.npz", lambda data: Selected(**np.load(io.BytesIO(data))))
         if events.digest != record.request.events:
             raise InputError(f"{folder}: events.npz is not that of {RECORD}. Run qpu submit again, which restores it.")
-        return Run(folder, record, events)
+        return DeviceRun(folder, record, events)
 
     def save(self) -> None:
         """The record comes first: it marks the folder as a run."""
@@ -110,7 +110,7 @@ class Run:
         _store(self.folder / "events.npz", _packed(**vars(self.events)))
 
     @cached_property
-    def plan(self) -> Plan:
+    def plan(self) -> DevicePlan:
         request = self.record.request
         return make_plan(request.model, self.events.features, request.readout, request.gram)
 
@@ -170,11 +170,11 @@ class Run:
         return self.folder / kind / f"{job.number:05}.{suffix}"
 
 
-_RECORD, _REQUEST, _ATTEMPTS = TypeAdapter(Record), TypeAdapter(Request), TypeAdapter(list[Attempt])
+_RECORD, _REQUEST, _ATTEMPTS = TypeAdapter(RunRecord), TypeAdapter(RunRequest), TypeAdapter(list[Attempt])
 
 
-def read_record(folder: Path) -> Record:
-    def parse(data: bytes) -> Record:
+def read_record(folder: Path) -> RunRecord:
+    def parse(data: bytes) -> RunRecord:
         if (version := json.loads(data)["format_version"]) != FORMAT_VERSION:
             raise InputError(
                 f"{folder}: has format version {version}, and this qtrigger reads version {FORMAT_VERSION}."
@@ -186,7 +186,7 @@ def read_record(folder: Path) -> Record:
     return _read(folder / RECORD, parse)
 
 
-def differences(stored: Request, asked: Request) -> list[str]:
+def differences(stored: RunRequest, asked: RunRequest) -> list[str]:
     old, new = (_REQUEST.dump_python(request, mode="json") for request in (stored, asked))
     shown = ("backend", "shots", "readout", "mitigation", "seed", "gram")
     return [f"{key} ({old[key]}, not {new[key]})" if key in shown else key for key in old if old[key] != new[key]]

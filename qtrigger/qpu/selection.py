@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.events.samples import Sample
 from qtrigger.qpu.plans import head_features
-from qtrigger.trigger import Trigger
+from qtrigger.triggers.trigger import Trigger
 
 MAX_EVENTS = 1_000_000
 

@@ -1,20 +1,18 @@
 """Sends a run's jobs and fetches their counts, so that a kill at any point loses nothing and repeats nothing."""
 
-import logging
 import time
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qtrigger.events.errors import InputError
-from qtrigger.qpu.runs import Attempt, Job, Run
-from qtrigger.quantum.devices.base import Batch, Device, Failure, Immediate, Queued
+from qtrigger.core.errors import InputError
+from qtrigger.core.progress import log
+from qtrigger.qpu.runs import Attempt, DeviceRun, Job
+from qtrigger.quantum.devices.base import CircuitBatch, Device, Failure, Immediate, Queued
 
 _LOOK_SECONDS = 10.0
 # IBM's client gives up on a submission after this long.
 _SENDING_SECONDS = 900.0
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,7 @@ class Quote:
     seconds: float | None
 
     @staticmethod
-    def of(run: Run, device: Device, jobs: list[Job]) -> "Quote":
+    def of(run: DeviceRun, device: Device, jobs: list[Job]) -> "Quote":
         shots = [run.circuits(job) * run.record.request.shots for job in jobs]
         times = [device.footprint(each).shot_seconds for each in run.measurements]
         seconds = sum(
@@ -52,7 +50,7 @@ class Quote:
         return f"{text}; an estimated {span} on the {'device, after its queue' if self.paid else 'real device'}."
 
 
-def refresh(run: Run, device: Queued) -> None:
+def refresh(run: DeviceRun, device: Queued) -> None:
     """Finds the jobs whose submission was cut off, and fetches those that have ended. It sends nothing."""
     for job in run.jobs:
         if run.state(job) == "unknown":
@@ -66,7 +64,7 @@ def refresh(run: Run, device: Queued) -> None:
                 run.keep(job, outcome)
 
 
-def due_jobs(run: Run, device: Device, resend_lost: bool) -> list[Job]:
+def due_jobs(run: DeviceRun, device: Device, resend_lost: bool) -> list[Job]:
     """Those never sent and those that failed. A paid job whose fate cannot be looked up is due only on request."""
     if isinstance(device, Queued):
         refresh(run, device)
@@ -74,7 +72,7 @@ def due_jobs(run: Run, device: Device, resend_lost: bool) -> list[Job]:
     return [job for job in run.jobs if run.state(job) in ("unsent", "failed", *["unknown"] * safe)]
 
 
-def send(run: Run, device: Device, job: Job) -> None:
+def send(run: DeviceRun, device: Device, job: Job) -> None:
     request, measurement = run.record.request, run.measurements[job.measurement]
     if isinstance(device, Queued) and run.state(job) == "unknown" and _arrives_late(run, device, job):
         return
@@ -84,7 +82,7 @@ def send(run: Run, device: Device, job: Job) -> None:
         f"{run.record.id}-{job.number}-{number}", time.time() + _SENDING_SECONDS, device.footprint(measurement)
     )
     seed = int(np.random.SeedSequence([request.seed, job.number]).generate_state(1)[0] >> 1)
-    batch = Batch(
+    batch = CircuitBatch(
         measurement, run.plan.runs(np.array(job.runs))[0], request.shots, bool(request.calibration_circuits), seed
     )
     run.note(job, attempt)
@@ -98,14 +96,14 @@ def send(run: Run, device: Device, job: Job) -> None:
         raise InputError(f"{error}\n{run.folder} keeps what was sent. Run the same command again to resume.") from None
 
 
-def _look_up(run: Run, device: Queued, job: Job) -> bool:
+def _look_up(run: DeviceRun, device: Queued, job: Job) -> bool:
     attempt = run.attempts(job)[-1]
     if found := device.find(attempt.tag):
         run.note(job, replace(attempt, id=found))
     return bool(found)
 
 
-def _arrives_late(run: Run, device: Queued, job: Job) -> bool:
+def _arrives_late(run: DeviceRun, device: Queued, job: Job) -> bool:
     """The service may still be taking in a job whose submission was cut off a moment ago."""
     end = min(run.attempts(job)[-1].ends, time.time()) + device.settling_seconds
     if end > time.time():

@@ -1,6 +1,5 @@
 """Starts a run, or resumes one."""
 
-import logging
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,25 +10,24 @@ from typing import get_args
 
 import numpy as np
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
+from qtrigger.core.outputs import locked
+from qtrigger.core.progress import log, progress
 from qtrigger.events.labelled import labelled_samples
-from qtrigger.events.samples import Sample, progress
-from qtrigger.heads.circuits import QuantumHead
-from qtrigger.heads.kernels import KernelHead
-from qtrigger.outputs import locked
-from qtrigger.qpu.plans import Plan, Readout, device_head, make_plan
+from qtrigger.events.samples import Events, Sample
+from qtrigger.kinds.circuits import QuantumHead
+from qtrigger.kinds.kernels import KernelHead
+from qtrigger.qpu.plans import DevicePlan, Readout, device_head, make_plan
 from qtrigger.qpu.results import trained_machine
-from qtrigger.qpu.runs import FORMAT_VERSION, RECORD, Record, Request, Run, differences, read_record
+from qtrigger.qpu.runs import FORMAT_VERSION, RECORD, DeviceRun, RunRecord, RunRequest, differences, read_record
 from qtrigger.qpu.selection import select
 from qtrigger.qpu.sending import Quote, due_jobs, send
 from qtrigger.quantum.devices.base import Device
 from qtrigger.quantum.devices.mitigation import Mitigation
 from qtrigger.quantum.devices.names import open_device
-from qtrigger.trigger import Events, Trigger
+from qtrigger.triggers.trigger import Trigger
 
 MAX_SHOTS, MAX_CIRCUITS, MAX_JOBS = 1_000_000, 10_000_000, 10_000
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -73,13 +71,13 @@ def qpu_submit(
     if gram and (machine or len(samples) > 1):
         raise InputError("--gram takes the background events to train on, without --machine, signals or labels.")
     if machine:
-        head = trained_machine(Run.open(machine), trigger)
+        head = trained_machine(DeviceRun.open(machine), trigger)
     selected = select(trigger, samples, fired, top, first)
     plan = make_plan(head, selected.features, readout, gram)
     device = open_device(backend)
     # Extrapolation doubles the cost, and pays only while the errors of all the gates together are small.
     mitigation = mitigation or ("gates" if isinstance(head, QuantumHead) and readout == "direct" else "readout")
-    request = Request(
+    request = RunRequest(
         backend=device.name,
         account=device.account,
         shots=int(shots),
@@ -93,7 +91,7 @@ def qpu_submit(
         model=head,
     )
     own_model, cuts = not (gram or machine), [cut.threshold_value for cut in trigger.record.thresholds]
-    record = Record(
+    record = RunRecord(
         format_version=FORMAT_VERSION,
         id=uuid.uuid4().hex[:16],
         request=request,
@@ -107,7 +105,7 @@ def qpu_submit(
         job_circuits=_job_sizes(plan, device, request, job_circuits),
     )
     with _claimed(folder):
-        run = Run(folder, _resumed(folder, record), selected)
+        run = DeviceRun(folder, _resumed(folder, record), selected)
         jobs = due_jobs(run, device, resend_lost)
         quote = Quote.of(run, device, jobs)
         if not dry_run:
@@ -155,7 +153,7 @@ def _samples(
     return samples | {name: trigger.sample(each, codes, unit) for name, each in signals.items()}
 
 
-def _job_sizes(plan: Plan, device: Device, request: Request, most: int | None) -> list[int]:
+def _job_sizes(plan: DevicePlan, device: Device, request: RunRequest, most: int | None) -> list[int]:
     sizes, measurements = [], plan.measurements(request.mitigation)
     if not 0 < (circuits := plan.run_count * len(measurements)) <= MAX_CIRCUITS:
         raise InputError(
@@ -191,7 +189,7 @@ def _claimed(folder: Path) -> Iterator[None]:
                     folder.rmdir()
 
 
-def _resumed(folder: Path, asked: Record) -> Record:
+def _resumed(folder: Path, asked: RunRecord) -> RunRecord:
     """The folder's own record, if it has one."""
     if not (folder / RECORD).exists():
         if any(not entry.name.startswith(f".{RECORD}.") for entry in folder.iterdir()):

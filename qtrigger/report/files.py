@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from qtrigger.outputs import locked, rewrite, written_by_us
+from qtrigger.core.outputs import locked, rewrite, written_by_us
 from qtrigger.report import plots, tables
 from qtrigger.report.page import Plot, render_page
+from qtrigger.report.robustness import robustness_plots
 from qtrigger.report.tables import Report, Table
-from qtrigger.studies.robustness_report import robustness_plots
 from qtrigger.toolchain.hardware import Hardware
 
 REPORT_VERSION = 1

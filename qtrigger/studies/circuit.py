@@ -1,6 +1,5 @@
 """Expressibility, entanglement capability and kernel variance of a circuit, from uniform angles and from events."""
 
-import logging
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,18 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
+from qtrigger.core.outputs import staged_folder
+from qtrigger.core.progress import log
 from qtrigger.events.layout import FEATURE_COUNT
 from qtrigger.events.samples import Sample
 from qtrigger.events.synthetic.susy import SUSY_SAMPLES, susy_source
-from qtrigger.heads.circuits import CircuitHead, QuantumHead
-from qtrigger.heads.kernels import ClusterHead, KernelHead
-from qtrigger.outputs import staged_folder
+from qtrigger.kinds.circuits import CircuitHead, QuantumHead
+from qtrigger.kinds.kernels import ClusterHead, KernelHead
 from qtrigger.quantum.architectures import autoencoder_circuit, feature_map, reuploading_circuit
 from qtrigger.quantum.circuit import Circuit
 from qtrigger.quantum.distances import DistanceCircuit
 from qtrigger.quantum.metrics import LEAST_EVENTS, circuit_metrics
 from qtrigger.quantum.state_vector import MAX_QUBITS
+from qtrigger.report.study_files import study_files, write_study
 from qtrigger.report.tables import Report
 from qtrigger.studies.circuit_report import PLOTS, UNIFORM, circuit_plots, circuit_tables
 from qtrigger.studies.latent_events import (
@@ -35,9 +36,8 @@ from qtrigger.studies.latent_events import (
     stored_latents,
 )
 from qtrigger.studies.latent_settings import ENTANGLEMENTS, LAYERS, MAX_SIGNALS, CircuitStudy
-from qtrigger.studies.results import study_files, write_study
 from qtrigger.studies.robustness import trigger_samples
-from qtrigger.trigger import Trigger
+from qtrigger.triggers.trigger import Trigger
 
 NAMES = "kernel, qkmeans, qkmedians, qae-local, qae-nonlocal and reupload-1 to reupload-32"
 _BACKGROUND = "background"
@@ -111,7 +111,7 @@ def study_circuit(
 
 def _measure(subject: _Subject, study: CircuitStudy) -> Report:
     circuit, random = subject.circuit, np.random.default_rng(study.seed)
-    logging.getLogger("qtrigger").info("%s", subject.name)
+    log.info("%s", subject.name)
     count = min(study.events, _AMPLITUDES >> circuit.qubits)
     features = {UNIFORM: random.uniform(0, 2 * np.pi, (count, circuit.features))}
     features |= {name: subject.radians(sample, count)[:count] for name, sample in subject.samples.items()}

@@ -1,6 +1,5 @@
 """The latent-space detectors against their rivals, over signal, latent size, training size, depth and entanglement."""
 
-import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,25 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
+from qtrigger.core.outputs import staged_folder
+from qtrigger.core.progress import log
 from qtrigger.events.files import expanded
 from qtrigger.events.jets import holds_constituents
-from qtrigger.heads.fitting import fit_latent_head
-from qtrigger.heads.kernels import ClusterHead, KernelHead
-from qtrigger.model_settings import Clusters, QuantumKernel
-from qtrigger.models.jet_autoencoder import JetSettings
-from qtrigger.outputs import staged_folder
+from qtrigger.kinds.fitting import fit_latent_head
+from qtrigger.kinds.kernels import ClusterHead, KernelHead
+from qtrigger.kinds.settings import Clusters, QuantumKernel
+from qtrigger.models.jets.encoder import JetSettings
 from qtrigger.quantum.architectures import Entanglement
 from qtrigger.quantum.kernel import MAX_QUBITS, MAX_TRAINING_EVENTS
 from qtrigger.quantum.metrics import LEAST_EVENTS
-from qtrigger.recipe_files import load_recipe
+from qtrigger.recipes.files import load_recipe
+from qtrigger.report.study_files import study_files, write_study
 from qtrigger.report.tables import Report
 from qtrigger.studies import latent_events as events
 from qtrigger.studies.latent_events import LATENT_SIZES, Files, LatentSamples, as_files, read_events
 from qtrigger.studies.latent_figures import FOLDS, ROC_EFFICIENCIES, Rejection, separation
 from qtrigger.studies.latent_report import DISTANCE, PLOTS, latent_plots, latent_tables
 from qtrigger.studies.latent_settings import ENTANGLEMENTS, LAYERS, MAX_SIGNALS, LatentStudy
-from qtrigger.studies.results import study_files, write_study
 
 TRAINING_SIZES, RANKS = (600, 10, 6000), (16,)
 # Past this many qubits, an event costs the quantum kernel a hundred times what it does at 8.
@@ -213,7 +213,7 @@ class _Bench:
         if key not in self.done:
             if name == next(iter(self.models)):
                 shown = (f"{what.replace('_', ' ')} {value}" for what, value in vars(point).items() if value)
-                logging.getLogger("qtrigger").info("%s", ", ".join(shown))
+                log.info("%s", ", ".join(shown))
             # A quantum model and its rival start from the same centres, or luck would pass for a difference.
             score = self._trained(name, point, np.random.default_rng(self.study.seed))
             random = np.random.default_rng([self.study.seed, *name.encode()])

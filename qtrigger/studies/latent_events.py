@@ -1,20 +1,19 @@
 """The events of a latent study at each latent size: from files of latents or of constituents, or from the generator."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
+from qtrigger.core.progress import log
+from qtrigger.data.encode import encode_into
 from qtrigger.events.files import expanded
 from qtrigger.events.jets import JETS, holds_constituents
-from qtrigger.events.samples import Sample, file_sample
+from qtrigger.events.samples import Sample, file_sample, fingerprint
 from qtrigger.events.synthetic.latents import LATENT_SIGNALS, latent_source
-from qtrigger.latents import encode_into
-from qtrigger.models.jet_autoencoder import JetSettings, load_encoder
-from qtrigger.trigger import fingerprint
+from qtrigger.models.jets.encoder import JetSettings, load_encoder
 
 Files = Sequence[str | Path]
 # The first is the paper's reference.
@@ -100,7 +99,7 @@ def encoded_latents(
     folder: Path, training: Files, background: Files, signals: Mapping[str, str | Path], jets: JetSettings, seed: int
 ) -> LatentSamples:
     """Trains an autoencoder on a share of the training files, or else of the background. That share goes no further."""
-    logging.getLogger("qtrigger").info("training the autoencoder of latent size %d", jets.latent_size)
+    log.info("training the autoencoder of latent size %d", jets.latent_size)
     learnt = encode_into(folder, training or background, signals, jets, seed)
     files: list[Files] = [[], [learnt.background]]
     if training:

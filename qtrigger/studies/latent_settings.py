@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from qtrigger.core.settings import Count, Settings
 from qtrigger.events.jets import MAX_LATENT_SIZE
-from qtrigger.events.settings import Count, Settings
-from qtrigger.model_settings import Layers
+from qtrigger.kinds.settings import Layers
 from qtrigger.quantum.architectures import Entanglement
 from qtrigger.quantum.kernel import MAX_TRAINING_EVENTS
 from qtrigger.quantum.metrics import LEAST_EVENTS

@@ -6,20 +6,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from qtrigger.cuts_report import caveats
-from qtrigger.datasets import open_datasets, share_sizes
-from qtrigger.events.cluster import cluster
-from qtrigger.events.errors import InputError
+from qtrigger.core.cluster import cluster
+from qtrigger.core.errors import InputError
+from qtrigger.core.outputs import staged_folder
 from qtrigger.events.labelled import labelled_samples
-from qtrigger.events.samples import Sample
+from qtrigger.events.samples import Events, Sample, as_sample, fingerprint
 from qtrigger.events.weights import with_signal_weights, with_weights
-from qtrigger.outputs import staged_folder
-from qtrigger.recipe import Recipe
-from qtrigger.recipe_files import validated
-from qtrigger.studies.results import study_files, write_study
-from qtrigger.studies.robustness_report import PLOTS, robustness_plots, robustness_tables
-from qtrigger.studies.robustness_scan import scan_robustness
-from qtrigger.trigger import Events, Trigger, as_sample, fingerprint
+from qtrigger.pipeline.datasets import open_datasets, share_sizes
+from qtrigger.recipes.files import validated
+from qtrigger.recipes.recipe import Recipe
+from qtrigger.report.robustness import PLOTS, robustness_plots, robustness_tables
+from qtrigger.report.study_files import study_files, write_study
+from qtrigger.thresholds.report import caveats
+from qtrigger.triggers.robustness import scan_robustness
+from qtrigger.triggers.trigger import Trigger
 
 
 def study_robustness(

@@ -6,21 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
-from qtrigger.events.errors import InputError
-from qtrigger.events.samples import progress
-from qtrigger.heads.circuits import QuantumHead
-from qtrigger.outputs import staged_folder
+from qtrigger.core.errors import InputError
+from qtrigger.core.outputs import staged_folder
+from qtrigger.core.progress import progress
+from qtrigger.kinds.circuits import QuantumHead
 from qtrigger.report.page import Plot, add_legend, panels
+from qtrigger.report.study_files import study_files, write_study
 from qtrigger.report.tables import Report, Table
-from qtrigger.studies.results import study_files, write_study
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.lowering.gates import MAX_QUBITS
 from qtrigger.toolchain.lowering.linear import affine
 from qtrigger.toolchain.lowering.settings import AutoencoderSurrogate
 from qtrigger.toolchain.program import Draft
 from qtrigger.toolchain.rtl.pipeline import pipeline
-from qtrigger.trigger import Trigger
-from qtrigger.verification import SurrogateError, stored_vectors
+from qtrigger.triggers.trigger import Trigger
+from qtrigger.triggers.verification import MeasuredError, stored_vectors
 
 FORMS = {
     "tensor train, tables": ({"sines": "table"}, range(4, 13)),
@@ -69,7 +69,7 @@ def study_surrogates(trigger: Trigger | str | Path, out: str | Path, *, bits: Se
             replace(head, surrogate=surrogate).lower_angles(draft, angles, groups)
             alone = draft.finish(program.threshold_ports)
             used = pipeline(alone, trigger.record.target.clock_ns).estimate()
-            error = SurrogateError.of("exact tensor train", exact, alone.score_values(Emulator(alone).run(judged)))
+            error = MeasuredError.of("exact tensor train", exact, alone.score_values(Emulator(alone).run(judged)))
             figures = {"latency_ns": used.latency_ns, "lut": used.lut, "ff": used.ff, "dsp": used.dsp}
             results["forms"][name].append({"bits": surrogate.precision_bits, **vars(error), **figures})
             bar.update()

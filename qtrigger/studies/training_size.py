@@ -1,6 +1,5 @@
 """AUC against the number of training events, over several seeds."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,17 +8,18 @@ import numpy as np
 
 from qtrigger.calibration.counts import ScoreCounts
 from qtrigger.calibration.roc import auc
-from qtrigger.datasets import LEAST_TRAINING_EVENTS, input_format, open_datasets
-from qtrigger.events.errors import InputError
-from qtrigger.model_settings import Clusters, Model, QuantumAutoencoder, QuantumKernel, Radial, Reuploading
-from qtrigger.outputs import staged_folder
-from qtrigger.recipe import Recipe
-from qtrigger.recipe_files import load_recipe
+from qtrigger.core.errors import InputError
+from qtrigger.core.outputs import staged_folder
+from qtrigger.core.progress import log
+from qtrigger.kinds.settings import Clusters, Model, QuantumAutoencoder, QuantumKernel, Radial, Reuploading
+from qtrigger.pipeline.datasets import LEAST_TRAINING_EVENTS, input_format, open_datasets
+from qtrigger.pipeline.training import Trainer
+from qtrigger.recipes.files import load_recipe
+from qtrigger.recipes.recipe import Recipe
 from qtrigger.report.page import Plot, add_legend, panels, plain
+from qtrigger.report.study_files import draw_band, spread, study_files, write_study
 from qtrigger.report.tables import Report, Table
-from qtrigger.studies.results import draw_band, spread, study_files, write_study
 from qtrigger.toolchain.emulator import Emulator
-from qtrigger.training import Trainer
 
 SIZES = (100, 1000, 10_000, 100_000)
 _TEST_EVENTS = 200_000
@@ -52,7 +52,7 @@ def study_training_size(
         ]
         areas = np.empty((len(recipe.models), len(data.signals), len(sizes), seeds))
         for at, draw in np.ndindex(len(sizes), seeds):
-            logging.getLogger("qtrigger").info("%s events, seed %d of %d", f"{sizes[at]:,}", draw + 1, seeds)
+            log.info("%s events, seed %d of %d", f"{sizes[at]:,}", draw + 1, seeds)
             seeded = recipe.model_copy(update={"seed": recipe.seed + draw})
             drawn, *labelled = (np.random.default_rng(seeded.seed).permutation(pool)[: sizes[at]] for pool in pools)
             trainer = Trainer(seeded, inputs, drawn, np.concatenate(labelled) if labelled else None)

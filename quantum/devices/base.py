@@ -10,7 +10,7 @@ from qtrigger.quantum.devices.measurements import Footprint, Measurement
 
 
 @dataclass(frozen=True)
-class Batch:
+class CircuitBatch:
     """One job: a measurement for each row of features, and then, if `calibrated`, the calibration circuits."""
 
     measurement: Measurement
@@ -45,7 +45,7 @@ class Device(ABC):
 
 class Immediate(Device):
     @abstractmethod
-    def run(self, batch: Batch) -> Counts: ...
+    def run(self, batch: CircuitBatch) -> Counts: ...
 
 
 class Queued(Device):
@@ -54,7 +54,7 @@ class Queued(Device):
     settling_seconds = 120.0
 
     @abstractmethod
-    def send(self, batch: Batch, tag: str) -> str:
+    def send(self, batch: CircuitBatch, tag: str) -> str:
         """Makes at most one job, and gives its id."""
 
     @abstractmethod

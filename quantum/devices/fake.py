@@ -8,8 +8,8 @@ from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel
 from qiskit_ibm_runtime import fake_provider
 
-from qtrigger.events.errors import InputError
-from qtrigger.quantum.devices.base import Batch, Immediate
+from qtrigger.core.errors import InputError
+from qtrigger.quantum.devices.base import CircuitBatch, Immediate
 from qtrigger.quantum.devices.counts import Counts
 from qtrigger.quantum.devices.measurements import Measurement
 from qtrigger.quantum.devices.transpiling import TranspilingDevice
@@ -40,7 +40,7 @@ class FakeDevice(TranspilingDevice, Immediate):
     def most_circuits(self, measurement: Measurement, shots: int) -> int:
         return min(super().most_circuits(measurement, shots), _JOB_CIRCUITS)
 
-    def run(self, batch: Batch) -> Counts:
+    def run(self, batch: CircuitBatch) -> Counts:
         used, parts = self.footprint(batch.measurement), self.bound(batch)
         method = next((name for most, name in _METHODS.items() if used.qubits <= most), "matrix_product_state")
         # Fusing gates with their noise is four times faster, and Aer by itself does it only for wider circuits.

@@ -10,8 +10,8 @@ from qiskit_ibm_runtime.api.session import STATUS_FORCELIST
 from qiskit_ibm_runtime.exceptions import RuntimeJobNotFound
 from urllib3.util import Retry
 
-from qtrigger.events.errors import InputError
-from qtrigger.quantum.devices.base import Batch, Failure, Queued
+from qtrigger.core.errors import InputError
+from qtrigger.quantum.devices.base import CircuitBatch, Failure, Queued
 from qtrigger.quantum.devices.counts import Counts
 from qtrigger.quantum.devices.secrets import without_secrets
 from qtrigger.quantum.devices.transpiling import TranspilingDevice
@@ -37,7 +37,7 @@ class IbmDevice(TranspilingDevice, Queued):
         # The service lists the jobs of one instance only.
         self.account = hashlib.sha256(self._service.active_instance().encode()).hexdigest()[:16]
 
-    def send(self, batch: Batch, tag: str) -> str:
+    def send(self, batch: CircuitBatch, tag: str) -> str:
         # The client posts a job again after a gateway's error, though the service may have taken it. Retry does not.
         for adapter in self._service._get_api_client()._session.adapters.values():
             adapter.max_retries = Retry(

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from qtrigger.events.errors import InputError
-from qtrigger.quantum.chain import PAULIS
+from qtrigger.core.errors import InputError
 from qtrigger.quantum.circuit import AXES, Circuit
-from qtrigger.quantum.devices.base import Batch, Immediate
+from qtrigger.quantum.devices.base import CircuitBatch, Immediate
 from qtrigger.quantum.devices.counts import Counts
 from qtrigger.quantum.devices.measurements import Footprint, Measurement
+from qtrigger.quantum.simulators.chain import PAULIS
 from qtrigger.quantum.state_vector import MAX_QUBITS, StateVector
 
 # A tensor train's bond doubles with each CNOT that crosses it.
@@ -35,7 +35,7 @@ class LocalDevice(Immediate):
     def most_circuits(self, measurement: Measurement, shots: int) -> int:
         return min(_JOB_STRINGS // min(shots, 1 << len(measurement.circuit.measured)), 100_000)
 
-    def run(self, batch: Batch) -> Counts:
+    def run(self, batch: CircuitBatch) -> Counts:
         circuit, random = batch.measurement.circuit, np.random.default_rng(batch.seed)
 
         def blocks(numbers: int) -> list[np.ndarray]:

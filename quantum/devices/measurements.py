@@ -4,9 +4,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.quantum.circuit import Circuit, Factor, Gate, Term, to_z_axis
-from qtrigger.quantum.tensor_train import neighbour_chain
+from qtrigger.quantum.simulators.tensor_train import neighbour_chain
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Devices by name. Each kind's libraries are imported only when it is asked for."""
 
-from qtrigger.events.extras import require
+from qtrigger.core.extras import require
 from qtrigger.quantum.devices.base import Device
 from qtrigger.quantum.devices.local import LocalDevice
 

@@ -8,9 +8,9 @@ from importlib.metadata import entry_points
 import numpy as np
 import pennylane as qml
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.quantum.circuit import Circuit
-from qtrigger.quantum.devices.base import Batch, Immediate
+from qtrigger.quantum.devices.base import CircuitBatch, Immediate
 from qtrigger.quantum.devices.counts import Counts
 from qtrigger.quantum.devices.measurements import Footprint, Measurement
 from qtrigger.quantum.devices.mitigation import calibration_bits, calibration_circuit
@@ -50,7 +50,7 @@ class PennyLaneDevice(Immediate):
         states = _JOB_AMPLITUDES >> measurement.circuit.qubits
         return _PAID_JOB_CIRCUITS if self.paid else max(min(_JOB_SHOTS // shots, states), 1)
 
-    def run(self, batch: Batch) -> Counts:
+    def run(self, batch: CircuitBatch) -> Counts:
         written = batch.measurement.written_out
         read, parts = written.measured, [(written, batch.features)]
         if batch.calibrated:

@@ -12,9 +12,9 @@ from qiskit import QuantumCircuit, transpile
 from qiskit.circuit import CircuitInstruction, ParameterVector
 from qiskit.transpiler import InstructionProperties, Target
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.quantum.circuit import Circuit
-from qtrigger.quantum.devices.base import Batch, Device
+from qtrigger.quantum.devices.base import CircuitBatch, Device
 from qtrigger.quantum.devices.measurements import Footprint, Measurement
 from qtrigger.quantum.devices.mitigation import calibration_bits, calibration_circuit
 
@@ -74,7 +74,7 @@ class TranspilingDevice(Device):
             int(_MOST_JOB_SECONDS / (shots * (used.shot_seconds or 1e-9))),
         )
 
-    def bound(self, batch: Batch) -> list[tuple[QuantumCircuit, np.ndarray]]:
+    def bound(self, batch: CircuitBatch) -> list[tuple[QuantumCircuit, np.ndarray]]:
         """Each circuit of the job, with a row of values for each run of it, in the order of its parameters."""
         done = self.transpiled(batch.measurement)
         parts = [(done.circuit, batch.features)]

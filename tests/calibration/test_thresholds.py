@@ -6,7 +6,7 @@ from qtrigger.calibration.counts import ScoreCounts, Tally
 from qtrigger.calibration.rates import rate_hz
 from qtrigger.calibration.roc import auc, roc_curve
 from qtrigger.calibration.thresholds import Passing, allowed_events, find_threshold, require_events
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -10,7 +10,7 @@ from scipy import stats
 import qtrigger
 from qtrigger.calibration.efficiencies import Passing, Weighed
 from qtrigger.calibration.histograms import Spectrum, floats_of, keys_of
-from qtrigger.calibration.search import Batch, find_cuts, survey
+from qtrigger.calibration.search import ScoredChunk, find_cuts, survey
 from qtrigger.calibration.sums import Sums
 from qtrigger.events.sources import Source
 from support import run
@@ -85,7 +85,7 @@ def test_intervals_and_upper_limits_cover_the_true_efficiency(kind):
             weights = random.choice([-1.0, 1.0], 4000, p=[0.1, 0.9])
         elif kind == "small in the tail":
             scores, weights = 1 - scores**2, 2 * scores
-        stream = partial(map_over, Batch(keys_of(scores), weights))
+        stream = partial(map_over, ScoredChunk(keys_of(scores), weights))
         found = survey(stream, "scores")
         (cut,) = find_cuts(stream, found, [0.02], confidence=0.9)
         true = 1 - floats_of(np.array(cut.lowest_passing))

@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 
+from qtrigger.core.errors import InputError
+from qtrigger.core.fixed_point import FixedFormat, logarithmic_bin
 from qtrigger.events.codes import OBJECT_FORMATS, Field, InputFormat, fitted_format, object_format
-from qtrigger.events.errors import InputError
-from qtrigger.events.fixed import FixedFormat, logarithmic_bin
 
 DEFAULT, CMS = (object_format(OBJECT_FORMATS[name]) for name in ("default", "cms-run3"))
 JET = 27

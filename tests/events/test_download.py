@@ -5,8 +5,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from qtrigger.core.errors import InputError
 from qtrigger.events.download import DATA_SETS, DataSet, address, fetch
-from qtrigger.events.errors import InputError
 
 CONTENTS = {"first.h5": bytes(range(256)) * 40, "second.h5": b"second file"}
 CATALOGUE = {

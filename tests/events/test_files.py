@@ -7,13 +7,12 @@ import pytest
 import uproot
 
 import qtrigger
+from qtrigger.core.errors import InputError
 from qtrigger.events.codes import OBJECT_FORMATS, object_format
-from qtrigger.events.errors import InputError
 from qtrigger.events.layout import FEATURE_NAMES, KINDS
 from qtrigger.events.reading import Branches, Reading
-from qtrigger.events.samples import file_sample
+from qtrigger.events.samples import as_sample, file_sample
 from qtrigger.events.synthetic import simulate
-from qtrigger.trigger import as_sample
 
 INPUTS = object_format(OBJECT_FORMATS["default"])
 EVENTS = simulate("lq", 300, seed=1)

@@ -2,7 +2,7 @@ import h5py
 import numpy as np
 import pytest
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.events.jets import COLUMNS, constituent_sample, constituent_source, holds_constituents
 from qtrigger.events.synthetic import dijets
 

@@ -2,8 +2,8 @@ import h5py
 import numpy as np
 import pytest
 
+from qtrigger.core.errors import InputError
 from qtrigger.events.codes import OBJECT_FORMATS, object_format
-from qtrigger.events.errors import InputError
 from qtrigger.events.samples import Sample, file_sample
 from qtrigger.events.sources import array_source
 from qtrigger.events.synthetic import simulate

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.events.layout import KINDS
 from qtrigger.events.synthetic import SAMPLES, simulate
 

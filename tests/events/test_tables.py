@@ -5,10 +5,10 @@ import pyarrow
 import pytest
 from pyarrow import parquet
 
-from qtrigger.events.errors import InputError
-from qtrigger.events.extras import require
+from qtrigger.core.errors import InputError
+from qtrigger.core.extras import require
+from qtrigger.events.formats.text import open_table
 from qtrigger.events.labelled import SUSY_COLUMNS, labelled_samples
-from qtrigger.events.text import open_table
 
 ROWS = [[1.5, -2e-05], [1234.25, 7.0], [0.125, 3.0]]
 SAVED = {

@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import mannwhitneyu
 from sklearn.linear_model import LogisticRegression
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.events.jets import write_latents
 from qtrigger.events.synthetic.latents import latent_source
 from qtrigger.events.synthetic.susy import SUSY_COLUMNS, razor_masses, susy_source, write_susy_csv

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from qtrigger.calibration.tuning import Choices, Events
+from qtrigger.calibration.tuning import Choices, TuningEvents
 
 
 def small_menu(seed):
@@ -13,7 +13,7 @@ def small_menu(seed):
 
     def sample(events, shifts):
         levels = random.exponential(size=(events, 1)) * 0.6 + random.exponential(size=(events, seeds)) * shifts - 1
-        return Events(np.clip(1.3 * levels, 0, cuts).astype(np.uint16), random.uniform(0.5, 1.5, events) / events)
+        return TuningEvents(np.clip(1.3 * levels, 0, cuts).astype(np.uint16), random.uniform(0.5, 1.5, events) / events)
 
     background, signal = sample(1500, 1.0), sample(400, random.uniform(1, 4, seeds))
     own = [np.array([background.weights[each > cut].sum() for cut in range(cuts)]) for each in background.levels.T]

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from qtrigger.detector import Detector, Front
 from qtrigger.events.codes import fitted_format
-from qtrigger.heads.circuits import CircuitHead, QuantumHead
-from qtrigger.heads.fitting import fit_latent_head
-from qtrigger.model_settings import Clusters, QuantumKernel
-from qtrigger.models.encoding import raw_encoding, spanning_angles
+from qtrigger.kinds.circuits import CircuitHead, QuantumHead
+from qtrigger.kinds.detector import Detector, Front
+from qtrigger.kinds.fitting import fit_latent_head
+from qtrigger.kinds.settings import Clusters, QuantumKernel
+from qtrigger.models.encodings import raw_encoding, spanning_angles
 from qtrigger.quantum.architectures import autoencoder_circuit, reuploading_circuit
 from qtrigger.quantum.circuit import Circuit, Term
 from qtrigger.toolchain.lowering.settings import AutoencoderSurrogate, CircuitSurrogate
 from qtrigger.toolchain.target import Target
-from qtrigger.trigger import Trigger
+from qtrigger.triggers.trigger import Trigger
 
 FEATURES = 6
 

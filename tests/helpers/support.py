@@ -10,10 +10,10 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from qtrigger.events.errors import InputError
-from qtrigger.events.fixed import FixedFormat
-from qtrigger.toolchain.operations import Affine, Cordic, Logarithm, Lookup, Multiply, Quantise
+from qtrigger.core.errors import InputError
+from qtrigger.core.fixed_point import FixedFormat
 from qtrigger.toolchain.program import Draft
+from qtrigger.toolchain.program.operations import Affine, Cordic, Logarithm, Lookup, Multiply, Quantise
 from qtrigger.toolchain.rtl.project import input_ports
 
 
@@ -262,13 +262,13 @@ def contents(folder):
 
 def momentum_trigger(folder, inputs=None):
     """A trigger that needs no training and has no firmware. Its integer score is the sum of the codes of every pT."""
-    from qtrigger.detector import Detector, Front
     from qtrigger.events.codes import OBJECT_FORMATS, object_format
-    from qtrigger.heads.networks import NetworkHead
-    from qtrigger.models.encoding import Encoding
-    from qtrigger.models.network import Layer, Network
+    from qtrigger.kinds.detector import Detector, Front
+    from qtrigger.kinds.networks import NetworkHead
+    from qtrigger.models.encodings import Encoding
+    from qtrigger.models.networks.dense import Layer, Network
     from qtrigger.toolchain.target import Target
-    from qtrigger.trigger import Trigger
+    from qtrigger.triggers.trigger import Trigger
 
     inputs = inputs or object_format(OBJECT_FORMATS["default"])
     count, wide = len(inputs.fields), FixedFormat(20, 0)

@@ -4,8 +4,8 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
-from qtrigger.heads.fitting import fit_latent_head
-from qtrigger.model_settings import Clusters
+from qtrigger.kinds.fitting import fit_latent_head
+from qtrigger.kinds.settings import Clusters
 from qtrigger.models.clusters import fit_centres, geometric_median
 
 MEDIAN_CASES = {

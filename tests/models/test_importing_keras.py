@@ -9,11 +9,11 @@ import h5py
 import numpy as np
 import pytest
 
-from qtrigger.events.errors import InputError
-from qtrigger.models.backend import keras
-from qtrigger.models.backend import qkeras as q
+from qtrigger.core.errors import InputError
 from qtrigger.models.importing.network import import_network
 from qtrigger.models.importing.source import read_source
+from qtrigger.models.networks.tensorflow import keras
+from qtrigger.models.networks.tensorflow import qkeras as q
 from qtrigger.toolchain.lowering.graph_precision import fit_design
 
 CLASSIC = Path(__file__).parent / "classic"

@@ -12,17 +12,17 @@ from qonnx.core.modelwrapper import ModelWrapper
 from qonnx.core.onnx_exec import execute_onnx
 from qonnx.transformation.infer_shapes import InferShapes
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.models.importing.inputs import read_scaling
 from qtrigger.models.importing.network import import_network
 from qtrigger.models.importing.source import read_source
 from qtrigger.toolchain.lowering.graph_precision import fit_design
-from qtrigger.toolchain.onnx_writer import Writer
+from qtrigger.toolchain.onnx.operators import GraphWriter
 
 DOMAIN = "qonnx.custom_op.general"
 
 
-class Net(Writer):
+class Net(GraphWriter):
     def __init__(self):
         super().__init__()
         self.random = np.random.default_rng(0)

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from qtrigger.events.errors import InputError
-from qtrigger.models.jet_autoencoder import JetEncoder, encode_events, load_encoder, save_encoder
+from qtrigger.core.errors import InputError
+from qtrigger.models.jets.encoder import JetEncoder, encode_events, load_encoder, save_encoder
 
 
 def test_chamfer_loss_agrees_with_a_loop():
-    from qtrigger.models.jet_autoencoder_training import chamfer_loss
+    from qtrigger.models.jets.training import chamfer_loss
 
     def one_way(one, other):
         return np.mean([min(sum((particle - each) ** 2) for each in other) for particle in one])
@@ -20,7 +20,7 @@ def test_chamfer_loss_agrees_with_a_loop():
 
 @pytest.mark.parametrize(("size", "parameters"), [(4, 80_548), (8, 160_796), (16, 328_204)])
 def test_the_stored_encoder_agrees_with_keras(size, parameters, tmp_path):
-    from qtrigger.models.jet_autoencoder_training import jet_autoencoder, stored_layers
+    from qtrigger.models.jets.training import jet_autoencoder, stored_layers
 
     random = np.random.default_rng(size)
     model, decoder = jet_autoencoder(size, random)

@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
 
-from qtrigger.events.fixed import FixedFormat, rounded
-from qtrigger.models.compression import held_weights, scaled_layer
+from qtrigger.core.fixed_point import FixedFormat, rounded
 from qtrigger.models.examples import Examples
-from qtrigger.models.network import Layer, Network
-from qtrigger.models.objectives import train_autoencoder, train_contrastive_embedding
+from qtrigger.models.networks.compression import held_weights, scaled_layer
+from qtrigger.models.networks.dense import Layer, Network
+from qtrigger.models.networks.objectives import train_autoencoder, train_contrastive_embedding
+from qtrigger.models.networks.settings import AutoencoderSettings, EmbeddingSettings
 from qtrigger.models.quantised import sum_fractions, to_qkeras
-from qtrigger.models.settings import AutoencoderSettings, EmbeddingSettings
 from qtrigger.toolchain.lowering.classical import lower_network, lower_sum_of_squares
 from qtrigger.toolchain.lowering.linear import affine
 from qtrigger.toolchain.program import Draft
-from qtrigger.verification import TensorReader
+from qtrigger.triggers.verification import Probe
 
 
 def random_network(random):
@@ -41,7 +41,7 @@ def test_qkeras_equals_the_emulator_at_every_layer_on_ties_and_far_out_of_range(
     outputs = lower_network(draft, "layer", inputs, network)
     lower_sum_of_squares(draft, outputs[-1])
     indices = [tensor.index for tensor in (inputs, *outputs)]
-    reader = TensorReader(draft.finish(), indices)
+    reader = Probe(draft.finish(), indices)
     given, *expected = (reader.values(reader.codes(codes), index) for index in indices)
     for found, wanted in zip(to_qkeras(network)(given.astype(np.float32)), expected, strict=True):
         assert np.array_equal(found, wanted)

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import qtrigger
-from qtrigger.budget import meet_budgets
 from qtrigger.events.codes import fitted_format
-from qtrigger.recipe import Recipe
-from qtrigger.training import Trainer
+from qtrigger.pipeline.budget import meet_budgets
+from qtrigger.pipeline.training import Trainer
+from qtrigger.recipes.recipe import Recipe
 
 VALUES = np.random.default_rng(0).normal(size=(5000, 2)) @ np.random.default_rng(1).normal(size=(2, 6))
 

@@ -15,7 +15,7 @@ import qtrigger
 from qtrigger.events.alterations import with_object
 from qtrigger.events.layout import KINDS
 from qtrigger.toolchain.hls.library import LibraryHost
-from qtrigger.verification import stored_vectors
+from qtrigger.triggers.verification import stored_vectors
 from support import contents, needs, run, run_vhdl
 
 MODELS = ["ae", "vae", "qae-local", "qae-wide"]

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import qtrigger
-from qtrigger.datasets import open_datasets
-from qtrigger.recipe import Recipe
-from qtrigger.training import Trainer
+from qtrigger.pipeline.datasets import open_datasets
+from qtrigger.pipeline.training import Trainer
+from qtrigger.recipes.recipe import Recipe
 from support import run
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

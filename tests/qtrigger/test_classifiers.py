@@ -8,9 +8,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import qtrigger
-from qtrigger.datasets import input_format, open_datasets
+from qtrigger.pipeline.datasets import input_format, open_datasets
+from qtrigger.pipeline.training import Trainer
 from qtrigger.toolchain.emulator import Emulator
-from qtrigger.training import Trainer
 from support import run
 
 RECIPE = """

@@ -9,7 +9,7 @@ import pytest
 
 import qtrigger
 from circuits import flat, random_qnode
-from qtrigger.compile_circuit import compile_circuit
+from qtrigger.kinds.qnode import compile_circuit
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.target import Target
 from support import run

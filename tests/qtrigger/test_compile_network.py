@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 import qtrigger
 from qtrigger.cli import command
-from qtrigger.compile_network import compile_network
+from qtrigger.kinds.imported_network import compile_network
 from qtrigger.toolchain.target import Target
 
 CLASSIC = Path(__file__).parents[1] / "models" / "classic"

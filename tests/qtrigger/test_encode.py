@@ -3,11 +3,11 @@ import pytest
 from click.testing import CliRunner
 
 from qtrigger.cli.encode import command
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
+from qtrigger.data.encode import encode_jets
 from qtrigger.events.files import file_source
 from qtrigger.events.jets import write_constituents
-from qtrigger.latents import encode_jets
-from qtrigger.models.jet_autoencoder import encode_events, load_encoder
+from qtrigger.models.jets.encoder import encode_events, load_encoder
 from support import contents
 
 
@@ -24,7 +24,7 @@ def latents(path):
 
 
 def test_the_background_leaves_out_what_was_trained_on_and_the_encoder_can_be_reused(tmp_path, monkeypatch):
-    from qtrigger.models import jet_autoencoder_training as training
+    from qtrigger.models.jets import training
 
     trained_on, train = [], training.train_jet_encoder
     monkeypatch.setattr(training, "train_jet_encoder", lambda *given: trained_on.append(given[0]) or train(*given))

@@ -6,11 +6,11 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import qtrigger
-from qtrigger.datasets import input_format, open_datasets
-from qtrigger.recipe import Recipe
+from qtrigger.pipeline.datasets import input_format, open_datasets
+from qtrigger.pipeline.training import Trainer
+from qtrigger.recipes.recipe import Recipe
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.vectors import make_vectors
-from qtrigger.training import Trainer
 from support import random_codes, run_cells
 
 

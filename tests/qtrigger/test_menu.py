@@ -17,7 +17,7 @@ import pytest
 import uproot
 
 import qtrigger
-from qtrigger.events.cluster import cluster as on_cluster
+from qtrigger.core.cluster import cluster as on_cluster
 from qtrigger.events.layout import KINDS
 from qtrigger.menus.expressions import Expression
 from qtrigger.menus.quantities import Scope

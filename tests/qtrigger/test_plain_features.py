@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 import qtrigger
 from qtrigger.events.codes import Field, InputFormat
-from qtrigger.studies import robustness_scan
+from qtrigger.triggers import robustness
 from support import momentum_trigger
 
 RANDOM = np.random.default_rng(0)
@@ -45,5 +45,5 @@ def test_robustness_changes_only_the_momenta_and_is_the_same_for_any_chunking(tr
     assert scale["signals"]["signal"]["auc"]["mean"][4] == pytest.approx(
         roc_auc_score(LABELS, ROWS[:, 0], sample_weight=WEIGHTS)
     )
-    monkeypatch.setattr(robustness_scan, "_CHUNK_EVENTS", 701)
+    monkeypatch.setattr(robustness, "_CHUNK_EVENTS", 701)
     assert qtrigger.study_robustness(trigger, None, labelled=[table], strengths=[3.0], realisations=4) == found

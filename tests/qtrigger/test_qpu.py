@@ -12,11 +12,11 @@ from small_triggers import features, small_trigger
 
 import qtrigger
 from qtrigger.cli.qpu import command
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.qpu.collecting import qpu_collect
 from qtrigger.qpu.figures import run_figures
 from qtrigger.qpu.results import device_scores
-from qtrigger.qpu.runs import Run
+from qtrigger.qpu.runs import DeviceRun
 from qtrigger.qpu.submitting import qpu_submit
 from qtrigger.quantum.reference import state_function
 from support import contents
@@ -40,7 +40,7 @@ def test_intervals_cover_the_exact_score_for_95_percent_of_events(kind, triggers
     trigger, events = triggers(name), features(1500)
     # An odd size of job cuts through the circuits of single events.
     qpu_submit(trigger, events, tmp_path, shots=500, readout=readout or "direct", job_circuits=1499)
-    run = Run.open(tmp_path)
+    run = DeviceRun.open(tmp_path)
     scores = device_scores(run, "none")
     exact = run.plan.ideal().reshape(scores.value.shape)
     assert 0.93 < np.mean((scores.low <= exact) & (exact <= scores.high)) < 0.97
@@ -80,7 +80,7 @@ def test_the_commands_report_what_the_scores_file_holds(calibrated, tmp_path):
 def test_the_stated_shots_place_a_sum_as_closely_as_stated(triggers, tmp_path):
     def at(shots):
         qpu_submit(triggers("kernel"), features(600), tmp_path / str(shots), shots=shots)
-        return Run.open(tmp_path / str(shots))
+        return DeviceRun.open(tmp_path / str(shots))
 
     run = at(200)
     scores, ideal = device_scores(run, "none"), run.plan.ideal()
@@ -102,7 +102,7 @@ def test_events_are_selected_by_the_firmwares_scores(calibrated, tmp_path):
         ]
     ):
         qpu_submit(calibrated, events, tmp_path / str(number), **settings)
-        chosen = Run.open(tmp_path / str(number)).events
+        chosen = DeviceRun.open(tmp_path / str(number)).events
         assert np.array_equal(chosen.event, wanted)
         assert np.array_equal(chosen.firmware[:, 0], scores[wanted])
 
@@ -112,12 +112,12 @@ def test_a_machine_is_trained_on_a_devices_gram_matrix(triggers, tmp_path):
     qpu_submit(trigger, features(30, seed=3), gram, gram=True, shots=10**6, job_circuits=100)
     sent = qpu_submit(trigger, features(20), run, machine=gram, shots=10**6)
     states = state_function(trigger.detector.head.machine.circuit)
-    training, test = (states(Run.open(folder).events.features) for folder in (gram, run))
+    training, test = (states(DeviceRun.open(folder).events.features) for folder in (gram, run))
     exact = np.abs(training @ training.conj().T) ** 2
     assert np.abs(qpu_collect(gram).gram - exact).max() < 0.003
     machine = OneClassSVM(kernel="precomputed", nu=0.1).fit(exact)
     wanted = -machine.decision_function(np.abs(test @ training.conj().T) ** 2)
-    assert np.abs(device_scores(Run.open(run), "none").value[:, 0] - wanted).max() < 0.005
+    assert np.abs(device_scores(DeviceRun.open(run), "none").value[:, 0] - wanted).max() < 0.005
     assert sent.quote.circuits == 20 * len(machine.support_) < 20 * 30
 
 
@@ -125,7 +125,7 @@ def test_extrapolation_removes_most_of_a_fake_devices_error(triggers, tmp_path):
     # Noise moves a low score most.
     lowest = features(500)[np.argsort(qtrigger.score(triggers("qae"), features(500)))[:10]]
     qpu_submit(triggers("qae"), lowest, tmp_path, backend="FakeToronto", shots=20_000)
-    run = Run.open(tmp_path)
+    run = DeviceRun.open(tmp_path)
     plain, readout, full = (
         np.abs(device_scores(run, each).value[:, 0] - run.plan.ideal()).mean() for each in ("none", "readout", "gates")
     )

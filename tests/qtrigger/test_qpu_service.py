@@ -14,11 +14,11 @@ from small_triggers import features, small_trigger
 from urllib3.exceptions import NewConnectionError
 
 from qtrigger.cli.qpu import command
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.qpu import collecting, sending, submitting
 from qtrigger.qpu.collecting import qpu_collect
 from qtrigger.qpu.results import device_scores
-from qtrigger.qpu.runs import Run
+from qtrigger.qpu.runs import DeviceRun
 from qtrigger.quantum.devices import transpiling
 from qtrigger.quantum.devices.base import Queued
 from support import contents
@@ -98,12 +98,12 @@ def test_after_a_kill_at_any_point_each_job_is_sent_once(submit, service, tmp_pa
         watching.setattr(service, "on_post", lambda take: (keep(), take(), keep())[1])
         submit(run)
         assert submit(run).jobs == {"done": 2}
-    wanted = device_scores(Run.open(run), "none").value
+    wanted = device_scores(DeviceRun.open(run), "none").value
     assert len(moments) >= 18
     for folder, service.jobs in moments.values():
         submit(folder)
         assert (submit(folder).jobs, sizes(service)) == ({"done": 2}, [1, 2])
-        assert np.array_equal(device_scores(Run.open(folder), "none").value, wanted)
+        assert np.array_equal(device_scores(DeviceRun.open(folder), "none").value, wanted)
 
 
 def raising(error):

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import qtrigger
-from qtrigger.recipe_files import recipe_text
+from qtrigger.recipes.files import recipe_text
 from support import run
 
 BASE = "encoding: {kind: surprise}\nmodels:\n  ae:\n    kind: autoencoder\n"

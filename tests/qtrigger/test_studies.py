@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import qtrigger
-from qtrigger.recipe import Recipe
+from qtrigger.recipes.recipe import Recipe
 from support import run
 
 

@@ -5,18 +5,18 @@ import pytest
 from scipy import sparse, stats
 
 from circuits import random_circuit
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.quantum.architectures import autoencoder_circuit, feature_map, overlap_circuit, with_swap_test
 from qtrigger.quantum.circuit import Angle, Circuit, Gate, Term, turn, vacuum
 from qtrigger.quantum.devices import local
-from qtrigger.quantum.devices.base import Batch
+from qtrigger.quantum.devices.base import CircuitBatch
 from qtrigger.quantum.devices.counts import Counts
 from qtrigger.quantum.devices.estimates import summed
 from qtrigger.quantum.devices.measurements import Footprint, Measurement, measured_circuits
 from qtrigger.quantum.devices.mitigation import ReadoutErrors, calibration_bits
 from qtrigger.quantum.devices.names import open_device
 from qtrigger.quantum.reference import reference_outputs
-from qtrigger.quantum.tensor_train import TensorTrain
+from qtrigger.quantum.simulators.tensor_train import TensorTrain
 
 ONE_BIT = Circuit(1, 1, 0, (), ((Term(1.0, ((0, "1"),)),),))
 
@@ -28,7 +28,9 @@ def each_alone(circuit, counts, errors=None):
 
 def sampled(name, circuit, features, shots):
     device, parts = open_device(name), measured_circuits(circuit)
-    return sum(each_alone(part, device.run(Batch(Measurement(part), features, shots, False, 1))).mean for part in parts)
+    return sum(
+        each_alone(part, device.run(CircuitBatch(Measurement(part), features, shots, False, 1))).mean for part in parts
+    )
 
 
 def one_bit_counts(ones, shots):
@@ -62,7 +64,9 @@ def test_bits_and_features_keep_their_order(name):
     flips = [Gate("RX", (qubit,), Angle(((feature, np.pi),))) for qubit, feature in ((0, 10), (1, 2), (2, 1))]
     cnots = [Gate("CNOT", pair) for pair in ((0, 4), (2, 3), (0, 3), (3, 4))]
     circuit = Circuit(5, 11, 0, (*flips, *cnots), ((vacuum([4, 0, 3, 1]),),))
-    counts = open_device(name).run(Batch(Measurement(circuit, 3), np.eye(11)[[10, 2, 1]], 200, name != "local", 1))
+    counts = open_device(name).run(
+        CircuitBatch(Measurement(circuit, 3), np.eye(11)[[10, 2, 1]], 200, name != "local", 1)
+    )
     commonest = counts.strings[counts.table.argmax(axis=1)].tolist()
     assert commonest[:3] == [[1, 0, 1, 0], [0, 1, 0, 0], [0, 0, 1, 1]]
     assert commonest[3:] == ([] if name == "local" else calibration_bits(4).tolist())

@@ -3,10 +3,10 @@ import pennylane as qml
 import pytest
 
 from circuits import random_circuit
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.quantum.architectures import reuploading_circuit
-from qtrigger.quantum.chain import pauli_chain
 from qtrigger.quantum.reference import reference_outputs, score_function, state_function
+from qtrigger.quantum.simulators.chain import pauli_chain
 from qtrigger.quantum.state_vector import StateVector
 from qtrigger.quantum.training import CircuitTraining, train_classifier
 

@@ -2,11 +2,11 @@ import numpy as np
 import pennylane as qml
 import pytest
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.quantum.architectures import autoencoder_circuit, with_swap_test
 from qtrigger.quantum.circuit import Angle, Circuit, Gate, Term, vacuum
 from qtrigger.quantum.reference import score_function
-from qtrigger.quantum.tensor_train import TensorTrain, neighbour_chain
+from qtrigger.quantum.simulators.tensor_train import TensorTrain, neighbour_chain
 from qtrigger.quantum.training import CircuitTraining, train_circuit
 
 ENTANGLERS = pytest.mark.parametrize("entangler", ["local", "nonlocal"])

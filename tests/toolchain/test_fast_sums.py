@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from qtrigger.events.fixed import FixedFormat
+from qtrigger.core.fixed_point import FixedFormat
 from qtrigger.toolchain.emulator import Emulator
-from qtrigger.toolchain.instructions import SCALE, SUM_PAIRS, compile_instructions
-from qtrigger.toolchain.operations import Affine, Multiply, Quantise
+from qtrigger.toolchain.emulator.instructions import SCALE, SUM_PAIRS, compile_instructions
 from qtrigger.toolchain.program import Draft
+from qtrigger.toolchain.program.operations import Affine, Multiply, Quantise
 from support import interpret, random_codes
 
 

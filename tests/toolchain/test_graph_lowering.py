@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from qtrigger.models.graph import FUNCTIONS
+from qtrigger.models.networks.graph import FUNCTIONS
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.lowering.graph_functions import lower_function
 from qtrigger.toolchain.lowering.graph_staircase import lower_staircase

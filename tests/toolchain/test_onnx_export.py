@@ -8,11 +8,11 @@ from qonnx.core.modelwrapper import ModelWrapper
 from qonnx.core.onnx_exec import execute_onnx
 from scipy import sparse
 
+from qtrigger.core.fixed_point import FixedFormat
 from qtrigger.events.codes import OBJECT_FORMATS, Field, InputFormat, object_format
-from qtrigger.events.fixed import FixedFormat
 from qtrigger.models.importing.onnx_files import runnable
 from qtrigger.toolchain.lowering.linear import affine, gather, narrow
-from qtrigger.toolchain.onnx_export import onnx_model
+from qtrigger.toolchain.onnx.model import onnx_model
 from qtrigger.toolchain.program import Draft
 from support import interpret, random_codes, random_program
 

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from qtrigger.events.errors import InputError
-from qtrigger.events.fixed import FixedFormat
+from qtrigger.core.errors import InputError
+from qtrigger.core.fixed_point import FixedFormat
 from qtrigger.toolchain.adders import adder_graph, signed_digits
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.lowering.linear import affine, narrow
-from qtrigger.toolchain.operations import Affine, Lookup, Multiply
 from qtrigger.toolchain.program import Draft, Program
+from qtrigger.toolchain.program.operations import Affine, Lookup, Multiply
 from support import random_codes, random_program
 
 FIRST = np.zeros(1, np.int64)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from circuits import random_circuit
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.quantum.architectures import feature_map, reuploading_circuit
 from qtrigger.quantum.frames import as_frames
 from qtrigger.quantum.reference import reference_outputs

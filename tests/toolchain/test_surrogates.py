@@ -5,7 +5,7 @@ import pytest
 
 from qtrigger.quantum.architectures import autoencoder_circuit
 from qtrigger.quantum.reference import score_function
-from qtrigger.quantum.tensor_train import TensorTrain
+from qtrigger.quantum.simulators.tensor_train import TensorTrain
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.hls.project import write_hls
 from qtrigger.toolchain.hls.simulation import CSimulator

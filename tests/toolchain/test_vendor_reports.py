@@ -1,6 +1,6 @@
 import pytest
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.toolchain.hardware import Hardware
 from qtrigger.toolchain.synthesis.reports import read_hls_report, read_vivado_reports
 

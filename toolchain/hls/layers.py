@@ -9,7 +9,7 @@ from hls4ml.model.layers import Layer, register_layer
 
 from qtrigger.firmware_templates import FOLDER, render
 from qtrigger.toolchain.adders import AdderGraph, adder_graph
-from qtrigger.toolchain.operations import Affine, Bounds, Cordic, Logarithm, Lookup, Multiply
+from qtrigger.toolchain.program.operations import Affine, Bounds, Cordic, Logarithm, Lookup, Multiply
 
 HEADER = "qtrigger_layers.h"
 
@@ -36,7 +36,7 @@ def _variables(node: Any) -> list[Any]:
     return [*(node.get_input_variable(name) for name in node.inputs), *node.get_variables()]
 
 
-class _Call(FunctionCallTemplate):
+class _CallTemplate(FunctionCallTemplate):
     def __init__(self) -> None:
         super().__init__([ProgramLayer, CompareLayer], include_header=[f"nnet_utils/{HEADER}"])
 
@@ -111,6 +111,6 @@ def register() -> None:
     backend = get_backend("Vitis")
     for layer in (ProgramLayer, CompareLayer):
         register_layer(layer.__name__, layer)
-    backend.register_template(_Call)
+    backend.register_template(_CallTemplate)
     backend.register_template(_Config)
     backend.register_source(FOLDER / "hls" / HEADER)

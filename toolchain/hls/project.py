@@ -9,11 +9,11 @@ from hls4ml.model import ModelGraph
 from hls4ml.writer.vitis_writer import VitisWriter
 from ruamel.yaml import YAML
 
-from qtrigger.events.fixed import FixedFormat
+from qtrigger.core.fixed_point import FixedFormat
 from qtrigger.firmware_templates import render
 from qtrigger.toolchain.hls.layers import register
-from qtrigger.toolchain.operations import Affine, Bounds, Quantise
 from qtrigger.toolchain.program import Program
+from qtrigger.toolchain.program.operations import Affine, Bounds, Quantise
 from qtrigger.toolchain.target import Target
 from qtrigger.toolchain.vectors import Vectors
 
@@ -25,7 +25,7 @@ _ROUNDINGS = {"down": "TRN", "up": "RND", "even": "RND_CONV"}
 def write_hls(folder: Path, name: str, program: Program, target: Target, vectors: Vectors) -> None:
     """The top function is `name(codes, thresholds, score, fire)`, all of them integers."""
     graph = model_graph(folder, name, program, target)
-    _Writer().write_hls(graph)
+    _ProjectWriter().write_hls(graph)
     values = {"inputs": program.bounds[0].size, "outputs": program.outputs, "ports": program.threshold_ports}
     (folder / f"{name}_test.cpp").write_text(render("hls/bench.cpp", name=name, vectors=len(vectors.codes), **values))
     (folder / "tb_data").mkdir(exist_ok=True)
@@ -117,7 +117,7 @@ def _type(kept: FixedFormat, *modes: str) -> str:
     return f"{'' if kept.signed else 'u'}fixed<{','.join([str(kept.width), str(kept.width - kept.fraction), *modes])}>"
 
 
-class _Writer(VitisWriter):
+class _ProjectWriter(VitisWriter):
     def print_array_to_cpp(
         self, var: Any, odir: str, namespace: str | None = None, write_txt_file: bool = True
     ) -> None:

@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from qtrigger.events.errors import InputError
-from qtrigger.quantum.chain import Chain, pauli_chain
+from qtrigger.core.errors import InputError
 from qtrigger.quantum.circuit import Circuit
 from qtrigger.quantum.observables import quadratic_form
-from qtrigger.quantum.tensor_train import TensorTrain
+from qtrigger.quantum.simulators.chain import Chain, pauli_chain
+from qtrigger.quantum.simulators.tensor_train import TensorTrain
 from qtrigger.toolchain.hardware import part_named
-from qtrigger.toolchain.lowering.settings import Form
+from qtrigger.toolchain.lowering.settings import SurrogateForm
 from qtrigger.toolchain.lowering.state_vector import frames_of, lower_outputs, lower_state
 from qtrigger.toolchain.lowering.tensor_train import lower_tensor_train
 from qtrigger.toolchain.program import Draft, Tensor
@@ -27,7 +27,7 @@ def as_chain(circuit: Circuit) -> Chain:
 
 
 def circuit_lowering(
-    circuit: Circuit, features: Tensor, samples: np.ndarray, target: Target, form: Form, cordic: bool
+    circuit: Circuit, features: Tensor, samples: np.ndarray, target: Target, form: SurrogateForm, cordic: bool
 ) -> tuple[str, Callable[[Draft, int], Tensor]]:
     """The form with the fewest multiplications, and a function of (draft, bits) that writes it.
 
@@ -76,7 +76,7 @@ def _state_vector(
     return (4 * frames.turns + 1 << circuit.qubits) + products, lower
 
 
-def require_form(circuit: Circuit, target: Target, form: Form) -> None:
+def require_form(circuit: Circuit, target: Target, form: SurrogateForm) -> None:
     """Refuses, before anything is simulated, a circuit that would have no form even with the shortest inputs."""
     draft = Draft(np.zeros(circuit.features), np.ones(circuit.features))
     circuit_lowering(circuit, draft.input, np.zeros((1, circuit.features)), target, form, cordic=False)

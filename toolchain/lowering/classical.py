@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from qtrigger.events.fixed import fraction_of, rounded, significant
-from qtrigger.models.encoding import Encoding
-from qtrigger.models.network import Network
+from qtrigger.core.fixed_point import fraction_of, rounded, significant
+from qtrigger.models.encodings import Encoding
+from qtrigger.models.networks.dense import Network
 from qtrigger.toolchain.lowering.linear import affine, gather, multiply, narrow
-from qtrigger.toolchain.operations import Logarithm, Lookup
 from qtrigger.toolchain.program import Draft, Tensor
+from qtrigger.toolchain.program.operations import Logarithm, Lookup
 
 
 def lower_encoding(draft: Draft, layer: str, source: Tensor, encoding: Encoding) -> Tensor:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from qtrigger.events.errors import InputError
-from qtrigger.events.fixed import FixedFormat, rounded
+from qtrigger.core.errors import InputError
+from qtrigger.core.fixed_point import FixedFormat, rounded
 from qtrigger.quantum.circuit import Circuit, Gate
 from qtrigger.toolchain.lowering.classical import lower_sum_of_squares
 from qtrigger.toolchain.lowering.linear import affine, constants, gather, narrow
-from qtrigger.toolchain.operations import Cordic, cordic_gain
 from qtrigger.toolchain.program import Draft, Tensor
+from qtrigger.toolchain.program.operations import Cordic, cordic_gain
 
 MAX_QUBITS = 6
 

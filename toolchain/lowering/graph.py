@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from qtrigger.events.arrays import Reals
-from qtrigger.events.fixed import FixedFormat, fraction_of, rounded
-from qtrigger.models import graph
-from qtrigger.toolchain.lowering.graph_forms import GAIN_BITS, Form, clipped, is_short, quantised, rectified
+from qtrigger.core.arrays import Reals
+from qtrigger.core.fixed_point import FixedFormat, fraction_of, rounded
+from qtrigger.models.networks import graph
+from qtrigger.toolchain.lowering.graph_forms import GAIN_BITS, PendingSum, clipped, is_short, quantised, rectified
 from qtrigger.toolchain.lowering.graph_functions import lower_function, lower_maximum
 from qtrigger.toolchain.lowering.graph_staircase import MAX_TABLE, lower_staircase
 from qtrigger.toolchain.lowering.linear import gather, multiply, narrow, selection, tabulate
@@ -25,7 +25,7 @@ _MAX_EDGES = 1 << 21
 
 
 @dataclass(frozen=True)
-class Precision:
+class GraphPrecision:
     """For what has to be rounded. Each node has a typical spread, and a reach that holds events of the inputs' range.
 
     Where 63 bits cannot give both that reach and the precision, it saturates sooner, though not within its least reach.
@@ -51,10 +51,12 @@ class Lowered:
     inexact: list[str]
 
 
-def lower_graph(draft: Draft, codes: Tensor, steps: np.ndarray, network: graph.Graph, precision: Precision) -> Lowered:
+def lower_graph(
+    draft: Draft, codes: Tensor, steps: np.ndarray, network: graph.Graph, precision: GraphPrecision
+) -> Lowered:
     """The network reads the codes times their `steps`."""
-    source = Form.of(codes).times(steps, is_short(steps, GAIN_BITS))
-    return _Lowering(draft, source, network.nodes, precision).run()
+    source = PendingSum.of(codes).times(steps, is_short(steps, GAIN_BITS))
+    return _GraphLowering(draft, source, network.nodes, precision).run()
 
 
 def _is_monotone(node: graph.Node) -> bool:
@@ -74,12 +76,14 @@ def _gains(node: graph.Arithmetic) -> np.ndarray:
     return 1 / node.constants if node.operator == "divide" else node.constants
 
 
-class _Lowering:
-    def __init__(self, draft: Draft, source: Form, nodes: tuple[graph.Node, ...], precision: Precision) -> None:
+class _GraphLowering:
+    def __init__(
+        self, draft: Draft, source: PendingSum, nodes: tuple[graph.Node, ...], precision: GraphPrecision
+    ) -> None:
         self.draft, self.source, self.nodes, self.precision = draft, source, nodes, precision
         self.rounded: dict[str, str] = {}
         self.inexact: list[str] = []
-        self._forms: dict[int, Form] = {}
+        self._forms: dict[int, PendingSum] = {}
         self._sums: dict[int, tuple[Tensor, bool]] = {}
         self._values: dict[tuple[int, int], Tensor] = {}
         self._least_bits = {f"{len(nodes) - 1} values": _LEAST_RESULT_BITS}
@@ -142,18 +146,18 @@ class _Lowering:
         kept = FixedFormat(max(whole + fraction + signed, 1), fraction, signed)
         return narrow(self.draft, self.name(index), tensor, kept)
 
-    def form(self, index: int) -> Form:
+    def form(self, index: int) -> PendingSum:
         if index not in self._forms:
             self._forms[index] = self._lowered(index, self.nodes[index], self.name(index))
         return self._forms[index]
 
-    def _folded(self, index: int, most_bits: int) -> Form:
+    def _folded(self, index: int, most_bits: int) -> PendingSum:
         """The node as a term of a sum. A scale or an offset folds into that; a sum of its own does not."""
         form = self.form(index)
         wide = any(tensor.bounds.format.width > most_bits for tensor in form.tensors)
-        return Form.of(self.values(index, most_bits)) if form.adds or wide else form
+        return PendingSum.of(self.values(index, most_bits)) if form.adds or wide else form
 
-    def _lowered(self, index: int, node: graph.Node, layer: str) -> Form:
+    def _lowered(self, index: int, node: graph.Node, layer: str) -> PendingSum:
         draft, source = self.draft, node.sources[0] if node.sources else 0
         match node:
             case graph.Input():
@@ -162,14 +166,14 @@ class _Lowering:
                 # Weights of 1 and -1 leave more room for their terms.
                 terms = int(np.bincount(node.columns, minlength=1).max())
                 most_bits = _SUM_BITS - 1 - terms.bit_length() if (np.abs(node.weights) == 1).all() else _TERM_BITS
-                joined = Form.joined(*(self._folded(each, most_bits) for each in node.sources))
+                joined = PendingSum.joined(*(self._folded(each, most_bits) for each in node.sources))
                 return joined.through(node.matrix(len(joined.bias)), is_short(node.weights))
             case graph.Arithmetic(operator="add"):
                 return self.form(source).plus(node.constants, _is_exact(node))
             case graph.Arithmetic():
                 return self.form(source).times(_gains(node), _is_exact(node))
             case graph.Clip(low=0, high=None) if not self.sums(source)[1]:
-                return Form.of(self._narrowed(index, self.sums(source)[0], _TERM_BITS, signed=False))
+                return PendingSum.of(self._narrowed(index, self.sums(source)[0], _TERM_BITS, signed=False))
             case graph.Clip():
                 ends = [node.low, node.high]
                 if not _is_exact(node):
@@ -177,7 +181,7 @@ class _Lowering:
                     ends = [end and float(rounded(end, fraction)) for end in ends]
                 return clipped(draft, layer, self.values(source), *ends)
             case graph.Leaky():
-                both = Form.of(self.values(source))
+                both = PendingSum.of(self.values(source))
                 negative = rectified(draft, layer, both.times(-1)).times(-node.slopes, _is_exact(node))
                 return rectified(draft, layer, both).plus(negative)
             case graph.Function():
@@ -187,7 +191,7 @@ class _Lowering:
                 return self._quantised(node, layer)
             case graph.Product():
                 first, second = (self.values(each, _FACTOR_BITS) for each in node.sources)
-                return Form.of(multiply(draft, layer, first, second, node.left, node.right))
+                return PendingSum.of(multiply(draft, layer, first, second, node.left, node.right))
             case graph.Maximum():
                 return lower_maximum(draft, layer, self.values(source), node.windows)
 
@@ -199,7 +203,7 @@ class _Lowering:
             index = chain[0].sources[0]
         return index, chain
 
-    def _as_floats(self, index: int) -> tuple[Form, Callable[[np.ndarray], np.ndarray]] | None:
+    def _as_floats(self, index: int) -> tuple[PendingSum, Callable[[np.ndarray], np.ndarray]] | None:
         """If the node is float32 steps after exact sums: those sums, and the steps as a function of them."""
         base, chain = self._chain(index)
         form, gains, offsets = self.form(base), np.ones(1), np.zeros(1)
@@ -222,7 +226,7 @@ class _Lowering:
 
         return form, computed
 
-    def _quantised(self, node: graph.Quantiser | graph.Steps, layer: str) -> Form:
+    def _quantised(self, node: graph.Quantiser | graph.Steps, layer: str) -> PendingSum:
         found = self._as_floats(node.sources[0])
         if (
             found
@@ -261,6 +265,6 @@ class _Lowering:
             return
         base = self._chain(index)[0]
         if self.form(base).exact:
-            self._forms[base] = Form.of(self.sums(base)[0])
+            self._forms[base] = PendingSum.of(self.sums(base)[0])
         places = range(base, index + 1)
         self._least_bits |= {f"{at} {part}": FLOAT32_BITS for at in places for part in ("weights", "values")}

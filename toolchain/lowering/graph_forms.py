@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from qtrigger.events.fixed import FixedFormat, fraction_of, rounded, significant
+from qtrigger.core.fixed_point import FixedFormat, fraction_of, rounded, significant
 from qtrigger.toolchain.lowering.linear import affine, narrow
-from qtrigger.toolchain.operations import Rounding
 from qtrigger.toolchain.program import Draft, Tensor
+from qtrigger.toolchain.program.operations import Rounding
 
 # A float32 that was trained has 24 significant bits; one with at most this many was quantised, and is meant exactly.
 # A layer's gains are often one number, which could be that short by chance.
@@ -22,7 +22,7 @@ def is_short(constants: np.ndarray, bits: int = _SHORT_BITS) -> bool:
 
 
 @dataclass(frozen=True)
-class Form:
+class PendingSum:
     """`values of the tensors, end to end @ matrix + bias`. Unless it is `exact`, its constants have to be rounded."""
 
     tensors: tuple[Tensor, ...]
@@ -31,31 +31,31 @@ class Form:
     exact: bool = True
 
     @staticmethod
-    def of(tensor: Tensor) -> "Form":
-        return Form((tensor,), sparse.eye_array(tensor.size, format="csc"), np.zeros(tensor.size))
+    def of(tensor: Tensor) -> "PendingSum":
+        return PendingSum((tensor,), sparse.eye_array(tensor.size, format="csc"), np.zeros(tensor.size))
 
     @staticmethod
-    def joined(*forms: "Form") -> "Form":
+    def joined(*forms: "PendingSum") -> "PendingSum":
         """Their elements end to end."""
-        return Form(
+        return PendingSum(
             tuple(tensor for form in forms for tensor in form.tensors),
             sparse.block_diag([form.matrix for form in forms], format="csc"),
             np.concatenate([form.bias for form in forms]),
             all(form.exact for form in forms),
         )
 
-    def through(self, matrix: sparse.sparray, exact: bool = True) -> "Form":
+    def through(self, matrix: sparse.sparray, exact: bool = True) -> "PendingSum":
         matrix = sparse.csc_array(matrix)
         product = self.matrix @ matrix
         product.eliminate_zeros()
-        return Form(self.tensors, product, matrix.T @ self.bias, self.exact and exact)
+        return PendingSum(self.tensors, product, matrix.T @ self.bias, self.exact and exact)
 
-    def times(self, gains: np.ndarray | float, exact: bool = True) -> "Form":
+    def times(self, gains: np.ndarray | float, exact: bool = True) -> "PendingSum":
         return self.through(sparse.diags_array(np.broadcast_to(gains, self.bias.shape).astype(np.float64)), exact)
 
-    def plus(self, other: "Form | np.ndarray | float", exact: bool = True) -> "Form":
-        if isinstance(other, Form):
-            return Form.joined(self, other).through(sparse.vstack([sparse.eye_array(len(self.bias))] * 2))
+    def plus(self, other: "PendingSum | np.ndarray | float", exact: bool = True) -> "PendingSum":
+        if isinstance(other, PendingSum):
+            return PendingSum.joined(self, other).through(sparse.vstack([sparse.eye_array(len(self.bias))] * 2))
         return replace(self, bias=self.bias + other, exact=self.exact and exact)
 
     @property
@@ -82,10 +82,10 @@ class Form:
         function.at(results, self._columns, terms)
         return results
 
-    def _with_terms(self, weights: np.ndarray, bias: np.ndarray) -> "Form":
+    def _with_terms(self, weights: np.ndarray, bias: np.ndarray) -> "PendingSum":
         matrix = sparse.csc_array((weights, self.matrix.indices, self.matrix.indptr), self.matrix.shape, copy=True)
         matrix.eliminate_zeros()
-        return Form(self.tensors, matrix, bias)
+        return PendingSum(self.tensors, matrix, bias)
 
     @cached_property
     def width(self) -> float:
@@ -94,7 +94,7 @@ class Form:
         fraction = max(fraction_of(self.matrix.data * self._units), fraction_of(self.bias))
         return float(np.log2(reach.max()) + fraction) if reach.any() else 0.0
 
-    def factored(self) -> "tuple[Form, np.ndarray] | None":
+    def factored(self) -> "tuple[PendingSum, np.ndarray] | None":
         """Sums with small whole weights, and a gain for each, that give this form's terms to float32's precision."""
         weights = self.matrix.data * self._units
         ratios = weights / self._by_column(np.minimum, np.abs(weights), np.inf)[self._columns]
@@ -112,7 +112,7 @@ class Form:
                 return self._with_terms(whole / self._units, np.zeros(len(self.bias))), gains
         return None
 
-    def rounded(self, bits: int, fraction: int) -> "Form":
+    def rounded(self, bits: int, fraction: int) -> "PendingSum":
         """With weights of at most `bits` significant bits, and none finer than a result of `fraction` bits needs."""
         weights = self.matrix.data * (self._reaches > 0)
         fractions = np.minimum(bits - np.frexp(weights)[1], fraction + np.frexp(self._reaches)[1])
@@ -121,15 +121,17 @@ class Form:
     def written(self, draft: Draft, layer: str) -> Tensor:
         """Exactly, as a tensor."""
         (rows, size), first = self.matrix.shape, self.tensors[0]
-        if rows == size == first.size and not self.bias.any() and not (self.matrix - Form.of(first).matrix).nnz:
+        if rows == size == first.size and not self.bias.any() and not (self.matrix - PendingSum.of(first).matrix).nnz:
             return first
         dense = len(self.tensors) == 1 and self.adds and self.matrix.nnz > rows * size / 2
         return affine(draft, layer, self.tensors, self.matrix, self.bias, dense=dense)
 
 
-def rectified(draft: Draft, layer: str, form: Form) -> Form:
+def rectified(draft: Draft, layer: str, form: PendingSum) -> PendingSum:
     tensor = form.written(draft, layer)
-    return Form.of(narrow(draft, layer, tensor, FixedFormat.holding(0, tensor.bounds.high.max(), tensor.fraction)))
+    return PendingSum.of(
+        narrow(draft, layer, tensor, FixedFormat.holding(0, tensor.bounds.high.max(), tensor.fraction))
+    )
 
 
 def limits(tensor: Tensor) -> tuple[float, float]:
@@ -137,9 +139,9 @@ def limits(tensor: Tensor) -> tuple[float, float]:
     return tensor.bounds.low.min() * 2.0**-tensor.fraction, tensor.bounds.high.max() * 2.0**-tensor.fraction
 
 
-def clipped(draft: Draft, layer: str, tensor: Tensor, low: float | None, high: float | None) -> Form:
+def clipped(draft: Draft, layer: str, tensor: Tensor, low: float | None, high: float | None) -> PendingSum:
     """Held between any two values, where a Quantise reaches only powers of two."""
-    form, (least, most) = Form.of(tensor), limits(tensor)
+    form, (least, most) = PendingSum.of(tensor), limits(tensor)
     if low is not None and least < low:
         form = rectified(draft, layer, form.plus(-low)).plus(low)
     if high is not None and most > high:
@@ -147,7 +149,9 @@ def clipped(draft: Draft, layer: str, tensor: Tensor, low: float | None, high: f
     return form
 
 
-def quantised(draft: Draft, layer: str, tensor: Tensor, fraction: int, low: int, high: int, rounding: Rounding) -> Form:
+def quantised(
+    draft: Draft, layer: str, tensor: Tensor, fraction: int, low: int, high: int, rounding: Rounding
+) -> PendingSum:
     """Rounded, and held between two codes."""
     tensor = narrow(draft, layer, tensor, FixedFormat.holding(low, high, fraction), rounding)
     return clipped(draft, layer, tensor, low * 2.0**-fraction, high * 2.0**-fraction)

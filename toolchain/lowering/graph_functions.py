@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from qtrigger.core.fixed_point import FixedFormat, rounded
 from qtrigger.events.codes import MAX_FIELD_WIDTH
-from qtrigger.events.fixed import FixedFormat, rounded
-from qtrigger.models.graph import FUNCTIONS
-from qtrigger.toolchain.lowering.graph_forms import Form, limits, quantised, rectified
+from qtrigger.models.networks.graph import FUNCTIONS
+from qtrigger.toolchain.lowering.graph_forms import PendingSum, limits, quantised, rectified
 from qtrigger.toolchain.lowering.linear import multiply, narrow, selection, shorten, tabulate
-from qtrigger.toolchain.operations import Logarithm
 from qtrigger.toolchain.program import Draft, Tensor
+from qtrigger.toolchain.program.operations import Logarithm
 
 # A longer table gives way to a short one and a multiplication, which interpolates.
 _PLAIN_ENTRIES = 1 << 10
@@ -21,7 +21,7 @@ _MAX_MANTISSA_BITS = 11
 _FAR = 64.0
 
 
-def lower_function(draft: Draft, layer: str, source: Tensor, name: str, fraction: int) -> Form:
+def lower_function(draft: Draft, layer: str, source: Tensor, name: str, fraction: int) -> PendingSum:
     """With an error of about 2^-fraction."""
     fraction = min(fraction, _MAX_FRACTION)
     if name == "log1p":
@@ -50,17 +50,17 @@ def lower_function(draft: Draft, layer: str, source: Tensor, name: str, fraction
         each = np.arange(source.size)
         return tabulate(draft, layer, address, each, lambda x: entries(x)[None], bits, np.zeros_like(each))
 
-    result = Form.of(table(curve, fraction))
+    result = PendingSum.of(table(curve, fraction))
     if coarse < fine:
         step = 2.0**-coarse
-        rest = Form.of(held).plus(Form.of(address).times(-1)).written(draft, layer)
+        rest = PendingSum.of(held).plus(PendingSum.of(address).times(-1)).written(draft, layer)
         rest = narrow(draft, layer, rest, FixedFormat(fine - coarse, fine, signed=False))
         rises = table(lambda x: (curve(x + step) - curve(x)) / step, fraction - coarse + 1)
-        result = result.plus(Form.of(shorten(draft, layer, multiply(draft, layer, rest, rises), fraction + 1)))
-    return result.plus(rectified(draft, layer, Form.of(source)).times(slope)) if slope else result
+        result = result.plus(PendingSum.of(shorten(draft, layer, multiply(draft, layer, rest, rises), fraction + 1)))
+    return result.plus(rectified(draft, layer, PendingSum.of(source)).times(slope)) if slope else result
 
 
-def _logarithm(draft: Draft, layer: str, source: Tensor, fraction: int) -> Form:
+def _logarithm(draft: Draft, layer: str, source: Tensor, fraction: int) -> PendingSum:
     """log(1 + x) from the place of x's leading one and the bits after it, so one table serves every size of x."""
     width = max(int(source.bounds.high.max()), 1).bit_length()
     dropped = max(width - MAX_FIELD_WIDTH, 0)
@@ -74,14 +74,14 @@ def _logarithm(draft: Draft, layer: str, source: Tensor, fraction: int) -> Form:
         return np.log1p(centres * 2.0**-source.fraction)[None]
 
     each = np.arange(source.size)
-    return Form.of(tabulate(draft, layer, bins, each, at_centres, fraction, np.zeros_like(each)))
+    return PendingSum.of(tabulate(draft, layer, bins, each, at_centres, fraction, np.zeros_like(each)))
 
 
-def lower_maximum(draft: Draft, layer: str, source: Tensor, windows: np.ndarray) -> Form:
+def lower_maximum(draft: Draft, layer: str, source: Tensor, windows: np.ndarray) -> PendingSum:
     """A tournament in each window, by max(a, b) = a + max(b - a, 0)."""
     kept = source.bounds.format
     while (length := windows.shape[1]) > 1:
-        half, form = (length + 1) // 2, Form.of(source)
+        half, form = (length + 1) // 2, PendingSum.of(source)
         first, second = (
             form.through(selection(source.size, w.ravel())) for w in (windows[:, :half], windows[:, -half:])
         )
@@ -89,4 +89,4 @@ def lower_maximum(draft: Draft, layer: str, source: Tensor, windows: np.ndarray)
         # Interval analysis cannot see that the result is one of the two.
         source = narrow(draft, layer, larger.written(draft, layer), kept)
         windows = np.arange(source.size).reshape(-1, half)
-    return Form.of(source).through(selection(source.size, windows.ravel()))
+    return PendingSum.of(source).through(selection(source.size, windows.ravel()))

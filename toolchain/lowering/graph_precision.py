@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from qtrigger.core.errors import InputError
+from qtrigger.core.progress import progress
 from qtrigger.events.codes import InputFormat
-from qtrigger.events.errors import InputError
-from qtrigger.events.samples import progress
-from qtrigger.models.graph import Graph
 from qtrigger.models.importing.inputs import HEADROOM, extents, spanning_values
 from qtrigger.models.importing.network import SCORE_LAYER, ImportedNetwork
+from qtrigger.models.networks.graph import Graph
 from qtrigger.toolchain.emulator import Emulator
-from qtrigger.toolchain.lowering.graph import FLOAT32_BITS, Precision, lower_graph
+from qtrigger.toolchain.lowering.graph import FLOAT32_BITS, GraphPrecision, lower_graph
 from qtrigger.toolchain.program import Draft, Program
 
 MIN_EVENTS = 100
@@ -55,9 +55,9 @@ class Fidelity:
 
 
 @dataclass(frozen=True)
-class Design:
+class NetworkDesign:
     inputs: InputFormat
-    precision: Precision
+    precision: GraphPrecision
     program: Program
     rounded: dict[str, str]
     inexact: list[str]
@@ -76,7 +76,7 @@ def _spread(scores: np.ndarray) -> float:
     return float(min((spread for spread in spreads if spread > 0), default=abs(scores[0]) or 1))
 
 
-def _ranges(network: Graph, values: np.ndarray, inputs: InputFormat) -> Precision:
+def _ranges(network: Graph, values: np.ndarray, inputs: InputFormat) -> GraphPrecision:
     typical = [[np.mean(each.var(axis=1)) for each in results] for results in network.batches(values[:4096])]
     seen, anywhere = (
         np.max([[np.abs(each).max() for each in results] for results in network.batches(events)], axis=0)
@@ -87,12 +87,15 @@ def _ranges(network: Graph, values: np.ndarray, inputs: InputFormat) -> Precisio
         raise InputError(f"layer {network.nodes[np.argmin(np.isfinite(reaches))].layer!r} overflows float32")
     spreads, reaches = np.sqrt(np.median(typical, axis=0)), np.where(reaches > 0, reaches, 1)
     least = np.where(seen > 0, np.minimum(reaches, HEADROOM**2 * seen), reaches)
-    return Precision(np.where(spreads > reaches * 2.0**-50, spreads, reaches), reaches, least, _LEAST_BITS)
+    return GraphPrecision(np.where(spreads > reaches * 2.0**-50, spreads, reaches), reaches, least, _LEAST_BITS)
 
 
 def _fewest_bits(
-    design: Callable[[int, dict[str, int]], Design], error: Callable[[Design], float], goal: float, tries: int
-) -> Design:
+    design: Callable[[int, dict[str, int]], NetworkDesign],
+    error: Callable[[NetworkDesign], float],
+    goal: float,
+    tries: int,
+) -> NetworkDesign:
     """The same bits everywhere, as few as meet the goal; then each place in turn gives up more while it can."""
     tried: list[tuple[float, int]] = []
     with progress("choosing widths", tries, " tries") as bar:
@@ -122,7 +125,7 @@ def _fewest_bits(
 
 def fit_design(
     network: ImportedNetwork, values: np.ndarray | None, error: float | None = None, compared: int = 0
-) -> tuple[Design, Fidelity]:
+) -> tuple[NetworkDesign, Fidelity]:
     """`values` are typical events. A network that quantises its inputs can do without, and takes synthetic ones."""
     own, synthetic = network.own_inputs, values is None
     if values is None:
@@ -138,12 +141,12 @@ def fit_design(
     input_rounded = own is None and not seen.grids.all()
     ranges = _ranges(network.graph, values, own or seen.format(_LEAST_BITS))
 
-    def design(default_bits: int, bits: dict[str, int]) -> Design:
+    def design(default_bits: int, bits: dict[str, int]) -> NetworkDesign:
         inputs = own or seen.format(bits.get(_INPUT, default_bits))
         draft, precision = Draft(inputs.low, inputs.high), replace(ranges, default_bits=default_bits, bits=bits)
         lowered = lower_graph(draft, draft.input, inputs.steps, network.graph, precision)
         rounded = lowered.rounded | ({_INPUT: _INPUT} if input_rounded else {})
-        return Design(inputs, precision, draft.finish(compared=compared), rounded, lowered.inexact)
+        return NetworkDesign(inputs, precision, draft.finish(compared=compared), rounded, lowered.inexact)
 
     best = design(_LEAST_BITS, {})
     expected = network.reference(values)
@@ -155,7 +158,7 @@ def fit_design(
     distances = np.abs(expected - np.median(expected, axis=0)) / (_BULK_SPREADS * spread)
     leeway = np.maximum(distances, 1) if error is None else np.ones_like(expected)
 
-    def error_of(each: Design, events: slice) -> float:
+    def error_of(each: NetworkDesign, events: slice) -> float:
         return _rms((each.results(values[events]) - expected[events]) / leeway[events])
 
     if best.rounded:
@@ -182,7 +185,9 @@ def fit_design(
     return best, fidelity
 
 
-def _compare_bits(network: ImportedNetwork, design: Design, values: np.ndarray, inexact: list[str]) -> tuple[int, int]:
+def _compare_bits(
+    network: ImportedNetwork, design: NetworkDesign, values: np.ndarray, inexact: list[str]
+) -> tuple[int, int]:
     """How many events were compared, and how many of them differ."""
     inputs = design.inputs
     values = np.vstack([values, spanning_values(inputs, _SPANNING_EVENTS, seed=2)])

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qtrigger.events.fixed import FixedFormat, fraction_of
-from qtrigger.toolchain.lowering.graph_forms import Form, quantised
+from qtrigger.core.fixed_point import FixedFormat, fraction_of
+from qtrigger.toolchain.lowering.graph_forms import PendingSum, quantised
 from qtrigger.toolchain.lowering.linear import narrow, selection, tabulate
 from qtrigger.toolchain.program import Draft, Tensor
 
@@ -73,14 +73,14 @@ class _Stairs:
 
 def lower_staircase(
     draft: Draft, layer: str, sums: Tensor, level: Callable[[np.ndarray], np.ndarray], levels: np.ndarray
-) -> Form:
+) -> PendingSum:
     """`levels[level(codes)]`, where `level` takes a row of codes for each element and is monotone along each."""
     ends = np.column_stack([sums.bounds.low, sums.bounds.high]).astype(np.int64)
     reached = level(ends).astype(np.int64)
     first, count = reached.min(), np.ptp(reached)
     levels = levels[first : first + count + 1]
     if not count:
-        return Form.of(sums).times(0).plus(levels[0])
+        return PendingSum.of(sums).times(0).plus(levels[0])
     signs = np.where(reached[:, 1] >= reached[:, 0], 1, -1)
     low, high = np.sort(ends * signs[:, None]).T
     below, edges = np.repeat(low[:, None] - 1, count, axis=1), np.repeat(high[:, None] + 1, count, axis=1)
@@ -88,21 +88,25 @@ def lower_staircase(
         middle = (below + edges) // 2
         there = level(middle * signs[:, None]) - first > np.arange(count)
         below, edges = np.where(open_spans & ~there, middle, below), np.where(open_spans & there, middle, edges)
-    step = _step(draft, layer, Form.of(sums).times(signs * 2.0**sums.fraction), _Stairs(edges, low, high))
+    step = _step(draft, layer, PendingSum.of(sums).times(signs * 2.0**sums.fraction), _Stairs(edges, low, high))
     if len(np.unique(np.diff(levels))) == 1:
         return step.times(levels[1] - levels[0]).plus(levels[0])
     return _read(draft, layer, step, lambda places: levels[None, places], fraction_of(levels))
 
 
-def _read(draft: Draft, layer: str, places: Form, entries: Callable[[np.ndarray], np.ndarray], fraction: int) -> Form:
+def _read(
+    draft: Draft, layer: str, places: PendingSum, entries: Callable[[np.ndarray], np.ndarray], fraction: int
+) -> PendingSum:
     """`entries(places)` gives one row for all elements, or one for each."""
     address = places.written(draft, layer)
     each = np.arange(address.size)
     which = each % len(entries(np.zeros(1, np.int64)))
-    return Form.of(tabulate(draft, layer, address, each, lambda at: entries(at.astype(np.int64)), fraction, which))
+    return PendingSum.of(
+        tabulate(draft, layer, address, each, lambda at: entries(at.astype(np.int64)), fraction, which)
+    )
 
 
-def _step(draft: Draft, layer: str, codes: Form, stairs: _Stairs) -> Form:
+def _step(draft: Draft, layer: str, codes: PendingSum, stairs: _Stairs) -> PendingSum:
     """How many edges each code has reached."""
     edges, count = stairs.edges, len(stairs.steps)
     slopes, offsets = stairs.line()
@@ -125,5 +129,5 @@ def _step(draft: Draft, layer: str, codes: Form, stairs: _Stairs) -> Form:
         edge = _read(draft, layer, ahead, lambda places: padded[:, np.minimum(places, count)], 0)
         margin = codes.through(picks).plus(edge.times(-1)).plus(1.0).written(draft, layer)
         passed = narrow(draft, layer, margin, FixedFormat(1, 0, signed=False))
-        estimate = estimate.plus(Form.of(passed).through(picks.T).times(float(jump)))
+        estimate = estimate.plus(PendingSum.of(passed).through(picks.T).times(float(jump)))
     return quantised(draft, layer, estimate.written(draft, layer), 0, 0, count, "down")

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from qtrigger.events.fixed import FixedFormat, rounded
+from qtrigger.core.fixed_point import FixedFormat, rounded
 from qtrigger.toolchain.lowering.linear import affine, gather, multiply, narrow, selection, shorten, tabulate
-from qtrigger.toolchain.operations import Affine, Quantise
 from qtrigger.toolchain.program import Draft, Tensor
+from qtrigger.toolchain.program.operations import Affine, Quantise
 
 
 def lower_factor(draft: Draft, state: Tensor, factor: np.ndarray, offset: float, bits: int) -> Tensor:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import sparse
 
-from qtrigger.events.errors import InputError
-from qtrigger.events.fixed import FixedFormat, fraction_of, rounded
-from qtrigger.toolchain.operations import MAX_WIDTH, Affine, Lookup, Multiply, Quantise, Rounding
+from qtrigger.core.errors import InputError
+from qtrigger.core.fixed_point import FixedFormat, fraction_of, rounded
 from qtrigger.toolchain.program import Draft, Tensor
+from qtrigger.toolchain.program.operations import MAX_WIDTH, Affine, Lookup, Multiply, Quantise, Rounding
 
 
 def affine(

@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from qtrigger.events.settings import Positive, Settings
+from qtrigger.core.settings import Positive, Settings
 
-Form = Literal["auto", "tensor-train", "state-vector"]
+SurrogateForm = Literal["auto", "tensor-train", "state-vector"]
 Sines = Literal["table", "cordic"]
 
 
@@ -24,4 +24,4 @@ class Surrogate(Settings):
 
 
 class CircuitSurrogate(Surrogate):
-    form: Form = "auto"
+    form: SurrogateForm = "auto"

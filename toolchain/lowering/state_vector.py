@@ -6,14 +6,14 @@ A state holds all its real parts, and then all its imaginary parts. Angles are h
 import numpy as np
 from scipy import sparse
 
-from qtrigger.events.fixed import FixedFormat, rounded, significant
+from qtrigger.core.fixed_point import FixedFormat, rounded, significant
 from qtrigger.quantum.circuit import Angle, Circuit
 from qtrigger.quantum.frames import Frames, Phase, as_frames
 from qtrigger.quantum.observables import quadratic_form
 from qtrigger.toolchain.lowering.linear import affine, constants, gather, multiply, selection, shorten, tabulate
 from qtrigger.toolchain.lowering.trigonometry import TABLE_BITS, cosines_and_sines
-from qtrigger.toolchain.operations import Cordic, Quantise, cordic_gain
 from qtrigger.toolchain.program import Draft, Tensor
+from qtrigger.toolchain.program.operations import Cordic, Quantise, cordic_gain
 
 _GUARD_BITS = 2
 

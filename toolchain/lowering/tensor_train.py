@@ -14,8 +14,8 @@ from functools import reduce
 
 import numpy as np
 
-from qtrigger.events.fixed import FixedFormat, rounded
-from qtrigger.quantum.chain import Chain, left_environments, right_environments
+from qtrigger.core.fixed_point import FixedFormat, rounded
+from qtrigger.quantum.simulators.chain import Chain, left_environments, right_environments
 from qtrigger.toolchain.lowering.linear import affine, constants, multiply, narrow, shorten
 from qtrigger.toolchain.lowering.trigonometry import Wave, bloch_waves, lower_waves
 from qtrigger.toolchain.program import Draft, Tensor
@@ -32,11 +32,11 @@ class _Signal:
     values: np.ndarray
     level: int = 0
     waves: tuple[Wave, ...] = ()
-    operands: tuple["_Sum", ...] = ()
+    operands: tuple["_SignalSum", ...] = ()
 
 
 @dataclass(eq=False)
-class _Sum:
+class _SignalSum:
     """A sum of signals. `influence` is how much an error in it changes each sample's score, as a share of that."""
 
     terms: dict[_Signal, float]
@@ -68,7 +68,7 @@ def _largest(environments: Iterable[list[np.ndarray]]) -> list[np.ndarray]:
     return reduce(lambda first, second: list(map(np.maximum, first, second)), sizes)
 
 
-class _Plan:
+class _ProductTree:
     """Which signals there are, and how exact each must be."""
 
     def __init__(self, chain: Chain, groups: list[np.ndarray], tolerance: float, anomaly: bool) -> None:
@@ -102,7 +102,7 @@ class _Plan:
         """The fraction bits to round to, for a value with this influence."""
         return int(np.clip(math.ceil(math.log2(self.size(influence) / math.sqrt(12) + 1e-9)), 1, _MAX_FRACTION))
 
-    def _trimmed(self, terms: dict[_Signal, float], influence: np.ndarray) -> _Sum:
+    def _trimmed(self, terms: dict[_Signal, float], influence: np.ndarray) -> _SignalSum:
         """Each weight as the shortest binary number that will do, which may be 0."""
         kept = {}
         for signal, weight in terms.items():
@@ -110,7 +110,7 @@ class _Plan:
             if abs(weight) * size > 1:
                 candidates = rounded(np.full(_MAX_FRACTION + 1, weight), np.arange(_MAX_FRACTION + 1))
                 kept[signal] = next((near for near in candidates if abs(near - weight) * size <= 1), candidates[-1])
-        return _Sum(kept, np.abs(influence))
+        return _SignalSum(kept, np.abs(influence))
 
     def _leaf(self, qubit: int) -> _Segment:
         core, origin = self._cores[qubit], self._origins[qubit]
@@ -128,10 +128,10 @@ class _Plan:
         left, right = self._segment(start, middle), self._segment(middle, stop)
         level = max(left.level, right.level) + 1
         changes: dict[tuple[int, int], dict[_Signal, float]] = defaultdict(lambda: defaultdict(float))
-        operands: dict[frozenset[tuple[_Signal, float]], _Sum] = {}
-        products: dict[tuple[_Sum, _Sum], _Signal] = {}
+        operands: dict[frozenset[tuple[_Signal, float]], _SignalSum] = {}
+        products: dict[tuple[_SignalSum, _SignalSum], _Signal] = {}
 
-        def shared(terms: dict[_Signal, float], influence: np.ndarray) -> tuple[_Sum, float]:
+        def shared(terms: dict[_Signal, float], influence: np.ndarray) -> tuple[_SignalSum, float]:
             """The operand and its sign: entries that are equal but for their sign share one."""
             operand = self._trimmed(terms, influence)
             sign = math.copysign(1, next(iter(operand.terms.values()), 1))
@@ -147,7 +147,10 @@ class _Plan:
             influence = self._lefts[start][row] * self._rights[stop][column] * self._scale
             if not influence.any():
                 continue
-            first, second = _Sum(left.changes[row, inner], influence), _Sum(right.changes[inner, column], influence)
+            first, second = (
+                _SignalSum(left.changes[row, inner], influence),
+                _SignalSum(right.changes[inner, column], influence),
+            )
             for factor, part in ((right.constant[inner, column], first), (left.constant[row, inner], second)):
                 for signal, weight in part.terms.items() if abs(factor) > 1e-12 else ():
                     changes[row, column][signal] += factor * weight
@@ -179,7 +182,7 @@ def lower_tensor_train(
     angles are added, so that terms which only rare events feel are kept too. For an `anomaly` score, which
     lies from 0 to 1, the tolerance is a share of each event's height above the background's lowest.
     """
-    plan = _Plan(chain, [*samples, *_spread_samples(angles)], tolerance, anomaly)
+    plan = _ProductTree(chain, [*samples, *_spread_samples(angles)], tolerance, anomaly)
     influences = _influences(plan.outputs)
     places: dict[_Signal, int] = {}
     tensors: list[Tensor] = []
@@ -188,7 +191,7 @@ def lower_tensor_train(
         places.update({signal: len(places) + index for index, signal in enumerate(signals)})
         tensors.append(tensor)
 
-    def add_up(layer: str, sums: list[_Sum], bias: np.ndarray | float = 0.0) -> Tensor:
+    def add_up(layer: str, sums: list[_SignalSum], bias: np.ndarray | float = 0.0) -> Tensor:
         weights = np.zeros((len(places), len(sums)))
         for column, each in enumerate(sums):
             weights[[places[signal] for signal in each.terms], column] = list(each.terms.values())
@@ -231,7 +234,7 @@ def _is_even(signal: _Signal) -> bool:
     return all(abs(wave.sine) < 1e-12 for wave in signal.waves)
 
 
-def _influences(outputs: list[_Sum]) -> dict[_Signal, np.ndarray]:
+def _influences(outputs: list[_SignalSum]) -> dict[_Signal, np.ndarray]:
     """The signals that the outputs need, with the greatest influence that each has through any one sum."""
     found: dict[_Signal, np.ndarray] = {}
     sums, seen = list(outputs), set(outputs)

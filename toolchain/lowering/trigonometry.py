@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qtrigger.events.fixed import fraction_of, rounded
-from qtrigger.quantum.chain import ProductState, generator
+from qtrigger.core.fixed_point import fraction_of, rounded
+from qtrigger.quantum.simulators.chain import ProductState, generator
 from qtrigger.toolchain.lowering.linear import affine, constants, selection, shorten, tabulate
-from qtrigger.toolchain.operations import Cordic, cordic_gain
 from qtrigger.toolchain.program import Draft, Tensor
+from qtrigger.toolchain.program.operations import Cordic, cordic_gain
 
 LAYER = "sines"
 # A table with a longer address than this is larger than a CORDIC.

@@ -13,7 +13,7 @@ import numpy as np
 from alkaid.trace.passes.surrogate import cost_lat_add, cost_lat_lut, cost_lat_mul
 from alkaid.types import QInterval
 
-from qtrigger.events.fixed import FixedFormat
+from qtrigger.core.fixed_point import FixedFormat
 
 # Clock to output and set-up, which every stage pays.
 REGISTER_NS = 0.25

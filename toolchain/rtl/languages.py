@@ -49,7 +49,7 @@ VHDL = Language(
 
 
 @dataclass(frozen=True)
-class Writer:
+class ExpressionWriter:
     language: Language
     names: dict[Cell, str]
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from qtrigger.events.errors import InputError
-from qtrigger.toolchain.operations import Affine, Bounds, Operation
+from qtrigger.core.errors import InputError
 from qtrigger.toolchain.program import Program
+from qtrigger.toolchain.program.operations import Affine, Bounds, Operation
 from qtrigger.toolchain.rtl.cells import SELECT_NS, Cell, Opcode, finish_time, needed_for, next_edge
 from qtrigger.toolchain.rtl.netlist import Netlist, Sum
 from qtrigger.toolchain.rtl.tracing import trace_operation

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from qtrigger.events.fixed import FixedFormat, code_range
+from qtrigger.core.fixed_point import FixedFormat, code_range
 from qtrigger.toolchain.rtl.cells import Cell, Opcode, finish_time
 
 # A DSP multiplies 18 signed bits.

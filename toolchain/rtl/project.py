@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from qtrigger.events.fixed import FixedFormat
+from qtrigger.core.fixed_point import FixedFormat
 from qtrigger.firmware_templates import render
 from qtrigger.toolchain.program import Program
 from qtrigger.toolchain.rtl.cells import Opcode
-from qtrigger.toolchain.rtl.languages import VERILOG, VHDL, Language, Writer
+from qtrigger.toolchain.rtl.languages import VERILOG, VHDL, ExpressionWriter, Language
 from qtrigger.toolchain.rtl.pipeline import Pipeline
 from qtrigger.toolchain.target import Target
 
@@ -71,7 +71,7 @@ def write_rtl(
 def _body(language: Language, program: Program, staged: Pipeline, ports: list[Port]) -> dict[str, Any]:
     """What the top module's template lists. Wire number n is cell n of the pipeline."""
     names = {cell: f"v{at}" for at, cell in enumerate(staged.cells)}
-    writer, by_column = Writer(language, names), {port.column: port.name for port in ports}
+    writer, by_column = ExpressionWriter(language, names), {port.column: port.name for port in ports}
     tables: dict[tuple[int, int, int, tuple[int, ...]], str] = {}
     readers: Counter[str] = Counter()
     parts: dict[str, list[Any]] = {"ports": [], "wires": [], "registers": [], "flags": []}

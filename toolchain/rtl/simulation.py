@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from qtrigger.events.parallel import core_count
+from qtrigger.core.parallel import core_count
 from qtrigger.toolchain.tools import Simulator, require_compiler, require_tool, run_tool
 
 

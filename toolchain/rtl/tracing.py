@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from qtrigger.events.fixed import code_range, logarithmic_bin
+from qtrigger.core.fixed_point import code_range, logarithmic_bin
 from qtrigger.toolchain.adders import Terms, adder_graph
-from qtrigger.toolchain.operations import Affine, Bounds, Cordic, Logarithm, Lookup, Multiply, Quantise
+from qtrigger.toolchain.program.operations import Affine, Bounds, Cordic, Logarithm, Lookup, Multiply, Quantise
 from qtrigger.toolchain.rtl.cells import LUT_INPUTS, Cell
 from qtrigger.toolchain.rtl.netlist import Netlist, Sum
 

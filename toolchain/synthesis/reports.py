@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.toolchain.hardware import Hardware, Resources
 
 

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from qtrigger.events.errors import InputError
+from qtrigger.core.errors import InputError
 from qtrigger.firmware_templates import FOLDER
 from qtrigger.toolchain.hardware import Hardware
 from qtrigger.toolchain.synthesis.reports import read_hls_report, read_vivado_reports

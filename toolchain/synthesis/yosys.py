@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from qtrigger.events.parallel import ordered_map
+from qtrigger.core.parallel import ordered_map
 from qtrigger.toolchain.hardware import Hardware, Resources
 from qtrigger.toolchain.tools import run_tool, tool_error
 

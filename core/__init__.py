@@ -1,0 +1,1 @@
+"""What every other package needs: errors, fixed point, settings, parallel work and safe output."""

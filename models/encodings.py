@@ -1,0 +1,178 @@
+"""The first step of a trigger: each input is scaled, or looked up in a table. All constants come from background."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numba
+import numpy as np
+
+from qtrigger.core.arrays import Integers, Reals
+from qtrigger.core.fixed_point import FixedFormat, fraction_of, logarithmic_bin, rounded, significant
+from qtrigger.events.codes import MAX_FIELD_WIDTH, InputFormat
+from qtrigger.events.layout import KINDS, SLOT_COUNT, SLOT_KINDS
+from qtrigger.models.networks.settings import StandardEncoding, SurpriseEncoding
+
+SURPRISE_FORMAT = FixedFormat(11, 3)
+ROOT_SURPRISE_FORMAT = FixedFormat(10, 5)
+
+# A bin more than this many nats below the fullest is the tail's business.
+_DEEPEST_SHAPE = 4.0
+# With fewer events to judge by, one more object costs what the one before it did.
+_LEAST_EVENTS = 100
+# However loose the cut, a tail starts no sooner than at this share of the background, and at this pT in GeV.
+_COMMONEST_TAIL, _LEAST_TAIL_PT = 1e-4, 32.0
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """`gains * x + offsets`, held to the format. Inputs named in `tabled` go through their logarithm and a table."""
+
+    gains: Reals
+    offsets: Reals
+    format: FixedFormat
+    tabled: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
+    tables: Reals = field(default_factory=lambda: np.zeros(0))
+    mantissa_bits: int = 0
+
+    def __call__(self, inputs: np.ndarray) -> np.ndarray:
+        """In floating point, without rounding."""
+        if inputs.shape[1:] != self.gains.shape:
+            raise ValueError(f"expected inputs of shape (events, {len(self.gains)}), not {inputs.shape}")
+        return _encode(inputs, self.gains, self.offsets, *self._by_code, *self.format.limits).T
+
+    @cached_property
+    def _by_code(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each input's table or -1, the bin of each code that the tables cover, and the tables."""
+        which = np.full(len(self.gains), -1)
+        which[self.tabled] = np.arange(len(self.tabled))
+        tables = np.atleast_2d(self.tables)
+        bins = logarithmic_bin(np.arange(1 << MAX_FIELD_WIDTH if tables.size else 0), self.mantissa_bits)
+        return which, bins[bins < tables.shape[1]].astype(np.uint8), tables
+
+
+@numba.njit(cache=True, nogil=True)
+def _encode(
+    inputs: np.ndarray,
+    gains: np.ndarray,
+    offsets: np.ndarray,
+    which: np.ndarray,
+    bins: np.ndarray,
+    tables: np.ndarray,
+    low: float,
+    high: float,
+) -> np.ndarray:
+    """With a row for each input, as the next step wants it."""
+    encoded = np.empty((inputs.shape[1], len(inputs)))
+    for column in range(inputs.shape[1]):
+        row, gain, offset = encoded[column], gains[column], offsets[column]
+        if which[column] < 0:
+            for event in range(len(inputs)):
+                row[event] = min(max(inputs[event, column] * gain + offset, low), high)
+        else:
+            table = tables[which[column]]
+            for event in range(len(inputs)):
+                row[event] = table[bins[min(np.uint64(inputs[event, column] + 0.5), np.uint64(len(bins) - 1))]]
+    return encoded
+
+
+def standard_encoding(codes: np.ndarray, settings: StandardEncoding) -> Encoding:
+    """Zero mean and unit deviation. An input that barely varies is scaled as if it varied by one code."""
+    means, deviations = np.array([(column.mean(), column.std()) for column in codes.T]).T
+    gains = significant(1 / np.maximum(deviations, 1.0), 6)
+    return Encoding(gains, -means * gains, FixedFormat.reaching(settings.reach, settings.bits))
+
+
+def raw_encoding(inputs: InputFormat) -> Encoding:
+    """The values that the codes stand for, with each step to 16 significant bits."""
+    gains = significant(inputs.steps, 16)
+    fraction = min(fraction_of(gains), 6 - int(np.log2(gains.min())))
+    ends = np.ldexp(np.array([inputs.low, inputs.high]) * gains + inputs.offsets, fraction)
+    return Encoding(
+        gains, inputs.offsets, FixedFormat.holding(int(np.floor(ends.min())), int(np.ceil(ends.max())), fraction)
+    )
+
+
+def quantile_angles(values: np.ndarray, source: FixedFormat, bits: int = 9) -> Encoding:
+    """The range between the 0.1% and 99.9% quantiles as 0 to about pi radians. Values past it reach on to 4."""
+    low, high = np.quantile(values, [0.001, 0.999], axis=0)
+    gains = significant(np.pi / np.maximum(high - low, 2.0**-source.fraction), 3)
+    return Encoding(gains, -low * gains, FixedFormat(bits, bits - 2, signed=False))
+
+
+def centred_angles(source: FixedFormat, size: int) -> Encoding:
+    """The whole range of the source as -1/2 to 1/2, in units of pi, so that no angle comes round again."""
+    shift = source.integer_bits + 1
+    return Encoding(np.full(size, 2.0**-shift), np.zeros(size), FixedFormat(source.width, source.fraction + shift))
+
+
+def spanning_angles(values: np.ndarray, source: FixedFormat, bits: int = 10) -> Encoding:
+    """The range seen in training as 0 to 1, in units of pi."""
+    gains = significant(1 / np.maximum(np.ptp(values, axis=0), 2.0**-source.fraction), bits)
+    return Encoding(gains, -values.min(axis=0) * gains, FixedFormat(bits, bits, signed=False))
+
+
+def surprise_encoding(
+    codes: np.ndarray, inputs: InputFormat, settings: SurpriseEncoding, efficiency: float, root: bool
+) -> Encoding:
+    """Each pT becomes how surprising its object is in background, in nats, so that an event's surprises add up.
+
+    With `root`, it becomes the square root of that, so that they add up in a sum of squares. Eta and phi are scaled
+    small. The `efficiency` of the cut sets where the tails start. docs/detectors.md gives the reasons.
+    """
+    pt, mantissa_bits = codes[:, 0::3], settings.bins_per_octave.bit_length() - 1
+    every_code = np.arange(inputs.high[0::3].max() + 1)
+    bins = logarithmic_bin(every_code, mantissa_bits)
+    centres = np.bincount(bins, every_code) / np.bincount(bins)
+
+    tables = np.empty((SLOT_COUNT, len(centres)))
+    presence = _presence_costs(pt > 0)
+    rarity = min(_COMMONEST_TAIL, settings.tail_share * efficiency)
+    tail_starts = {kind: _far_quantile(pt[:, slots.start], rarity) for kind, slots in KINDS.items()}
+    for slot, kind in enumerate(SLOT_KINDS):
+        counts = np.bincount(bins[pt[:, slot]], minlength=len(centres)) + 0.5
+        shape = np.minimum(np.log(counts[1:].max() / counts), _DEEPEST_SHAPE)
+        step = inputs.steps[3 * slot]
+        tail = np.maximum((centres / max(tail_starts[kind], _LEAST_TAIL_PT / step)) ** 2 - 1, 0)
+        tables[slot] = presence[slot] + settings.shape_weight * shape + settings.tail_weight * tail
+        if (certain := settings.certain_pt / step) <= inputs.high[3 * slot]:
+            tables[slot, bins[max(int(certain), 1)] :] = np.inf
+        # An absent object is no surprise, but a MET of 0 is as rare as the softest.
+        tables[slot, 0] = tables[slot, 1] if kind == "met" else 0
+    tables = np.minimum(tables, SURPRISE_FORMAT.limits[1])
+
+    gains = np.zeros(len(inputs.fields))
+    for column in (column for column in range(len(gains)) if column % 3):
+        first = 3 * KINDS[SLOT_KINDS[column // 3]].start
+        seen = codes[codes[:, first] > 0, first + column % 3].astype(np.float64)
+        spread = np.sqrt(np.mean(seen**2)) if len(seen) >= _LEAST_EVENTS else inputs.high[column] / 2
+        gains[column] = settings.direction_weight / max(spread, 1.0)
+    kept = ROOT_SURPRISE_FORMAT if root else SURPRISE_FORMAT
+    tables = rounded(np.sqrt(tables) if root else tables, kept.fraction)
+    return Encoding(
+        significant(gains, 1), np.zeros(len(gains)), kept, np.arange(0, len(gains), 3), tables, mantissa_bits
+    )
+
+
+def _far_quantile(codes: np.ndarray, rarity: float) -> float:
+    """The code that this share of events exceed. Past the tenth hardest, it follows a power law fitted to the top."""
+    hardest = np.sort(codes[codes > 0])[-101:].astype(np.float64)
+    if rarity * len(codes) >= 10 or len(hardest) < 11:
+        return float(np.quantile(codes, 1 - rarity))
+    return float(hardest[-10] * (10 / len(codes) / rarity) ** np.mean(np.log(hardest[1:] / hardest[0])))
+
+
+def _presence_costs(present: np.ndarray) -> np.ndarray:
+    """For each slot: the log of how much rarer an event becomes on gaining that object, all other counts kept."""
+    kinds = [slots for kind, slots in KINDS.items() if kind != "met"]
+    counts = [present[:, slots].sum(axis=1) for slots in kinds]
+    shape = [len(slots) + 1 for slots in kinds]
+    joint = np.bincount(np.ravel_multi_index(counts, shape), minlength=np.prod(shape)).reshape(shape)
+    costs = np.zeros(SLOT_COUNT)
+    for axis, slots in enumerate(kinds):
+        cost = 0.0
+        for rank, slot in enumerate(slots):
+            without, with_it = joint.take(rank, axis), joint.take(rank + 1, axis)
+            if without.sum() >= _LEAST_EVENTS:
+                cost = max(np.average(np.log((without + 1) / (with_it + 1)), weights=without), 0.0)
+            costs[slot] = cost
+    return costs

@@ -1,0 +1,1 @@
+"""Neural networks: their one form, and their training in QKeras."""

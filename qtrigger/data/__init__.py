@@ -1,0 +1,1 @@
+"""The commands that make, inspect and convert files of events."""

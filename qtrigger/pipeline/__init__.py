@@ -1,0 +1,1 @@
+"""`build` and `compile`, which differ only until they have a model."""

@@ -1,0 +1,1 @@
+"""What a recipe may say, and the shipped recipes."""

@@ -1,0 +1,115 @@
+"""Reads and writes recipes: a user's files, and the shipped ones."""
+
+import io
+from collections.abc import Mapping, Sequence
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from qtrigger.core.errors import InputError
+from qtrigger.core.outputs import staged_file
+from qtrigger.core.yaml_files import checked, read_yaml
+from qtrigger.recipes.recipe import Recipe
+
+_CHOICES = {
+    "angles",
+    "centres",
+    "entanglement",
+    "entangler",
+    "form",
+    "format",
+    "hls_dense",
+    "kind",
+    "objective",
+    "schedule",
+    "sines",
+}
+_SHIPPED = resources.files("qtrigger") / "recipes"
+
+
+def shipped_names() -> list[str]:
+    return sorted(entry.name.removesuffix(".yaml") for entry in _SHIPPED.iterdir() if entry.name.endswith(".yaml"))
+
+
+def shipped_text(name: str) -> str:
+    if name not in shipped_names():
+        raise InputError(f"{name}: no such file or shipped recipe. The shipped ones are {', '.join(shipped_names())}.")
+    return (_SHIPPED / f"{name}.yaml").read_text(encoding="utf-8")
+
+
+def load_recipe(
+    recipe: str | Path | Recipe,
+    *,
+    background: Sequence[str | Path] | str | Path = (),
+    labelled: Sequence[str | Path] | str | Path = (),
+    signals: Mapping[str, str | Path] | None = None,
+    models: Sequence[str] | str = (),
+    efficiency: float | None = None,
+    seed: int | None = None,
+    codes: bool = False,
+    unit: str | None = None,
+) -> Recipe:
+    """A YAML file or a shipped recipe, with the given overrides. Paths in a file start from its folder."""
+    fields = (recipe if isinstance(recipe, Recipe) else _read(recipe)).model_dump()
+    data = fields["data"]
+    models = [models] if isinstance(models, str) else models
+    # Absolute paths let a study find a trigger's events again from anywhere.
+    for key, files in (("background", background), ("labelled", labelled)):
+        data[key] = [
+            Path(file).absolute() for file in ([files] if isinstance(files, str | Path) else files or data[key])
+        ]
+    data["signals"] = {name: Path(file).absolute() for name, file in (signals or data["signals"]).items()}
+    data["codes"] |= codes
+    data["unit"] = unit or data["unit"]
+    for name in models:
+        if name not in fields["models"]:
+            raise InputError(f"the recipe has no model {name}; it has {', '.join(fields['models'])}.")
+    fields["models"] = {name: model for name, model in fields["models"].items() if name in models or not models}
+    if efficiency is not None:
+        fields["calibration"]["efficiency"] = efficiency
+    if seed is not None:
+        fields["seed"] = seed
+    return validated(fields, "")
+
+
+def recipe_text(recipe: Recipe) -> str:
+    """YAML with every setting spelled out."""
+    text = io.StringIO()
+    YAML().dump(recipe.model_dump(mode="json"), text)
+    return text.getvalue()
+
+
+def write_recipe(name: str, out: str | Path | None = None) -> Path:
+    """Writes a shipped recipe, with its comments, for editing."""
+    path, text = Path(out or f"{name}.yaml"), shipped_text(name)
+    with staged_file(path, lambda existing: existing.read_bytes() == text.encode()) as staged:
+        staged.write_text(text, encoding="utf-8")
+    return path
+
+
+def _read(location: str | Path) -> Recipe:
+    path = Path(location)
+    document = read_yaml(path, "recipe", None if path.is_file() else shipped_text(str(location)))
+    _lower_choices(document)
+    recipe = validated(document, str(path))
+    found = {
+        "background": [path.parent / file.expanduser() for file in recipe.data.background],
+        "labelled": [path.parent / file.expanduser() for file in recipe.data.labelled],
+        "signals": {name: path.parent / file.expanduser() for name, file in recipe.data.signals.items()},
+    }
+    return recipe.model_copy(update={"data": recipe.data.model_copy(update=found)})
+
+
+def _lower_choices(section: dict[Any, Any], depth: int = 0) -> None:
+    """A choice such as `sines: CORDIC` means the same in any letter case."""
+    for key, value in list(section.items()):
+        if isinstance(value, dict) and key != "data" and depth < 3:
+            _lower_choices(value, depth + 1)
+        elif isinstance(value, str) and key in _CHOICES:
+            section[key] = value.lower()
+
+
+def validated(document: dict[str, Any], origin: str) -> Recipe:
+    return checked(Recipe, document, origin)

@@ -1,0 +1,165 @@
+"""What a recipe may say. docs/recipes.md describes each key."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, model_validator
+
+from qtrigger.core.settings import Count, OneOrMore, Portion, Positive, Settings
+from qtrigger.events import codes
+from qtrigger.events.reading import Branches, Reading, Unit
+from qtrigger.kinds.settings import SUPERVISED, Model
+from qtrigger.models.jets.encoder import JetSettings
+from qtrigger.models.networks.settings import EmbeddingSettings, RawEncoding, StandardEncoding, SurpriseEncoding
+from qtrigger.toolchain.target import Budget, Target
+
+MAX_TRAINING_EVENTS = 20_000_000
+
+
+def _folder_name(name: str) -> str:
+    if not len(name) <= 40 or not re.fullmatch(r"[a-z][a-z0-9]*([-_][a-z0-9]+)*", name):
+        raise ValueError("a model's name is up to 40 small letters and digits, joined by - or _, with a letter first")
+    return name
+
+
+class Smearing(Settings):
+    """Smears the pT of a share of the training events."""
+
+    strength: Positive
+    relative: bool = False
+    share: float = Field(default=1.0, gt=0, le=1)
+
+
+class Data(Settings):
+    background: Annotated[list[Path], OneOrMore] = []
+    labelled: Annotated[list[Path], OneOrMore] = []
+    columns: Annotated[list[str], OneOrMore] = []
+    label: str | None = None
+    momenta: Annotated[list[str], OneOrMore] = []
+    signals: dict[str, Path] = {}
+    codes: bool = False
+    unit: Unit | None = None
+    weights: str | None = None
+    branches: Branches | None = None
+    training_share: float = Field(default=0.6, gt=0, lt=1)
+    train_on_first: bool = False
+    training_events: int = Field(default=500_000, ge=100, le=MAX_TRAINING_EVENTS)
+    smearing: Smearing | None = None
+
+
+class Synthetic(Settings):
+    """How many events the generator makes when no background file is given."""
+
+    calibration_events: Count = 10_000_000
+    test_events: Count = 10_000_000
+    signal_events: Count = 100_000
+    latent_size: int | None = Field(default=None, ge=1, le=64)
+
+
+class InputField(Settings):
+    width: int = Field(ge=0, le=codes.MAX_FIELD_WIDTH)
+    step: Positive
+    signed: bool = False
+    offset: float = 0.0
+
+    @model_validator(mode="after")
+    def _sign_needs_a_bit(self) -> "InputField":
+        if self.signed and self.width == 0:
+            raise ValueError("a field of width 0 is not sent, so it cannot be signed")
+        return self
+
+    def as_field(self) -> codes.Field:
+        return codes.Field(self.width, self.step, self.signed, self.offset)
+
+
+class ObjectInputs(Settings):
+    format: Literal["default", "cms-run3"]
+    fields: dict[Literal["met", "electron", "muon", "jet"], dict[Literal["pt", "eta", "phi"], InputField]] = {}
+
+    @model_validator(mode="after")
+    def _absent_is_zero(self) -> "ObjectInputs":
+        for pt in (fields["pt"] for fields in self.fields.values() if "pt" in fields):
+            if pt.signed or pt.offset or pt.width < 2:
+                raise ValueError("a pt field is unsigned, with at least 2 bits and no offset, so that 0 means absent")
+        return self
+
+    def as_format(self) -> codes.InputFormat:
+        fields = {kind: dict(shipped) for kind, shipped in codes.OBJECT_FORMATS[self.format].items()}
+        for kind, changed in self.fields.items():
+            fields[kind].update({name: field.as_field() for name, field in changed.items()})
+        return codes.object_format(fields)
+
+
+class FeatureInputs(Settings):
+    """Plain features. Without `fields`, each has `width` bits that span `range`, or reach past the training events."""
+
+    format: Literal["features"]
+    width: int = Field(default=12, ge=4, le=codes.MAX_FIELD_WIDTH)
+    range: tuple[float, float] | None = None
+    fields: list[InputField] = Field(default=[], max_length=codes.MAX_FEATURES)
+
+    @model_validator(mode="after")
+    def _range_rises(self) -> "FeatureInputs":
+        if self.range and self.range[0] >= self.range[1]:
+            raise ValueError("a range is [low, high]")
+        return self
+
+
+class SharedBudget(Budget):
+    """Limits for each model that sets none of its own. With `search`, the build prunes and narrows to meet them."""
+
+    search: bool = False
+
+
+class CalibrationSettings(Settings):
+    efficiency: float = Field(default=1e-5, gt=0, lt=1)
+    confidence: Annotated[Portion, Field(ge=0.5)] | None = None
+
+
+class VerificationSettings(Settings):
+    events: int = Field(default=10_000, ge=10_000, le=1_000_000)
+
+
+class RobustnessSettings(Settings):
+    events: int = Field(default=3000, ge=10, le=1_000_000)
+    realisations: int = Field(default=10, ge=1, le=100)
+
+
+class Recipe(Settings):
+    version: Literal[1] = 1
+    seed: int = Field(default=0, ge=0, lt=1 << 32)
+    data: Data = Data()
+    synthetic: Synthetic = Synthetic()
+    jets: JetSettings = JetSettings()
+    inputs: ObjectInputs | FeatureInputs = Field(default=ObjectInputs(format="default"), discriminator="format")
+    encoding: SurpriseEncoding | StandardEncoding | RawEncoding = Field(discriminator="kind")
+    embedding: EmbeddingSettings | None = None
+    models: dict[Annotated[str, AfterValidator(_folder_name)], Model] = Field(min_length=1)
+    firmware: Target = Target()
+    budget: SharedBudget = SharedBudget()
+    calibration: CalibrationSettings = CalibrationSettings()
+    verification: VerificationSettings = VerificationSettings()
+    robustness: RobustnessSettings | None = None
+
+    @property
+    def supervised(self) -> bool:
+        return any(isinstance(model, SUPERVISED) for model in self.models.values())
+
+    @property
+    def reading(self) -> Reading:
+        """How the recipe's own files are read."""
+        data = self.data
+        if isinstance(self.inputs, ObjectInputs):
+            return Reading(unit=data.unit, branches=data.branches)
+        return Reading(objects=False, features=None, columns=tuple(data.columns), label=data.label)
+
+    @model_validator(mode="after")
+    def _objects_where_needed(self) -> "Recipe":
+        if isinstance(self.inputs, FeatureInputs) and (self.encoding.kind == "surprise" or self.data.smearing):
+            raise ValueError("inputs: plain features have no pT, so they take the standard encoding and no smearing")
+        if self.supervised and not all(isinstance(model, SUPERVISED) for model in self.models.values()):
+            raise ValueError(
+                "models: classifiers train on signal and the others must not, so they need separate recipes"
+            )
+        return self

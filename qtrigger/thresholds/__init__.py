@@ -1,0 +1,1 @@
+"""`calibrate`: working points for a trigger, or for the scores of any model."""

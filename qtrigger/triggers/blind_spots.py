@@ -1,0 +1,79 @@
+"""Pushes ordinary events to extremes, and sees whether a trigger fires. It shows what a clip or a period would hide."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from qtrigger.events.alterations import with_object
+from qtrigger.events.codes import InputFormat
+from qtrigger.events.layout import KINDS
+from qtrigger.triggers.trigger import Trigger
+
+EXTREME_PT = 2000.0
+REQUIRED_SHARE = 0.99
+_ADDED_PT = 50.0
+_EVENTS = 2000
+
+
+@dataclass(frozen=True)
+class Scan:
+    """The codes of some events at each point of a scan. A trigger should fire on them from `extreme` onwards."""
+
+    kind: str
+    subject: str
+    points: np.ndarray
+    codes: list[np.ndarray]
+    extreme: float | None
+
+
+def make_scans(inputs: InputFormat, background: np.ndarray, random: np.random.Generator) -> list[Scan]:
+    codes = background[:_EVENTS]
+    if not inputs.objects:
+        return _feature_scans(inputs, codes, random)
+    values, scans = inputs.values(codes), []
+    for kind, slots in KINDS.items():
+        column = 3 * slots.start
+        top = inputs.high[column] * inputs.steps[column]
+        points = np.unique(np.minimum([*np.geomspace(16, 8192, 28), EXTREME_PT], top))
+        extreme = min(EXTREME_PT, top)
+        added = [inputs.digitise(with_object(values, kind, pt, random))[0] for pt in points]
+        scans.append(Scan("added", kind, points, added, extreme))
+        if (having := values[values[:, column] > 0]).size and kind != "met":
+            raised = np.repeat(having[None], len(points), axis=0)
+            raised[:, :, column] = np.maximum(having[:, column], points[:, None])
+            scans.append(Scan("raised", kind, points, [inputs.digitise(events)[0] for events in raised], extreme))
+        if kind != "met":
+            crowded = [values]
+            for _ in slots:
+                crowded.append(with_object(crowded[-1], kind, _ADDED_PT, random))
+            scans.append(
+                Scan("crowded", kind, np.arange(len(crowded)), [inputs.digitise(events)[0] for events in crowded], None)
+            )
+    return scans
+
+
+def _feature_scans(inputs: InputFormat, codes: np.ndarray, random: np.random.Generator) -> list[Scan]:
+    """Each event has one feature, picked at random, moved some of the way to an end of its codes."""
+    rows, columns = np.arange(len(codes)), random.integers(codes.shape[1], size=len(codes))
+    points, scans = np.linspace(0, 1, 21), []
+    for subject, ends in (("highest code", inputs.high), ("lowest code", inputs.low)):
+        moved = np.repeat(codes[None], len(points), axis=0)
+        moved[:, rows, columns] = np.round(np.outer(1 - points, codes[rows, columns]) + np.outer(points, ends[columns]))
+        scans.append(Scan("moved", subject, points, list(moved), 1.0))
+    return scans
+
+
+def run_scans(trigger: Trigger, scans: list[Scan]) -> dict[str, Any]:
+    """The share that fires at each point; the least of them over all extreme points; and where it falls short."""
+    results, blind, least = [], [], 1.0
+    for scan in scans:
+        fires = np.array([np.mean(trigger.emulator.scores(codes) >= trigger.thresholds[0]) for codes in scan.codes])
+        results.append(
+            {"kind": scan.kind, "subject": scan.subject, "points": scan.points.tolist(), "fires": fires.tolist()}
+        )
+        if scan.extreme is not None:
+            worst = float(fires[scan.points >= scan.extreme].min())
+            least = min(least, worst)
+            blind += [f"{scan.subject} ({scan.kind})"] if worst < REQUIRED_SHARE else []
+    return {"scans": results, "least_firing": least, "blind": blind}

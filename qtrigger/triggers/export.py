@@ -1,0 +1,71 @@
+"""Writes a trigger as an ONNX or QONNX file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+from google.protobuf.message import DecodeError
+
+from qtrigger.core.errors import InputError
+from qtrigger.core.outputs import staged_file
+from qtrigger.models.importing.inputs import spanning_values
+from qtrigger.models.importing.onnx_files import runnable
+from qtrigger.toolchain.onnx.model import PRODUCER, onnx_model
+from qtrigger.triggers.trigger import Trigger
+
+FORMATS = ("onnx", "qonnx")
+_CHECKED_EVENTS = 500
+
+
+@dataclass(frozen=True)
+class Exported:
+    """`checked_events` went through the file's graph and gave the emulator's bits."""
+
+    file: str
+    format: str
+    input: str
+    outputs: list[str]
+    nodes: int
+    checked_events: int
+
+
+def _is_ours(path: Path) -> bool:
+    try:
+        return onnx.load_model_from_string(path.read_bytes()).producer_name == PRODUCER
+    except DecodeError:
+        return False
+
+
+def export(trigger: str | Path | Trigger, out: str | Path, format: str = "onnx", codes: bool = False) -> Exported:
+    """The model reads measured values, or with `codes` the ports' integers. Its fire bits use today's thresholds."""
+    if (format := format.lower()) not in FORMATS:
+        raise InputError(f"there is no format {format!r}; the formats are {' and '.join(FORMATS)}.")
+    trigger = Trigger.open(trigger)
+    inputs = None if codes else trigger.inputs
+    with staged_file(Path(out), _is_ours) as staged:
+        model = onnx_model(trigger.program, inputs, trigger.thresholds, trigger.firmware_name, format == "qonnx")
+        _check(trigger, model, format, codes)
+        staged.write_bytes(model.SerializeToString())
+    graph = model.graph
+    outputs = [output.name for output in graph.output]
+    return Exported(str(out), format, graph.input[0].name, outputs, len(graph.node), _CHECKED_EVENTS)
+
+
+def _check(trigger: Trigger, model: onnx.ModelProto, format: str, reads_codes: bool) -> None:
+    values = spanning_values(trigger.inputs, _CHECKED_EVENTS)
+    values = np.where(values < trigger.inputs.least_values, -values, values)
+    codes = trigger.inputs.digitise(values)[0]
+    port = model.graph.input[0]
+    given = (codes if reads_codes else values).astype(
+        onnx.helper.tensor_dtype_to_np_dtype(port.type.tensor_type.elem_type)
+    )
+    if format == "onnx":
+        found = onnxruntime.InferenceSession(model.SerializeToString()).run(["score_code"], {port.name: given})[0]
+    else:
+        found = runnable(model, ["score_code"])(given)[0]
+    if not np.array_equal(np.reshape(found, (len(codes), -1)), trigger.emulator.run(codes)):
+        raise InputError(
+            f"onnxruntime {onnxruntime.__version__} does not give the emulator's bits, so no file is written."
+        )

@@ -1,0 +1,213 @@
+"""Scores changed events at frozen thresholds, chunk by chunk, and merges exact sums."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import Any
+
+import numba
+import numpy as np
+
+from qtrigger.calibration.efficiencies import Weighed, require_weight
+from qtrigger.calibration.histograms import Histogram, keys_of
+from qtrigger.calibration.roc import auc
+from qtrigger.calibration.sums import Moments, Sums
+from qtrigger.core.errors import InputError
+from qtrigger.events.alterations import features_scaled, features_smeared, scaled, smeared_by_event, with_dead_region
+from qtrigger.events.codes import InputFormat
+from qtrigger.events.samples import Measured, Sample
+from qtrigger.events.weights import WEIGHT
+from qtrigger.report.study_files import spread
+from qtrigger.triggers.trigger import Trigger
+
+STRENGTHS = tuple(np.logspace(-4, 1, 11).tolist())
+SCALES = (0.8, 0.9, 0.95, 0.98, 1.0, 1.02, 1.05, 1.1, 1.2)
+DEAD_PHI_WIDTHS = (0.0, 0.2, 0.4, 0.8, 1.6, math.pi)
+ENGINES = ("fixed", "float")
+MAX_SMEARINGS = 1000
+AUC_BINS = 1 << 12
+
+_CHUNK_EVENTS, _MOST_READ = 1 << 14, 1 << 18
+# From a chunk's values and the numbers of its events.
+Change = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+@dataclass(frozen=True)
+class _Response:
+    """Of one trigger and engine to one change."""
+
+    deviation: Sums
+    passing: Moments
+    scores: Histogram
+
+    def __add__(self, other: "_Response") -> "_Response":
+        scores = self.scores.plus(other.scores, AUC_BINS)
+        return _Response(self.deviation + other.deviation, self.passing + other.passing, scores)
+
+
+# All the events, and the responses in the order (change, trigger, engine).
+_Responses = tuple[Moments, list[_Response]]
+
+
+def scan_robustness(
+    triggers: Mapping[str, Trigger],
+    background: Sample,
+    signals: Mapping[str, Sample],
+    *,
+    strengths: Sequence[float] = STRENGTHS,
+    realisations: int = 10,
+    relative: bool = False,
+    dead_eta: tuple[float, float] = (-3.0, -1.3),
+    dead_phi: float = -1.2,
+    seed: int = 0,
+    scans: Sequence[str] = ("smearing", "scale", "dead_region"),
+) -> dict[str, Any]:
+    """The study's figures. Of plain features only the momenta change, and there is no dead region."""
+    inputs, strengths = _shared_inputs(triggers), sorted(strengths)
+    if (
+        realisations < 1
+        or not 1 <= len(strengths) * realisations <= MAX_SMEARINGS
+        or not all(0 < s < math.inf for s in strengths)
+    ):
+        raise InputError(f"the study needs positive strengths, and 1 to {MAX_SMEARINGS:,} realisations of them in all.")
+    smear = smeared_by_event if inputs.objects else partial(features_smeared, momenta=inputs.momenta)
+    scale = scaled if inputs.objects else partial(features_scaled, momenta=inputs.momenta)
+
+    def change(scan: str, point: float, keys: list[int]) -> Change:
+        if scan == "smearing":
+            key = np.random.SeedSequence([seed, *keys]).generate_state(1, np.uint64)[0]
+            return lambda values, numbers: smear(values, numbers, point, relative, key)
+        if scan == "scale":
+            return lambda values, numbers: scale(values, point)
+        return lambda values, numbers: with_dead_region(values, dead_eta, (dead_phi - point / 2, dead_phi + point / 2))
+
+    grids = {"smearing": (strengths, realisations), "scale": (SCALES, 1), "dead_region": (DEAD_PHI_WIDTHS, 1)}
+    grids = {scan: grid for scan, grid in grids.items() if scan in scans and (inputs.objects or scan != "dead_region")}
+    samples, found = [background, *signals.values()], []
+    for number, sample in enumerate(samples):
+        changes = [
+            change(scan, point, [number, at, draw])
+            for scan, (points, draws) in grids.items()
+            for at, point in enumerate(points)
+            for draw in range(draws)
+        ]
+        found.append(_respond(list(triggers.values()), sample, change("scale", 1.0, []), changes, bool(signals)))
+
+    results: dict[str, Any] = {
+        "synthetic": any(sample.synthetic for sample in samples),
+        "offline_objects": any(sample.offline for sample in samples),
+        "objects": inputs.objects,
+        "events": background.count,
+        "realisations": realisations,
+        "relative": relative,
+        "dead_eta": list(dead_eta),
+        "dead_phi": dead_phi,
+        "signals": list(signals),
+    }
+    places, first = np.arange(len(found[0][1])).reshape(-1, len(triggers), len(ENGINES)), 0
+    for scan, (points, draws) in grids.items():
+        grid = places[first : (first := first + len(points) * draws)].reshape(len(points), draws, *places.shape[1:])
+        by_trigger = {
+            name: {engine: _summary(found, grid[..., at, which], list(signals)) for which, engine in enumerate(ENGINES)}
+            for at, name in enumerate(triggers)
+        }
+        results[scan] = {"points": list(points), "triggers": by_trigger}
+    return results
+
+
+def _shared_inputs(triggers: Mapping[str, Trigger]) -> InputFormat:
+    formats = [trigger.inputs for trigger in triggers.values()]
+    if len({(len(each.fields), each.objects, each.columns, each.momenta) for each in formats}) != 1:
+        raise InputError("the study needs one or more triggers, which all take the same objects or features.")
+    if not formats[0].objects and not formats[0].momenta:
+        raise InputError(
+            f"{next(iter(triggers))}: takes plain features, which have no pT to smear. "
+            "Name those that are one in its recipe's data.momenta."
+        )
+    return formats[0]
+
+
+def _respond(
+    triggers: list[Trigger], sample: Sample, unchanged: Change, changes: list[Change], ranked: bool
+) -> _Responses:
+    inputs = triggers[0].inputs
+    momenta = np.arange(0, len(inputs.fields), 3) if inputs.objects else np.array(inputs.momenta)
+    cuts = [trigger.program.score_values(np.array(trigger.thresholds[0])) for trigger in triggers for _ in ENGINES]
+
+    def scores(values: np.ndarray) -> list[np.ndarray]:
+        codes, found = {each: each.digitise(values)[0] for each in {trigger.inputs for trigger in triggers}}, []
+        for trigger in triggers:
+            own = trigger.inputs
+            found.append(trigger.program.score_values(trigger.emulator.scores(codes[own], threads=1)))
+            # The float model sees each pT unrounded, or no smearing below half a step would show.
+            limits = own.offsets, own.steps, own.low, own.high
+            found.append(trigger.detector.scores(_unrounded(codes[own], values, momenta, *limits)))
+        return found
+
+    def work(chunk: Measured) -> _Responses:
+        values, weights, responses = np.clip(chunk.values, -1e30, 1e30), chunk.extras.get(WEIGHT), []
+        reference = scores(unchanged(values, chunk.numbers))
+        for change in changes:
+            for now, before, cut in zip(scores(change(values, chunk.numbers)), reference, cuts, strict=True):
+                moved, fired, rows = now != before, now >= cut, slice(None if ranked else 0)
+                deviation = np.square(now[moved] - before[moved]) * (1.0 if weights is None else weights[moved])
+                passing = Moments.of_all(None if weights is None else weights[fired], int(fired.sum()))
+                counts = Histogram.of(keys_of(now[rows]), None if weights is None else weights[rows]).bounded(AUC_BINS)
+                responses.append(_Response(Sums.of(deviation).total(), passing, counts))
+        return Moments.of_all(weights, len(values)), responses
+
+    def merged(first: _Responses, second: _Responses) -> _Responses:
+        return first[0] + second[0], [one + other for one, other in zip(first[1], second[1], strict=True)]
+
+    sample.require_features(len(inputs.fields), inputs.objects)
+    sample = sample.rechunked(min(_CHUNK_EVENTS * sample.total // sample.count, _MOST_READ))
+    found = reduce(merged, sample.map_measured(inputs.objects, work, "scanning", inputs))
+    require_weight(found[0], sample.name)
+    return found
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _unrounded(
+    codes: np.ndarray,
+    values: np.ndarray,
+    momenta: np.ndarray,
+    offsets: np.ndarray,
+    steps: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+) -> np.ndarray:
+    result = codes.astype(np.float64)
+    for event in range(len(codes)):
+        for pt in momenta:
+            result[event, pt] = min(max((values[event, pt] - offsets[pt]) / steps[pt], low[pt]), high[pt])
+    return result
+
+
+def _summary(found: list[_Responses], places: np.ndarray, signals: list[str]) -> dict[str, Any]:
+    """`places` are those of the responses, indexed (point, realisation)."""
+
+    def area(background: Histogram, signal: Histogram) -> float:
+        shift = max(background.shift, signal.shift)
+        return auc(background.counts(shift), signal.counts(shift))
+
+    parts = []
+    for number, (whole, responses) in enumerate(found):
+        passing = [[Weighed.of(responses[at].passing, whole) for at in row] for row in places]
+        means = (
+            Weighed(row[0].events, 0, tuple(np.mean([each.part for each in row], axis=0)), row[0].whole)
+            for row in passing
+        )
+        deviations = [[responses[at].deviation.floats() / whole.weights.floats() for at in row] for row in places]
+        efficiency = spread([[each.efficiency for each in row] for row in passing])
+        parts.append(
+            {
+                "delta_squared": spread(deviations),
+                "efficiency": efficiency | {"interval": [list(each.passing().interval) for each in means]},
+            }
+        )
+        if number:
+            parts[-1]["auc"] = spread(
+                [[area(found[0][1][at].scores, responses[at].scores) for at in row] for row in places]
+            )
+    return {"background": parts[0], "signals": dict(zip(signals, parts[1:], strict=True))}

@@ -1,0 +1,1 @@
+"""The tensor-train simulator, and the compiled loops of both simulators."""

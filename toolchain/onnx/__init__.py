@@ -1,0 +1,1 @@
+"""The ONNX and QONNX back end."""
