@@ -8,8 +8,7 @@ import numpy as np
 from common import DATA, OUT, Row, best_seconds, in_batches, one_core, span
 
 import qtrigger
-from qtrigger.calibration.counts import ScoreCounts
-from qtrigger.calibration.roc import auc
+from qtrigger.calibration.counts import ScoreCounts, auc
 from qtrigger.pipeline.datasets import Datasets, input_format, open_datasets
 from qtrigger.pipeline.training import Trainer
 from qtrigger.quantum.architectures import reuploading_circuit

@@ -9,9 +9,7 @@ import numpy as np
 from common import SIGNALS, Row, delphes, span
 
 import qtrigger
-from qtrigger.calibration.counts import ScoreCounts
-from qtrigger.calibration.roc import auc
-from qtrigger.calibration.thresholds import allowed_events, lowest_threshold
+from qtrigger.calibration.counts import ScoreCounts, auc
 from qtrigger.events.alterations import scaled, smeared, with_object
 from qtrigger.events.layout import KINDS
 from qtrigger.models.baselines import Baselines
@@ -75,7 +73,7 @@ def _judge(recipe: str, seeds: range, smearing_gev: float = 0.0) -> dict[str, di
             figures[name]["latency"].append(trained.pipeline.estimate().latency_ns)
         for name, (fixed, exact) in scorers.items():
             counts = {sample: ScoreCounts.of(fixed(rows)) for sample, rows in codes.items()}
-            cut = lowest_threshold(ScoreCounts.of(fixed(calibration)), allowed_events(1e-3, len(calibration)))
+            cut = ScoreCounts.of(fixed(calibration)).highest(len(calibration) // 1000) + 1
             found = {f"passing {sample}": each.at_least(cut) / each.events for sample, each in counts.items()}
             found |= {signal: auc(counts["test"], counts[signal]) for signal in SIGNALS}
             found["mean"] = np.mean([found[signal] for signal in SIGNALS])

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 from common import OUT, Row, best_seconds, one_core
 
-from qtrigger.calibration.counts import ScoreCounts
-from qtrigger.calibration.roc import auc
+from qtrigger.calibration.counts import ScoreCounts, auc
 from qtrigger.core.outputs import staged_file
 from qtrigger.core.parallel import core_count
 from qtrigger.data.encode import encode_jets

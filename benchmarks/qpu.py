@@ -13,9 +13,12 @@ from qtrigger.events.codes import fitted_format
 from qtrigger.events.files import file_source
 from qtrigger.events.synthetic.latents import latent_source
 from qtrigger.events.synthetic.susy import SUSY_SAMPLES, susy_source
-from qtrigger.kinds.detector import Detector, Front
-from qtrigger.kinds.fitting import fit_heads
-from qtrigger.kinds.settings import Clusters, Model, QuantumAutoencoder, QuantumKernel, Reuploading
+from qtrigger.kinds.base import ModelSettings
+from qtrigger.kinds.clusters import Clusters
+from qtrigger.kinds.detector import Detector, FeatureExtractor
+from qtrigger.kinds.quantum_autoencoder import QuantumAutoencoder
+from qtrigger.kinds.quantum_kernel import QuantumKernel
+from qtrigger.kinds.reuploading import Reuploading
 from qtrigger.models.encodings import raw_encoding
 from qtrigger.models.examples import Examples
 from qtrigger.qpu.collecting import Collected, qpu_collect
@@ -30,15 +33,18 @@ SHOTS, EVENTS = 4096, 2000
 PLAIN_ERROR = 0.078
 
 
-def trained(name: str, model: Model, values: np.ndarray, signal: int = 0) -> Trigger:
+def trained(name: str, model: ModelSettings, values: np.ndarray, signal: int = 0) -> Trigger:
     """A trigger on plain features, without firmware. The last `signal` events are signal."""
     inputs = fitted_format(values.min(axis=0), values.max(axis=0), 12)
-    codes, front, target = inputs.digitise(values)[0], Front(raw_encoding(inputs)), Target(initiation_interval=100)
+    codes, front, target = (
+        inputs.digitise(values)[0],
+        FeatureExtractor(raw_encoding(inputs)),
+        Target(initiation_interval=100),
+    )
     examples = Examples(front(codes), front.encoding.format, 0, signal)
-    detector = Detector(front, fit_heads(name, model, examples, np.random.default_rng(0))[0][0])
+    detector = Detector(front, model.fit(name, examples, np.random.default_rng(0))[0][0])
     FOLDER.mkdir(parents=True, exist_ok=True)
-    lowered = detector.lower(inputs, target, [codes])
-    return Trigger.create(FOLDER / name, name, inputs, target, detector, *lowered, {})
+    return Trigger.create(FOLDER / name, name, detector.lower(inputs, target, [codes]))
 
 
 def scored(name: str, trigger: Trigger | Path, events: np.ndarray, **settings: Any) -> Collected:

@@ -1,6 +1,5 @@
-"""How many events have each score. Counts merge exactly, so results do not depend on how events were chunked."""
+"""How many events have each score, and from that how well the score separates a signal from the background."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -37,29 +36,17 @@ class ScoreCounts:
         return (self.at_least(scores) + self.above(scores)) / (2 * self.events)
 
     def highest(self, ranks: np.ndarray | int) -> np.ndarray:
-        """The score of the event that has `rank` events before it, counting from the top."""
+        """The score of the event that has `rank` events above it."""
         return self.scores[::-1][np.searchsorted(self._from_top[-2::-1], ranks, side="right")]
 
 
-class Tally:
-    """Adds up counts as they come. It merges only when as much has arrived as it holds, so the work stays linear."""
+def auc(background: ScoreCounts, signal: ScoreCounts) -> float:
+    """The probability that a signal event scores above a background event, a tie counting half."""
+    return 1 - float(np.sum(background.share_above(signal.scores) * signal.counts)) / signal.events
 
-    def __init__(self, parts: Iterable[ScoreCounts] = ()) -> None:
-        self._parts: list[ScoreCounts] = []
-        self._waiting = 0
-        for part in parts:
-            self.add(part)
 
-    def add(self, part: ScoreCounts) -> None:
-        self._parts.append(part)
-        self._waiting += len(part.scores)
-        if self._waiting > len(self._parts[0].scores) + (1 << 18):
-            self.total()
-
-    def total(self) -> ScoreCounts:
-        scores = np.concatenate([part.scores for part in self._parts])
-        order = np.argsort(scores, kind="stable")
-        scores, counts = scores[order], np.concatenate([part.counts for part in self._parts])[order]
-        starts = np.flatnonzero(np.append(True, scores[1:] != scores[:-1])[: len(scores)])
-        self._parts, self._waiting = [ScoreCounts(scores[starts], np.add.reduceat(counts, starts))], 0
-        return self._parts[0]
+def roc_curve(background: ScoreCounts, signal: ScoreCounts) -> list[list[float]]:
+    """Background and signal efficiency, at cuts spaced evenly in the first and in its logarithm."""
+    ranks = np.concatenate([np.geomspace(1, background.events, 60), np.linspace(1, background.events, 30)])
+    cuts = np.unique(background.highest(ranks.astype(np.int64) - 1))
+    return [(sample.at_least(cuts) / sample.events).tolist() for sample in (background, signal)]

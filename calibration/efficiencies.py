@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from qtrigger.calibration.counts import ScoreCounts
 from qtrigger.calibration.sums import Moments
 from qtrigger.core.errors import InputError
+from qtrigger.core.results import Result
 
 
-@dataclass(frozen=True)
-class Passing:
+class Passing(Result):
     """`passed` of `events`, as counted, and the efficiency, as weighted, with its 95% interval.
 
     Without weights, the interval is Clopper and Pearson's.
@@ -21,17 +21,13 @@ class Passing:
     interval: tuple[float, float]
 
     @staticmethod
-    def of(passed: int, events: int) -> "Passing":
-        return Weighed(events, passed, (passed, passed), (events, events)).passing()
-
-    @staticmethod
     def at(counts: ScoreCounts, threshold: float) -> "Passing":
-        return Passing.of(int(counts.at_least(threshold)), counts.events)
+        return Weighed.counted(int(counts.at_least(threshold)), counts.events).passing()
 
 
 @dataclass(frozen=True)
 class Weighed:
-    """`part` and `whole` are each a sum of weights and the sum of their squares."""
+    """`part` is of the events that pass, and `whole` of all: each is the sum of the weights, and of their squares."""
 
     events: int
     passed: int
@@ -42,6 +38,11 @@ class Weighed:
     def of(part: Moments, whole: Moments) -> "Weighed":
         first, second = ((float(each.weights.floats()), float(each.squares.floats())) for each in (part, whole))
         return Weighed(int(whole.counts), int(part.counts), first, second)
+
+    @staticmethod
+    def counted(passed: int, events: int) -> "Weighed":
+        """Of events without weights."""
+        return Weighed(events, passed, (passed, passed), (events, events))
 
     @property
     def efficiency(self) -> float:
@@ -62,7 +63,8 @@ class Weighed:
 
     def passing(self) -> Passing:
         low = _upper_limit(self._rest, self.part, 0.975, complement=True)
-        return Passing(self.events, self.passed, self.efficiency, (low, self.upper_limit(0.975)))
+        interval = low, self.upper_limit(0.975)
+        return Passing(events=self.events, passed=self.passed, efficiency=self.efficiency, interval=interval)
 
 
 def require_weight(whole: Moments, origin: str) -> None:
@@ -73,7 +75,7 @@ def require_weight(whole: Moments, origin: str) -> None:
 def _upper_limit(
     part: tuple[float, float], rest: tuple[float, float], confidence: float, complement: bool = False
 ) -> float:
-    """Each sum is taken as a gamma variable of its mean and variance, the part with one more event of its own kind."""
+    """Each sum of weights is taken as a gamma variable with its mean and variance; `part` gains one typical event."""
     from scipy.special import betaincinv
 
     if rest[0] <= 0 or rest[1] <= 0:

@@ -60,10 +60,10 @@ class Histogram:
         return self if shift == self.shift else _grouped(self.bins >> shift - self.shift, self.moments, shift)
 
     def bounded(self, most: int) -> "Histogram":
-        """With the narrowest bins of which at most so many are occupied."""
+        """With the narrowest bins of which at most `most` are occupied."""
         if len(self) <= most:
             return self
-        # Two neighbours fall together once the shift drops the highest bit in which they differ.
+        # Two neighbours share a bin once the shift drops the highest bit in which they differ.
         differences = (self.bins[1:] ^ self.bins[:-1]).view(np.uint64)
         return self.widened(self.shift + int(np.partition(differences, -most)[-most]).bit_length())
 
@@ -77,7 +77,7 @@ class Histogram:
 
     @cached_property
     def from_top(self) -> Moments:
-        """Entry i is of bin i and all above it. One more entry, of nothing, follows."""
+        """Entry i is of bin i and all above it. A last entry is empty."""
         return self.moments.apply(lambda each: np.append(np.cumsum(each[::-1])[::-1], 0))
 
     def counts(self, shift: int) -> ScoreCounts:
@@ -93,28 +93,40 @@ def _grouped(bins: np.ndarray, moments: Moments, shift: int) -> Histogram:
 
 
 class Spectrum:
-    """All the events in coarse bins, and those of the highest scores exactly."""
+    """The histogram of a stream of scores: exact for the highest distinct scores, and in coarse bins below them.
+
+    One that is `complete` keeps every distinct score, so its memory grows with their number.
+    """
 
     COARSE_BINS = 1 << 12
     TOP_SCORES = 1 << 19
 
-    def __init__(self) -> None:
-        self.coarse = Histogram.of(np.empty(0, np.int64))
-        self._top = [self.coarse]
-        self._waiting, self._floor = 0, -int(_MAGNITUDE) - 1
+    def __init__(self, complete: bool = False) -> None:
+        self._rest = Histogram.of(np.empty(0, np.int64))
+        self._complete, self._top, self._waiting, self._floor = complete, [self._rest], 0, -int(_MAGNITUDE) - 1
 
     def add(self, part: Histogram) -> None:
-        self.coarse = self.coarse.plus(part, self.COARSE_BINS)
-        high = part.between(self._floor, int(_MAGNITUDE))
-        # A copy, since a view would keep all of the part in memory.
-        self._top.append(Histogram(high.bins.copy(), high.moments.apply(np.copy)))
-        self._waiting += len(high)
-        if self._waiting > self.TOP_SCORES:
+        if below := int(np.searchsorted(part.bins, self._floor)):
+            self._rest = self._rest.plus(part[:below], self.COARSE_BINS)
+            # A copy, since a view would keep all of the part in memory.
+            part = Histogram(part.bins[below:].copy(), part.moments[below:].apply(np.copy))
+        self._top.append(part)
+        self._waiting += len(part)
+        # Merging only when as much has arrived as is already merged keeps the work linear.
+        if self._waiting > max(len(self._top[0]), self.TOP_SCORES):
             self.top()
 
     def top(self) -> Histogram:
+        """The scores that are kept exactly."""
         if len(self._top) > 1:
-            self._top, self._waiting = [Histogram.merged(self._top)[-self.TOP_SCORES :]], 0
-            if len(self._top[0]) == self.TOP_SCORES:
-                self._floor = int(self._top[0].bins[0])
+            top = Histogram.merged(self._top)
+            if not self._complete and len(top) > self.TOP_SCORES:
+                self._rest = self._rest.plus(top[: -self.TOP_SCORES], self.COARSE_BINS)
+                top = top[-self.TOP_SCORES :]
+                self._floor = int(top.bins[0])
+            self._top, self._waiting = [top], 0
         return self._top[0]
+
+    def coarse(self) -> Histogram:
+        """All the events."""
+        return self.top().plus(self._rest, self.COARSE_BINS)

@@ -1,4 +1,8 @@
-"""Finds thresholds in a stream of scores: in one pass, unless one lies below the half million highest scores."""
+"""The threshold engine: finds cuts in a stream of scores, for builds and for `calibrate` alike.
+
+It takes one pass, unless a cut lies below the half million highest scores. Scores are handled as keys: integers in the
+same order. An event passes when its key is at or above the threshold.
+"""
 
 import bisect
 from collections.abc import Callable, Iterator, Sequence
@@ -8,11 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from qtrigger.calibration.efficiencies import Weighed, require_weight
+from qtrigger.calibration.efficiencies import Weighed
 from qtrigger.calibration.histograms import Histogram, Spectrum
+from qtrigger.calibration.sample_sizes import exactly
 from qtrigger.calibration.sums import Moments
-from qtrigger.calibration.thresholds import exactly
-from qtrigger.events.weights import MAX_PILEUP
 
 CURVE_POINTS = 80
 _NOTHING = Moments.counted(np.array(0))
@@ -20,7 +23,7 @@ _NOTHING = Moments.counted(np.array(0))
 
 @dataclass(frozen=True)
 class ScoredChunk:
-    """A chunk of scored events. `left` is the chance that the rest of a menu leaves each of them to this trigger."""
+    """A chunk of scored events. For a pure rate, `left` is the probability that no other seed keeps each event."""
 
     keys: np.ndarray
     weights: np.ndarray | None = None
@@ -39,14 +42,18 @@ class ScoredChunk:
         rows, weights = self.counted()
         return Histogram.of(self.keys[rows], weights)
 
+    def summary(self) -> tuple[Histogram, Moments, int]:
+        """What `Survey.add` takes."""
+        return self.histogram(), Moments.of_all(self.weights, len(self.keys)), self.saturated
 
-# One pass over the events: gives what the work makes of each batch.
+
+# One pass over the events: calls the given function on each chunk, and gives its results.
 Stream = Callable[[Callable[[ScoredChunk], Any]], Iterator[Any]]
 
 
 @dataclass(frozen=True)
 class Cut:
-    """The highest key that must fail and the events that have it, and the lowest that passes and all that pass."""
+    """`failing` is the highest key that must fail, and `tied` events have it. `passing` sums the events above it."""
 
     failing: int
     tied: int
@@ -63,17 +70,35 @@ class _Window:
     above: Moments
 
 
-@dataclass(frozen=True)
+@dataclass
 class Survey:
+    """What one pass finds: the scores' spectrum, the sums over the `whole` sample, and the saturated input values."""
+
     spectrum: Spectrum
-    whole: Moments
-    saturated: int
+    whole: Moments = _NOTHING
+    saturated: int = 0
+
+    @staticmethod
+    def of(stream: Stream) -> "Survey":
+        found = Survey(Spectrum())
+        for summary in stream(ScoredChunk.summary):
+            found.add(*summary)
+        return found
+
+    def add(self, scores: Histogram, events: Moments, saturated: int) -> None:
+        self.spectrum.add(scores)
+        self.whole, self.saturated = self.whole + events, self.saturated + saturated
+
+    def passing(self, key: int) -> Weighed:
+        """At a cut among the scores that are kept exactly."""
+        top = self.spectrum.top()
+        return Weighed.of(top.from_top[int(np.searchsorted(top.bins, key))], self.whole)
 
     def curve(self) -> tuple[np.ndarray, list[Weighed]]:
         """Rising keys, and what passes a cut at each, spaced evenly in the logarithm of the events that pass."""
         found = {}
         wanted = np.geomspace(1, int(self.whole.counts), CURVE_POINTS).round()
-        for histogram in (self.spectrum.coarse, self.spectrum.top()):
+        for histogram in (self.spectrum.coarse(), self.spectrum.top()):
             counts = histogram.from_top.counts[:-1]
             reached = wanted[wanted <= counts.max(initial=0)]
             for at in np.unique(len(counts) - 1 - np.searchsorted(counts[::-1], reached)):
@@ -82,28 +107,19 @@ class Survey:
         return np.array([key for key, _ in rising], np.int64), [passing for _, passing in rising]
 
 
-def survey(stream: Stream, origin: str) -> Survey:
-    def work(batch: ScoredChunk) -> tuple[Histogram, Moments, int]:
-        return batch.histogram(), Moments.of_all(batch.weights, len(batch.keys)), batch.saturated
-
-    spectrum, whole, saturated = Spectrum(), _NOTHING, 0
-    for part, events, clipped in stream(work):
-        spectrum.add(part)
-        whole, saturated = whole + events, saturated + clipped
-    require_weight(whole, origin)
-    return Survey(spectrum, whole, saturated)
-
-
 def find_cuts(
-    stream: Stream, found: Survey, efficiencies: Sequence[float], confidence: float | None
+    found: Survey, efficiencies: Sequence[float], confidence: float | None, stream: Stream | None = None
 ) -> list[Cut | None]:
-    """For each, the loosest cut that meets it, as all tighter ones do. None if it is met without any cut."""
+    """For each efficiency, the loosest cut from which on all cuts meet it. None if it is met without any cut.
+
+    The `stream` is read again if a cut lies in a coarse bin, which a complete spectrum does not have.
+    """
     limits = [exactly(each) * found.whole.weights.fraction() for each in efficiencies]
     cuts = [_narrowed(found.spectrum, _NOTHING, limit, found.whole, confidence) for limit in limits]
-    while windows := {at: cut for at, cut in enumerate(cuts) if isinstance(cut, _Window)}:
+    while stream and (windows := {at: cut for at, cut in enumerate(cuts) if isinstance(cut, _Window)}):
 
-        def work(batch: ScoredChunk, windows: dict[int, _Window] = windows) -> list[Histogram]:
-            part = batch.histogram()
+        def work(chunk: ScoredChunk, windows: dict[int, _Window] = windows) -> list[Histogram]:
+            part = chunk.histogram()
             return [part.between(window.low, window.high) for window in windows.values()]
 
         spectra = [Spectrum() for _ in windows]
@@ -130,31 +146,14 @@ def _narrowed(
 
         return bisect.bisect_left(range(len(histogram)), True, first, key=meets) - 1
 
-    top, coarse = spectrum.top(), spectrum.coarse
+    top = spectrum.top()
     if (at := highest_failing(top)) >= 0:
         lowest = int(top.bins[at + 1]) if at + 1 < len(top) else None
         return Cut(int(top.bins[at]), int(top.moments.counts[at]), lowest, top.from_top[at + 1] + above)
-    if (at := highest_failing(coarse)) < 0:
+    if (at := highest_failing(coarse := spectrum.coarse())) < 0:
         return None
     # The next bin comes too, since the lowest score that passes may be in it.
     last = min(at + 1, len(coarse) - 1)
     return _Window(
         int(coarse.edges[at]), (int(coarse.bins[last]) + 1 << coarse.shift) - 1, coarse.from_top[last + 1] + above
     )
-
-
-def by_pileup(stream: Stream, keys: Sequence[int]) -> tuple[Moments, list[Moments]]:
-    """All the events, and those at or above each key, by their pile-up to the nearest whole number."""
-
-    def work(batch: ScoredChunk) -> list[Moments]:
-        assert batch.pileup is not None
-        groups, (rows, weights) = np.floor(batch.pileup + 0.5).astype(np.int64), batch.counted()
-        parts = [Moments.of(batch.weights, groups, MAX_PILEUP + 1)]
-        for fired in (batch.keys[rows] >= key for key in keys):
-            parts.append(Moments.of(None if weights is None else weights[fired], groups[rows][fired], MAX_PILEUP + 1))
-        return parts
-
-    totals: list[Moments] = []
-    for parts in stream(work):
-        totals = [total + part for total, part in zip(totals, parts, strict=True)] if totals else parts
-    return totals[0], totals[1:]

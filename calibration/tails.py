@@ -1,6 +1,6 @@
 """Extrapolates a score's tail past the last events, with a generalised Pareto law.
 
-An event exceeds u + y with the chance p (1 + theta y)^(-1 / (theta sigma)). The interval is that of the posterior,
+An event exceeds u + y with the probability p (1 + theta y)^(-1 / (theta sigma)). The interval is that of the posterior,
 flat in log sigma and in the shape theta sigma. It holds only if the tail goes on as it began.
 """
 
@@ -11,7 +11,7 @@ import numpy as np
 from qtrigger.core.errors import InputError
 
 LEAST_EVENTS = 2000
-MOST_REACH = 1000
+MOST_EXTRAPOLATION = 1000
 _LEAST_FITTED, _MOST_FITTED, _LEAST_SCORES = 50, 1000, 20
 _DRAWS = 4000
 

@@ -3,58 +3,70 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from qtrigger.calibration import tails
-from qtrigger.calibration.efficiencies import Weighed
+from qtrigger.calibration.efficiencies import Passing, Weighed, require_weight
 from qtrigger.calibration.histograms import floats_of, keys_of
-from qtrigger.calibration.pileup import against_pileup
 from qtrigger.calibration.rates import rate_hz
-from qtrigger.calibration.search import Cut, Stream, Survey, by_pileup, find_cuts, survey
-from qtrigger.calibration.thresholds import (
-    LEAST_PASSING,
-    allowed_events,
-    events_needed,
-    require_confidence,
-    require_events,
-    saturation,
-)
+from qtrigger.calibration.sample_sizes import LEAST_PASSING, events_needed, require_confidence, require_events
+from qtrigger.calibration.search import Cut, Stream, Survey, find_cuts
 from qtrigger.core.errors import InputError
 from qtrigger.core.numerals import number
 
 MAX_POINTS = 32
+DEFAULT_EFFICIENCY = 1e-5
+DEFAULT_NAME = "nominal"
 
 
-@dataclass(frozen=True)
-class WorkingPoint:
-    """An `extrapolated` one has its efficiency and interval from a fit, and the interval of its threshold too."""
+class CurvePoint(Passing):
+    """What a cut passes of the background. `threshold_value` is in the score's own units."""
 
-    name: str
-    target_efficiency: float
-    threshold: int | float
     threshold_value: float
-    events: int
-    passed: int
-    efficiency: float
-    interval: tuple[float, float]
+
+
+class NamedCut(CurvePoint):
+    """An `extrapolated` cut has its efficiency and interval from a fit to the tail."""
+
+    name: str = DEFAULT_NAME
+    target_efficiency: float
+    extrapolated: bool = False
+
+
+class WorkingPoint(NamedCut):
+    threshold: int | float
+    threshold_interval: tuple[float, float] | None
     rate_hz: float | None
     rate_interval_hz: tuple[float, float] | None
-    extrapolated: bool
-    threshold_interval: tuple[float, float] | None
+
+    @property
+    def key(self) -> int:
+        return _key(self.threshold)
+
+
+class Threshold(NamedCut):
+    """A working point as a trigger stores it for one port, with what is known of the events that it was set on."""
+
+    threshold: int
+    port: int
+    program_hash: str
+    confidence: float | None
+    synthetic: bool
+    offline_objects: bool = False
+    pure: bool = False
 
 
 @dataclass(frozen=True)
 class CalibrationRequest:
-    """`step` is the value of one count of an integer score; None stands for float scores."""
+    """`targets` are efficiencies by name. `step` is the value of one count of an integer score, or None for floats."""
 
     targets: dict[str, float]
     confidence: float | None
-    extrapolate: bool
-    input_hz: float | None
     step: float | None
     origin: str
+    extrapolate: bool = False
+    input_hz: float | None = None
 
 
 def target_efficiencies(points: Mapping[str, str | float], input_hz: float | None) -> dict[str, float]:
@@ -81,47 +93,38 @@ def target_efficiencies(points: Mapping[str, str | float], input_hz: float | Non
     return targets
 
 
-def require_reach(request: CalibrationRequest, events: int, weighted: bool) -> None:
-    """Refuses before any event is read. How far weighted events reach is known only after."""
+def require_enough_events(request: CalibrationRequest, events: int, weighted: bool) -> None:
+    """Refuses before any event is read. Whether weighted events suffice is known only afterwards."""
     require_confidence(request.confidence)
     for efficiency in () if weighted else request.targets.values():
         if not request.extrapolate or events >= events_needed(efficiency):
-            require_events(efficiency, events, request.origin)
-            allowed_events(efficiency, events, request.confidence)
-        elif events < (least := max(events_needed(efficiency) // tails.MOST_REACH, tails.LEAST_EVENTS)):
+            require_events(efficiency, events, request.confidence, request.origin)
+        elif events < (least := max(events_needed(efficiency) // tails.MOST_EXTRAPOLATION, tails.LEAST_EVENTS)):
             raise InputError(
                 f"even a tail fit needs {least:,} events for a cut at {efficiency:g}; {request.origin} has {events:,}."
             )
 
 
-def set_points(
-    stream: Stream, request: CalibrationRequest, pileup: bool
-) -> tuple[list[WorkingPoint], dict[str, Any], int]:
-    """The working points, the curves against threshold and against pile-up, and how many inputs saturated."""
-    found = survey(stream, request.origin)
-    cuts = find_cuts(stream, found, list(request.targets.values()), request.confidence)
-    points = [_point(request, found, name, cut) for name, cut in zip(request.targets, cuts, strict=True)]
+def working_points(found: Survey, request: CalibrationRequest, stream: Stream | None = None) -> list[WorkingPoint]:
+    """The lowest threshold that meets each target. `stream` is as for `find_cuts`."""
+    require_weight(found.whole, request.origin)
+    cuts = find_cuts(found, list(request.targets.values()), request.confidence, stream)
+    return [_point(request, found, name, cut) for name, cut in zip(request.targets, cuts, strict=True)]
+
+
+def threshold_curve(found: Survey, request: CalibrationRequest) -> list[CurvePoint]:
     keys, passing = found.curve()
     values = _scores(request, keys) * (request.step or 1.0)
-    curves: dict[str, Any] = {
-        "curve": [
-            {"threshold_value": value, **vars(each.passing())}
-            for value, each in zip(values.tolist(), passing, strict=True)
-        ],
-        "pileup": None,
-    }
-    if pileup:
-        whole, parts = by_pileup(stream, [_key(point.threshold) for point in points])
-        curves["pileup"] = {point.name: against_pileup(whole, part) for point, part in zip(points, parts, strict=True)}
-    return points, curves, found.saturated
+    return [
+        CurvePoint(threshold_value=value, **vars(each.passing())) for value, each in zip(values, passing, strict=True)
+    ]
 
 
 def _point(request: CalibrationRequest, found: Survey, name: str, cut: Cut | None) -> WorkingPoint:
     target, events, origin = request.targets[name], int(found.whole.counts), request.origin
     if cut is None:
         raise InputError(f"{origin}: even with no cut, less than {target:g} of it passes; ask for less.")
-    spread: tuple[float, float] | None = None
-    if found.spectrum.coarse.moments.weighted:
+    if found.spectrum.top().moments.weighted:
         too_few = int(cut.passing.counts) + cut.tied <= LEAST_PASSING
     else:
         too_few = events < events_needed(target)
@@ -131,26 +134,37 @@ def _point(request: CalibrationRequest, found: Survey, name: str, cut: Cut | Non
             f"{int(cut.passing.counts)}. Add files, ask for a looser cut, or fit the tail with --extrapolate."
         )
     if too_few:
-        threshold, efficiency, interval, spread = _extrapolated(request, found, target)
-        top = found.spectrum.top()
-        passed = int(top.from_top.counts[np.searchsorted(top.bins, _key(threshold))])
+        threshold, passing, threshold_interval = _extrapolated(request, found, target)
+    elif not cut.passing.counts:
+        raise InputError(
+            f"the score of {origin} saturates: {cut.tied:,} of {events:,} background events share its highest "
+            f"value, so no cut reaches {target:g}.\n"
+            f"Widen its ranges, or ask for an efficiency above {cut.tied / events:.2g}."
+        )
     else:
-        if not cut.passing.counts:
-            raise saturation(origin, cut.tied, events, target)
-        # A float threshold is a score itself, so that it passes the same events in float32 and in float64.
+        # Ties go below the cut, so the measured rate never exceeds the target. A float threshold is a score itself,
+        # so that it passes the same events in float32 and in float64.
         key = cut.failing + 1 if request.step or cut.lowest_passing is None else cut.lowest_passing
-        threshold, passing = _scores(request, np.array(key)).item(), Weighed.of(cut.passing, found.whole).passing()
-        passed, efficiency, interval = passing.passed, passing.efficiency, passing.interval
-    hz, step = request.input_hz, request.step or 1.0
-    rate, rates = (None, None) if hz is None else (efficiency * hz, (interval[0] * hz, interval[1] * hz))
+        threshold, threshold_interval = _scores(request, np.array(key)).item(), None
+        passing = Weighed.of(cut.passing, found.whole).passing()
+    hz = request.input_hz
     return WorkingPoint(
-        name, target, threshold, threshold * step, events, passed, efficiency, interval, rate, rates, too_few, spread
+        **vars(passing),
+        name=name,
+        target_efficiency=target,
+        extrapolated=too_few,
+        threshold=threshold,
+        threshold_value=threshold * (request.step or 1.0),
+        threshold_interval=threshold_interval,
+        rate_hz=hz and hz * passing.efficiency,
+        rate_interval_hz=(hz * passing.interval[0], hz * passing.interval[1]) if hz else None,
     )
 
 
 def _extrapolated(
     request: CalibrationRequest, found: Survey, target: float
-) -> tuple[int | float, float, tuple[float, float], tuple[float, float]]:
+) -> tuple[int | float, Passing, tuple[float, float]]:
+    """The threshold, what it is expected to pass, and its own interval."""
     top = found.spectrum.top()[-2000:]
     sums = top.moments.counts, top.moments.weights.floats(), top.moments.squares.floats()
     whole = int(found.whole.counts), float(found.whole.weights.floats())
@@ -160,8 +174,9 @@ def _extrapolated(
     rounded: Callable[[float], float] = math.ceil if request.step else float
     low, threshold, high = np.quantile(tail.thresholds(target), [0.025, request.confidence or 0.5, 0.975]) + half
     least, efficiency, most = np.quantile(tail.efficiencies(rounded(threshold) - half), [0.025, 0.5, 0.975]).tolist()
-    step = request.step or 1.0
-    return rounded(threshold), efficiency, (least, most), (float(low * step), float(high * step))
+    step, passed = request.step or 1.0, found.passing(_key(rounded(threshold))).passed
+    passing = Passing(events=whole[0], passed=passed, efficiency=efficiency, interval=(least, most))
+    return rounded(threshold), passing, (low * step, high * step)
 
 
 def _scores(request: CalibrationRequest, keys: np.ndarray) -> np.ndarray:

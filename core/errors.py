@@ -10,8 +10,8 @@ class InputError(Exception):
     """Something the user gave or asked for cannot be used. The message names it, the cause and the way out."""
 
 
-class ToolError(Exception):
-    """An outside program or service failed. The message ends with what it said."""
+class ToolError(InputError):
+    """A program or service on the user's side failed. The message ends with what it said."""
 
 
 class InternalError(Exception):

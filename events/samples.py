@@ -153,6 +153,13 @@ class Sample:
 
         return self._map(digitised, label)
 
+    def map_shares(
+        self, shares: dict[str, Share | None], inputs: InputFormat, work: Callable[[str, Chunk], Result], label: str
+    ) -> Iterator[tuple[str, Result]]:
+        for name, share in shares.items():
+            for result in replace(self, share=share).map(inputs, lambda chunk, name=name: work(name, chunk), label):  # type: ignore[misc]
+                yield name, result
+
     def map_measured(
         self,
         objects: bool,

@@ -1,4 +1,4 @@
-"""Scores that need no training. A detector that cannot beat them has not earned its bandwidth."""
+"""Scores that need no training. A detector is worth its rate only if it does better than these."""
 
 from dataclasses import dataclass
 
@@ -7,8 +7,7 @@ import numpy as np
 
 from qtrigger.events.codes import InputFormat
 from qtrigger.events.layout import LEPTON_SLOTS
-from qtrigger.models.encodings import standard_encoding
-from qtrigger.models.networks.settings import StandardEncoding
+from qtrigger.models.encodings import StandardEncoding, standard_encoding
 
 _FOR_OBJECTS = ("object count", "lepton count", "scalar pT sum")
 _DISTANCE = "standardised distance"

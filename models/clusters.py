@@ -1,4 +1,4 @@
-"""K-means and k-medians, with the way to a point's nearest centre left open for circuits to fill."""
+"""K-means and k-medians, with any way of finding a point's nearest centre, so that circuits can do that."""
 
 from collections.abc import Callable
 
@@ -23,10 +23,10 @@ def geometric_median(points: np.ndarray) -> np.ndarray:
         distances = np.linalg.norm(points - median, axis=1)
         apart = distances > 1e-12
         pull = (points[apart] - median).T @ (1 / distances[apart])
-        strength, held = np.linalg.norm(pull), np.sum(~apart)
-        if strength <= held + 1e-10 * len(points):
+        strength, coinciding = np.linalg.norm(pull), np.sum(~apart)
+        if strength <= coinciding + 1e-10 * len(points):
             break
-        median = median + (1 - held / strength) * pull / np.sum(1 / distances[apart])
+        median = median + (1 - coinciding / strength) * pull / np.sum(1 / distances[apart])
     return median
 
 

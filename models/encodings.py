@@ -2,30 +2,52 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numba
 import numpy as np
 
 from qtrigger.core.arrays import Integers, Reals
 from qtrigger.core.fixed_point import FixedFormat, fraction_of, logarithmic_bin, rounded, significant
+from qtrigger.core.settings import Positive, Reach, Settings, Weight
 from qtrigger.events.codes import MAX_FIELD_WIDTH, InputFormat
 from qtrigger.events.layout import KINDS, SLOT_COUNT, SLOT_KINDS
-from qtrigger.models.networks.settings import StandardEncoding, SurpriseEncoding
+from qtrigger.models.networks.settings import Bits
 
 SURPRISE_FORMAT = FixedFormat(11, 3)
 ROOT_SURPRISE_FORMAT = FixedFormat(10, 5)
 
-# A bin more than this many nats below the fullest is the tail's business.
+# The shape of a pT spectrum adds at most this many nats. Rarer bins get their surprise from the tail's term.
 _DEEPEST_SHAPE = 4.0
-# With fewer events to judge by, one more object costs what the one before it did.
+# With fewer events than this to count, an object is taken to be as surprising as the one before it.
 _LEAST_EVENTS = 100
 # However loose the cut, a tail starts no sooner than at this share of the background, and at this pT in GeV.
 _COMMONEST_TAIL, _LEAST_TAIL_PT = 1e-4, 32.0
 
 
+class SurpriseEncoding(Settings):
+    kind: Literal["surprise"]
+    bins_per_octave: Literal[1, 2, 4, 8] = 2
+    shape_weight: Weight = 0.2
+    tail_share: Positive = 0.3
+    tail_weight: Weight = 6.0
+    certain_pt: Positive = 2000.0
+    direction_weight: Weight = 0.125
+
+
+class StandardEncoding(Settings):
+    kind: Literal["standard"]
+    bits: Bits = 10
+    reach: Reach = 16
+
+
+class RawEncoding(Settings):
+    kind: Literal["raw"]
+
+
 @dataclass(frozen=True)
 class Encoding:
-    """`gains * x + offsets`, held to the format. Inputs named in `tabled` go through their logarithm and a table."""
+    """`gains * x + offsets`, saturated to the format. Inputs listed in `tabled` go through a logarithm and a table."""
 
     gains: Reals
     offsets: Reals
@@ -93,14 +115,14 @@ def raw_encoding(inputs: InputFormat) -> Encoding:
 
 
 def quantile_angles(values: np.ndarray, source: FixedFormat, bits: int = 9) -> Encoding:
-    """The range between the 0.1% and 99.9% quantiles as 0 to about pi radians. Values past it reach on to 4."""
+    """The range between the 0.1% and 99.9% quantiles as 0 to about pi radians. Larger values go on to 4."""
     low, high = np.quantile(values, [0.001, 0.999], axis=0)
     gains = significant(np.pi / np.maximum(high - low, 2.0**-source.fraction), 3)
     return Encoding(gains, -low * gains, FixedFormat(bits, bits - 2, signed=False))
 
 
 def centred_angles(source: FixedFormat, size: int) -> Encoding:
-    """The whole range of the source as -1/2 to 1/2, in units of pi, so that no angle comes round again."""
+    """The whole range of the source as -1/2 to 1/2, in units of pi, so that no two values give the same rotation."""
     shift = source.integer_bits + 1
     return Encoding(np.full(size, 2.0**-shift), np.zeros(size), FixedFormat(source.width, source.fraction + shift))
 

@@ -18,6 +18,11 @@ class Examples:
     signal: int = 0
 
     @property
+    def size(self) -> int:
+        """The values of one event."""
+        return self.values.shape[1]
+
+    @property
     def background(self) -> np.ndarray:
         return self.values[: self.events - self.signal]
 
@@ -34,6 +39,7 @@ class Examples:
         return int(settings.training.altered_share * settings.training.batch) if self.altered else 0
 
     def mixed(self, rows: np.ndarray, settings: NetworkSettings, random: np.random.Generator) -> np.ndarray:
+        """Batches of row numbers, with random altered events in those places."""
         rows = rows.copy()
         places = rows[:, : self.altered_places(settings)]
         places[:] = self.events + random.integers(max(self.altered, 1), size=places.shape)

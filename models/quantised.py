@@ -1,4 +1,4 @@
-"""Networks in QKeras, and the way between them and plain arrays."""
+"""Networks in QKeras, to train them and to check the firmware against."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from qtrigger.core.fixed_point import FixedFormat
-from qtrigger.models.networks.dense import Layer, Network
+from qtrigger.models.networks.dense import Layer, layers_of
+from qtrigger.models.networks.graph import Graph
 from qtrigger.models.networks.tensorflow import keras, qkeras
 
 
@@ -15,16 +16,20 @@ def sum_fractions(layer: Layer, source: FixedFormat) -> np.ndarray:
     return np.maximum(layer.weight_fractions + source.fraction, layer.format.fraction + 1)
 
 
-def to_qkeras(network: Network, round_weights: bool = True) -> Any:
-    """A QKeras model whose outputs are those of all the layers. Training rounds the weights by itself.
+def to_qkeras(network: Graph) -> Any:
+    """A network that we trained, as a QKeras model whose outputs are those of all the layers."""
+    return qkeras_model(*layers_of(network))
+
+
+def qkeras_model(source: FixedFormat, layers: list[Layer], round_weights: bool = True) -> Any:
+    """`source` is the format of the inputs. Training rounds the weights by itself.
 
     QKeras rounds ties to even, which costs logic, and the firmware rounds them up. Each bias here is higher by half of
     its sum's last bit, so QKeras never meets a tie and rounds as the firmware does.
     """
-    source = network.input_format
-    values = inputs = keras.Input((len(network.layers[0].weights),))
+    values = inputs = keras.Input((len(layers[0].weights),))
     outputs = []
-    for index, layer in enumerate(network.layers):
+    for index, layer in enumerate(layers):
         fractions, kept = sum_fractions(layer, source), layer.format
         dense = qkeras.QDense(
             len(layer.bias),
@@ -42,7 +47,7 @@ def to_qkeras(network: Network, round_weights: bool = True) -> Any:
         )
         values = dense(values)
         dense.set_weights([layer.weights, layer.bias + 2.0 ** -(fractions + 1)])
-        # QKeras's quantisers let values far out of range through, so they are held first.
+        # QKeras's quantisers let values far out of range through, so they are clipped first.
         values = keras.ops.clip(values, *kept.limits)
         quantiser = qkeras.quantized_bits if kept.signed else qkeras.quantized_relu
         values = qkeras.QActivation(quantiser(kept.width, kept.integer_bits), name=f"activation{index}")(values)
@@ -51,16 +56,16 @@ def to_qkeras(network: Network, round_weights: bool = True) -> Any:
     return keras.Model(inputs, outputs)
 
 
-def from_qkeras(model: Any, network: Network) -> Network:
-    """The network with the weights that its QKeras model has learned. Biases drop what cannot change an output."""
-    source, layers = network.input_format, []
-    for layer, dense in zip(network.layers, dense_layers(model), strict=True):
+def from_qkeras(model: Any, source: FixedFormat, layers: list[Layer]) -> list[Layer]:
+    """The layers with the weights that their QKeras model has learned. Biases drop what cannot change an output."""
+    learned = []
+    for layer, dense in zip(layers, dense_layers(model), strict=True):
         scale = 2.0 ** sum_fractions(layer, source)
         weights, bias = (np.asarray(array, np.float64) for array in dense.get_weights())
         # Adding 0.0 turns -0.0 into it, so that equal networks are written alike.
-        layers.append(replace(layer, weights=weights + 0.0, bias=np.floor(bias * scale) / scale + 0.0))
+        learned.append(replace(layer, weights=weights, bias=np.floor(bias * scale) / scale + 0.0))
         source = layer.format
-    return replace(network, layers=tuple(layers))
+    return learned
 
 
 def dense_layers(model: Any) -> list[Any]:

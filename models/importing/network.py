@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -12,9 +11,7 @@ from qtrigger.events.codes import MAX_FEATURES, InputFormat
 from qtrigger.models.importing.builder import Builder
 from qtrigger.models.importing.inputs import Scaling, own_format
 from qtrigger.models.importing.source import FrameworkModel
-from qtrigger.models.networks.graph import Graph
-
-Score = Literal["output", "sum-of-squares", "reconstruction-error"]
+from qtrigger.models.networks.graph import Graph, Score
 
 MAX_OUTPUTS = 256
 SCORE_LAYER = "the score"

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from qtrigger.core.fixed_point import FixedFormat, rounded
-from qtrigger.models.networks.dense import Layer, Network
+from qtrigger.models.networks.dense import Layer, dense_graph, layers_of
+from qtrigger.models.networks.graph import Graph
 from qtrigger.models.networks.settings import NetworkSettings, Precision
 
 _KEPT_SHARE = 0.7
@@ -35,48 +36,42 @@ def scaled_layer(weights: np.ndarray, bias: np.ndarray, bits: int, source: Fixed
     # QKeras sums in float32, which is exact to 24 bits; sums near the output's range must stay inside them.
     finest = min(bits + 4, 21 - kept.integer_bits - source.fraction)
     candidates = np.arange(finest - 16, finest + 1)
-    errors = np.square(held_weights(weights, bits, candidates[:, None, None]) - weights).sum(axis=1)
+    errors = np.square(quantised_weights(weights, bits, candidates[:, None, None]) - weights).sum(axis=1)
     return Layer(weights, bias, bits, np.where(weights.any(axis=0), candidates[errors.argmin(axis=0)], 0), kept)
 
 
-def held_weights(weights: np.ndarray, bits: int, fractions: np.ndarray) -> np.ndarray:
-    """Rounded to each unit's scale, and held to a symmetric range."""
+def quantised_weights(weights: np.ndarray, bits: int, fractions: np.ndarray) -> np.ndarray:
+    """Rounded to each unit's scale, and saturated to a symmetric range."""
     top = np.ldexp(2.0 ** (bits - 1) - 1, -fractions)
     return np.clip(rounded(weights, fractions), -top, top)
 
 
-def compressed(network: Network, precision: Precision, inputs: np.ndarray) -> Network:
+def compressed(network: Graph, precision: Precision, inputs: np.ndarray) -> Graph:
     """The network at a coarser precision, without retraining. Biases keep each unit's mean on the given inputs."""
-    bits, sparsities, formats = zip(*precision.of_layers(len(network.layers)), strict=True)
-    masks = pruning_masks([layer.weights for layer in network.layers], sparsities, input_scales(inputs))
-    layers, source = [], network.input_format
-    for old, mask, width, kept in zip(network.layers, masks, bits, formats, strict=True):
+    input_format, trained = layers_of(network)
+    bits, sparsities, formats = zip(*precision.of_layers(len(trained)), strict=True)
+    masks = pruning_masks([layer.weights for layer in trained], sparsities, input_scales(inputs))
+    layers, source = [], input_format
+    for old, mask, width, kept in zip(trained, masks, bits, formats, strict=True):
         layer = scaled_layer(old.weights * mask, old.bias, width, source, kept)
-        weights = held_weights(layer.weights, width, layer.weight_fractions)
+        weights = quantised_weights(layer.weights, width, layer.weight_fractions)
         bias = old.bias + np.median(inputs, axis=0) @ (old.weights - weights)
         layers.append(replace(layer, weights=weights, bias=rounded(bias, kept.fraction + 2)))
         inputs, source = np.clip(inputs @ old.weights + old.bias, *old.format.limits), kept
-    return replace(network, layers=tuple(layers))
+    return dense_graph(network.nodes[0].layer, input_format, layers)
 
 
-def coarser_precisions(settings: NetworkSettings, network: Network) -> Iterator[tuple[Precision, bool]]:
+def coarser_precisions(settings: NetworkSettings, network: Graph) -> Iterator[tuple[Precision, bool]]:
     """Each precision that is one step below the network's own, and whether retraining can make up for the step."""
     precision = settings.precision
     bits, sparsities, _ = (list(column) for column in zip(*precision.of_layers(settings.layers), strict=True))
-    for layer in range(settings.layers):
+    for at, layer in enumerate(layers_of(network)[1]):
+        sparser = round(1 - (1 - sparsities[at]) * _KEPT_SHARE, 3)
         # A layer keeps enough weights for each of its inputs and units to have one.
-        if (sparser := round(1 - (1 - sparsities[layer]) * _KEPT_SHARE, 3)) <= 1 - 1 / min(
-            network.layers[layer].weights.shape
-        ):
-            yield (
-                precision.model_copy(update={"sparsity": [*sparsities[:layer], sparser, *sparsities[layer + 1 :]]}),
-                True,
-            )
-        if bits[layer] > _LEAST_WEIGHT_BITS:
-            yield (
-                precision.model_copy(update={"weight_bits": [*bits[:layer], bits[layer] - 1, *bits[layer + 1 :]]}),
-                True,
-            )
+        if sparser <= 1 - 1 / min(layer.weights.shape):
+            yield precision.model_copy(update={"sparsity": [*sparsities[:at], sparser, *sparsities[at + 1 :]]}), True
+        if bits[at] > _LEAST_WEIGHT_BITS:
+            yield precision.model_copy(update={"weight_bits": [*bits[:at], bits[at] - 1, *bits[at + 1 :]]}), True
     for setting, least in (("activation_bits", _LEAST_ACTIVATION_BITS), ("output_bits", _LEAST_OUTPUT_BITS)):
         if getattr(precision, setting) > least:
             yield precision.model_copy(update={setting: getattr(precision, setting) - 1}), False

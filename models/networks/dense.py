@@ -1,20 +1,18 @@
-"""A trained dense network as plain arrays, which score without TensorFlow."""
+"""The networks that we train, which are graphs of quantised dense layers: how one is put together, and taken apart."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
 from qtrigger.core.arrays import Integers, Reals
 from qtrigger.core.fixed_point import FixedFormat
+from qtrigger.models.networks.graph import Dense, Graph, Input, Node, Quantiser
 
 
 @dataclass(frozen=True)
 class Layer:
-    """`x @ weights + bias`, rounded to the nearest with ties up and held to `format`: a ReLU if that is unsigned.
-
-    Unit j's weights have `weight_bits` bits, `weight_fractions[j]` of them after the point.
-    """
+    """A Dense node with its whole matrix, and the `format` of the quantiser after it: a ReLU if that is unsigned."""
 
     weights: Reals
     bias: Reals
@@ -23,37 +21,27 @@ class Layer:
     format: FixedFormat
 
 
-@dataclass(frozen=True)
-class Network:
-    input_format: FixedFormat
-    layers: tuple[Layer, ...]
+def dense_graph(name: str, input_format: FixedFormat, layers: Sequence[Layer]) -> Graph:
+    """Its layers are called `name`1, `name`2 and so on. Each rounds to the nearest, with ties up."""
+    nodes: list[Node] = [Input(name, (), len(layers[0].weights), 0)]
 
-    @property
-    def format(self) -> FixedFormat:
-        return self.layers[-1].format
+    def quantise(kept: FixedFormat) -> None:
+        nodes.append(Quantiser(nodes[-1].layer, (len(nodes) - 1,), nodes[-1].size, kept.fraction, *kept.range, "up"))
 
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        """In floating point: the same weights and limits, but no rounding between layers."""
-        columns = np.ascontiguousarray(values.T, np.float64)
-        if len(columns) != len(self.layers[0].weights):
-            raise ValueError(f"expected {len(self.layers[0].weights)} inputs, not {len(columns)}")
-        for layer in self.layers:
-            columns = _dense(columns, layer.weights, layer.bias, *layer.format.limits)
-        return columns.T
+    quantise(input_format)
+    for number, layer in enumerate(layers, 1):
+        columns, rows = np.nonzero(layer.weights.T)
+        terms, scale = (rows, columns, layer.weights[rows, columns]), (layer.weight_bits, layer.weight_fractions)
+        nodes.append(Dense(f"{name}{number}", (len(nodes) - 1,), len(layer.bias), *terms, layer.bias, *scale))
+        quantise(layer.format)
+    return Graph(tuple(nodes))
 
 
-# Unlike a matrix product, this skips pruned weights, and starts no threads to compete with ours.
-@numba.njit(cache=True, nogil=True)
-def _dense(columns: np.ndarray, weights: np.ndarray, bias: np.ndarray, low: float, high: float) -> np.ndarray:
-    outputs = np.empty((len(bias), columns.shape[1]))
-    for unit in range(len(bias)):
-        total = outputs[unit]
-        total[:] = bias[unit]
-        for row in range(len(columns)):
-            weight = weights[row, unit]
-            if weight != 0:
-                for event in range(len(total)):
-                    total[event] += weight * columns[row, event]
-        for event in range(len(total)):
-            total[event] = min(max(total[event], low), high)
-    return outputs
+def layers_of(network: Graph) -> tuple[FixedFormat, list[Layer]]:
+    """The format of the inputs, and the layers, of a graph that `dense_graph` made."""
+    quantisers = [node for node in network.nodes if isinstance(node, Quantiser)]
+    sums = [node for node in network.nodes if isinstance(node, Dense)]
+    return quantisers[0].format, [
+        Layer(dense.matrix(before.size).toarray(), dense.bias, dense.weight_bits, dense.weight_fractions, after.format)
+        for before, dense, after in zip(quantisers, sums, quantisers[1:], strict=False)
+    ]

@@ -1,17 +1,21 @@
-"""A user's network as one graph of nodes on flat vectors, which scores without the framework that it came from."""
+"""The one form of a network, trained or imported: a graph on flat vectors, which scores without a framework."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Literal
 
+import numba
 import numpy as np
 from pydantic import Field
 from scipy import sparse, special
 
 from qtrigger.core.arrays import Integers, Reals
+from qtrigger.core.fixed_point import FixedFormat
 
 Rounding = Literal["even", "up", "down"]
+# What is made of an imported network's outputs.
+Score = Literal["output", "sum-of-squares", "reconstruction-error"]
 
 ROUNDINGS: dict[Rounding, Callable[[np.ndarray], np.ndarray]] = {
     "even": np.rint,
@@ -58,7 +62,7 @@ class Linear(BaseNode):
     rows: Integers
     columns: Integers
     weights: Reals
-    kind: Literal["linear"] = "linear"
+    kind: Literal["linear"] = field(default="linear", kw_only=True)
 
     def matrix(self, inputs: int) -> sparse.csc_array:
         return sparse.csc_array((self.weights, (self.rows, self.columns)), shape=(inputs, self.size))
@@ -70,7 +74,44 @@ class Linear(BaseNode):
 
     def __call__(self, *sources: np.ndarray) -> np.ndarray:
         joined = np.concatenate(sources) if len(sources) > 1 else sources[0]
-        return self.matrix(len(joined)).T @ joined
+        if len(self.rows) and (self.rows.max() >= len(joined) or self.columns.max() >= self.size):
+            raise ValueError(f"layer {self.layer} has a weight outside its matrix")
+        return _weighted_sums(
+            np.ascontiguousarray(joined, np.float64), self.rows, self.columns, self.weights, self.offsets
+        )
+
+    @property
+    def offsets(self) -> np.ndarray:
+        return np.zeros(self.size)
+
+
+@dataclass(frozen=True)
+class Dense(Linear):
+    """A quantised layer's sums, with their bias. Unit j's weights have `weight_fractions[j]` bits after the point."""
+
+    bias: Reals
+    weight_bits: int
+    weight_fractions: Integers
+    kind: Literal["dense"] = field(default="dense", kw_only=True)  # type: ignore[assignment]
+
+    @property
+    def offsets(self) -> np.ndarray:
+        return self.bias
+
+
+# Unlike a matrix product, this skips pruned weights, and starts no threads to compete with ours.
+@numba.njit(cache=True, nogil=True)
+def _weighted_sums(
+    values: np.ndarray, rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, offsets: np.ndarray
+) -> np.ndarray:
+    sums = np.empty((len(offsets), values.shape[1]))
+    for column in range(len(offsets)):
+        sums[column] = offsets[column]
+    for term in range(len(weights)):
+        total, source, weight = sums[columns[term]], values[rows[term]], weights[term]
+        for event in range(len(total)):
+            total[event] += weight * source[event]
+    return sums
 
 
 @dataclass(frozen=True)
@@ -126,6 +167,10 @@ class Quantiser(BaseNode):
     high: int
     rounding: Rounding
     kind: Literal["quantiser"] = "quantiser"
+
+    @cached_property
+    def format(self) -> FixedFormat:
+        return FixedFormat.holding(self.low, self.high, self.fraction)
 
     @property
     def count(self) -> int:
@@ -184,9 +229,9 @@ class Maximum(BaseNode):
         return source[self.windows].max(axis=1)
 
 
-Node = Input | Linear | Arithmetic | Clip | Leaky | Function | Quantiser | Steps | Product | Maximum
+Node = Input | Linear | Dense | Arithmetic | Clip | Leaky | Function | Quantiser | Steps | Product | Maximum
 
-_BATCH = 1024
+_BATCH = 2048
 
 
 @dataclass(frozen=True)
@@ -200,18 +245,20 @@ class Graph:
         """The products of a weight and a value in an event, with each use of a convolution's kernel counted."""
         return sum(len(node.weights) for node in self.nodes if isinstance(node, Linear) and not node.selects)
 
-    def batches(self, values: np.ndarray) -> Iterator[list[np.ndarray]]:
+    def batches(self, values: np.ndarray, rounding: bool = True, size: int = _BATCH) -> Iterator[list[np.ndarray]]:
         """Every node's (elements, events) result, for some of the (events, inputs) values at a time."""
-        for start in range(0, len(values), _BATCH):
-            columns = np.ascontiguousarray(values[start : start + _BATCH].T, np.float64)
+        for start in range(0, len(values), size):
+            columns = np.ascontiguousarray(values[start : start + size].T, np.float64)
             results: list[np.ndarray] = []
             for node in self.nodes:
                 if isinstance(node, Input):
                     results.append(columns[node.start : node.start + node.size])
+                elif isinstance(node, Quantiser) and not rounding:
+                    results.append(results[node.sources[0]].clip(*node.format.limits))
                 else:
                     results.append(node(*(results[source] for source in node.sources)))
             yield results
 
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        """A row of results for each event."""
-        return np.concatenate([results[-1].T for results in self.batches(values)])
+    def __call__(self, values: np.ndarray, rounding: bool = True) -> np.ndarray:
+        """A row of results for each event. Without `rounding`, a Quantiser only saturates."""
+        return np.hstack([results[-1] for results in self.batches(values, rounding)]).T

@@ -1,4 +1,4 @@
-"""The embedding, the autoencoders and the classifiers: what each is trained to do."""
+"""Training with restarts, for any loss; and the two losses of an embedding."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,14 +7,9 @@ import numpy as np
 
 from qtrigger.models.examples import Examples
 from qtrigger.models.networks.compression import input_scales
-from qtrigger.models.networks.dense import Network
-from qtrigger.models.networks.settings import (
-    AutoencoderSettings,
-    ClassifierSettings,
-    EmbeddingSettings,
-    NetworkSettings,
-    VariationalSettings,
-)
+from qtrigger.models.networks.dense import dense_graph
+from qtrigger.models.networks.graph import Graph
+from qtrigger.models.networks.settings import EmbeddingSettings, NetworkSettings
 from qtrigger.models.networks.tensorflow import tf
 from qtrigger.models.networks.training import Batch, Objective, float_model, layer_outputs, train_network
 
@@ -23,20 +18,22 @@ _JUDGED_ROUNDS = 5
 _NEAR_SHARE = 0.5
 
 # A trained network, and its loss as it trained.
-Attempt = tuple[Network, list[float]]
+Attempt = tuple[Graph, list[float]]
 
 
 def _length(vectors: Any) -> Any:
     return tf.sqrt(tf.reduce_sum(tf.square(vectors), axis=-1) + 1e-6)
 
 
-def _miss(length: Any, wanted: Any) -> Any:
-    """The mean square of the difference: absolute for short lengths and relative for long ones."""
-    return tf.reduce_mean(tf.square((length - wanted) / (0.5 + 0.25 * wanted)))
+def length_loss(vectors: Any, wanted: Any) -> Any:
+    """The mean squared difference of their lengths: absolute for short ones, and relative for long ones."""
+    length, wanted_length = _length(vectors), _length(wanted)
+    return tf.reduce_mean(tf.square((length - wanted_length) / (0.5 + 0.25 * wanted_length)))
 
 
-def _train(
+def train_restarts(
     name: str,
+    part: str,
     examples: Examples,
     outputs: int,
     settings: NetworkSettings,
@@ -45,30 +42,25 @@ def _train(
     extras: Callable[[np.ndarray], Batch] = lambda rows: {},
     helpers: Sequence[Sequence[int]] = (),
 ) -> list[Attempt]:
-    """The restarts that came near the lowest loss, best first. `helpers` size the float networks that `loss` takes."""
+    """The restarts that came near the lowest loss, best first. Their layers are named after `part`.
+
+    `loss(model, batch, *helper models)` gets the "inputs" and the `extras` of some rows. `helpers` are the layer sizes
+    of float networks that are trained along, and then dropped.
+    """
 
     def draw(rows: np.ndarray) -> Batch:
         rows = examples.mixed(rows, settings, random)
         return {"inputs": examples.values.take(rows, axis=0), **extras(rows)}
 
-    sizes = [examples.values.shape[1], *settings.hidden, outputs]
+    def attempt() -> Attempt:
+        models = [float_model(sizes, random) for sizes in helpers]
+        objective = Objective(examples.events, draw, lambda model, batch: loss(model, batch, *models), models)
+        sizes = [examples.size, *settings.hidden, outputs]
+        layers, losses = train_network(name, examples.format, sizes, settings, objective, random, scales)
+        return dense_graph(part, examples.format, layers), losses
 
-    def objective(parts: list[Any]) -> Objective:
-        return Objective(examples.events, draw, lambda model, batch: loss(model, batch, *parts), parts)
-
-    scales, attempts = input_scales(examples.values), []
-    for _ in range(settings.training.restarts):
-        attempts.append(
-            train_network(
-                name,
-                examples.format,
-                sizes,
-                settings,
-                objective([float_model(each, random) for each in helpers]),
-                random,
-                scales,
-            )
-        )
+    scales = input_scales(examples.values)
+    attempts = [attempt() for _ in range(settings.training.restarts)]
     finals = np.array([np.mean(losses[-_JUDGED_ROUNDS:]) for _, losses in attempts])
     return [attempts[at] for at in np.argsort(finals) if finals[at] - finals.min() <= _NEAR_SHARE * abs(finals.min())]
 
@@ -83,16 +75,16 @@ def train_geometric_embedding(
     def loss(model: Any, batch: dict[str, Any]) -> Any:
         embedded, wanted = layer_outputs(model, batch["inputs"])[-1], batch["coordinates"]
         wanted = wanted * tf.minimum(longest / _length(wanted), 1.0)[:, None]
-        distances = (_length(vectors[1:] - vectors[:-1]) for vectors in (embedded, wanted))
+        distances = (vectors[1:] - vectors[:-1] for vectors in (embedded, wanted))
         # A quantum autoencoder learns to subtract the mean of its last qubit's two features. Were that not 0, the most
         # ordinary events would score above stranger ones.
         drift = tf.reduce_sum(tf.square(tf.reduce_mean(embedded[altered:, -2:], axis=0)))
-        return _miss(_length(embedded), _length(wanted)) + _DISTANCE_WEIGHT * _miss(*distances) + drift
+        return length_loss(embedded, wanted) + _DISTANCE_WEIGHT * length_loss(*distances) + drift
 
     def extras(rows: np.ndarray) -> Batch:
         return {"coordinates": coordinates.take(rows, axis=0)}
 
-    return _train("the embedding", examples, settings.outputs, settings, random, loss, extras)
+    return train_restarts("the embedding", "embedding", examples, settings.outputs, settings, random, loss, extras)
 
 
 def train_contrastive_embedding(
@@ -112,75 +104,10 @@ def train_contrastive_embedding(
         return tf.reduce_mean(tf.math.log(others + 1e-30)) - tf.reduce_mean(twins)
 
     def extras(rows: np.ndarray) -> Batch:
-        draws = random.random((*rows.shape, examples.values.shape[1]), np.float32)
+        draws = random.random((*rows.shape, examples.size), np.float32)
         return {"kept": (draws >= settings.masking).astype(np.float32)}
 
-    return _train(
-        "the embedding",
-        examples,
-        settings.outputs,
-        settings,
-        random,
-        loss,
-        extras,
-        [(settings.outputs, 4 * settings.outputs, settings.outputs)],
+    projection = [(settings.outputs, 4 * settings.outputs, settings.outputs)]
+    return train_restarts(
+        "the embedding", "embedding", examples, settings.outputs, settings, random, loss, extras, projection
     )
-
-
-def train_autoencoder(
-    name: str, examples: Examples, settings: AutoencoderSettings, random: np.random.Generator
-) -> list[Attempt]:
-    """Reconstructs background. Given altered events, each error is also drawn towards its event's own length."""
-    altered = examples.altered_places(settings)
-    weight = settings.length_weight if altered else 0.0
-
-    def loss(model: Any, batch: dict[str, Any]) -> Any:
-        inputs = batch["inputs"]
-        errors = layer_outputs(model, inputs)[-1] - inputs
-        plain = tf.reduce_mean(tf.square(errors[altered:]))
-        return plain + weight * _miss(_length(errors), _length(inputs))
-
-    return _train(name, examples, examples.values.shape[1], settings, random, loss)
-
-
-def train_classifier(
-    name: str, examples: Examples, settings: ClassifierSettings, random: np.random.Generator
-) -> list[Attempt]:
-    """Gives the logit of the chance that an event is signal."""
-    labels = examples.labels
-
-    def loss(model: Any, batch: dict[str, Any]) -> Any:
-        logits = layer_outputs(model, batch["inputs"])[-1][:, 0]
-        return tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(batch["labels"], logits))
-
-    return _train(name, examples, 1, settings, random, loss, lambda rows: {"labels": labels.take(rows)})
-
-
-def train_variational(
-    name: str, examples: Examples, settings: VariationalSettings, random: np.random.Generator
-) -> list[Attempt]:
-    """Gives the encoder of the mean. Given altered events, each mean is also drawn towards its event's own length."""
-    altered = examples.altered_places(settings)
-    weight = settings.length_weight if altered else 0.0
-    helpers = (
-        (settings.hidden[-1], settings.latent),
-        (settings.latent, *reversed(settings.hidden), examples.values.shape[1]),
-    )
-
-    def loss(model: Any, batch: dict[str, Any], spread: Any, decoder: Any) -> Any:
-        inputs = batch["inputs"]
-        *_, hidden, means = layer_outputs(model, inputs)
-        mean = means[altered:]
-        log_variance = tf.clip_by_value(layer_outputs(spread, hidden[altered:])[-1], -20.0, 10.0)
-        latent = mean + tf.exp(log_variance / 2) * batch["noise"][altered:]
-        error = tf.reduce_mean(tf.square(layer_outputs(decoder, latent)[-1] - inputs[altered:]))
-        divergence = (
-            tf.reduce_mean(tf.reduce_sum(tf.square(mean) + tf.exp(log_variance) - log_variance - 1, axis=1)) / 2
-        )
-        plain = error + settings.divergence_weight * divergence
-        return plain + weight * _miss(_length(means), _length(inputs))
-
-    def extras(rows: np.ndarray) -> Batch:
-        return {"noise": random.standard_normal((*rows.shape, settings.latent), np.float32)}
-
-    return _train(name, examples, settings.latent, settings, random, loss, extras, helpers)

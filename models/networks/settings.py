@@ -1,4 +1,4 @@
-"""What a recipe says about encodings and networks. docs/recipes.md describes each key."""
+"""What a recipe says about a network. docs/recipes.md describes each key."""
 
 from typing import Annotated, Literal
 
@@ -11,28 +11,8 @@ Units = Annotated[int, Field(ge=1, le=256)]
 Bits = Annotated[int, Field(ge=2, le=16)]
 
 
-class SurpriseEncoding(Settings):
-    kind: Literal["surprise"]
-    bins_per_octave: Literal[1, 2, 4, 8] = 2
-    shape_weight: Weight = 0.2
-    tail_share: Positive = 0.3
-    tail_weight: Weight = 6.0
-    certain_pt: Positive = 2000.0
-    direction_weight: Weight = 0.125
-
-
-class StandardEncoding(Settings):
-    kind: Literal["standard"]
-    bits: Bits = 10
-    reach: Reach = 16
-
-
-class RawEncoding(Settings):
-    kind: Literal["raw"]
-
-
 class Precision(Settings):
-    """Weights take a power-of-two scale for each unit. Activations saturate at their reach."""
+    """Weights take a power-of-two scale for each unit. Activations saturate at their `reach`."""
 
     weight_bits: Bits | list[Bits] = 4
     activation_bits: Bits = 10
@@ -89,31 +69,3 @@ class EmbeddingSettings(NetworkSettings):
     outputs: Units = 8
     temperature: Positive = 0.5
     masking: Portion = 0.5
-
-
-class AutoencoderSettings(NetworkSettings):
-    kind: Literal["autoencoder"]
-    length_weight: Weight = 1.0
-    hidden: list[Units] = Field(default=[8, 6, 4, 6, 8], min_length=1, max_length=8)
-
-
-class ClassifierPrecision(Precision):
-    weight_bits: Bits | list[Bits] = 7
-    activation_bits: Bits = 12
-    activation_reach: Reach = 64
-    output_bits: Bits = 15
-    output_reach: Reach = 256
-
-
-class ClassifierSettings(NetworkSettings):
-    kind: Literal["classifier"]
-    hidden: list[Units] = Field(default=[], max_length=8)
-    precision: ClassifierPrecision = ClassifierPrecision()
-
-
-class VariationalSettings(NetworkSettings):
-    kind: Literal["variational"]
-    length_weight: Weight = 4.0
-    hidden: list[Units] = Field(default=[8, 6], min_length=1, max_length=8)
-    latent: Units = 4
-    divergence_weight: Weight = 1e-3

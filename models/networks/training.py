@@ -11,11 +11,11 @@ import numpy as np
 from qtrigger.core.errors import InputError
 from qtrigger.core.fixed_point import FixedFormat
 from qtrigger.core.progress import progress
-from qtrigger.models.networks.compression import held_weights, pruning_masks, scaled_layer
-from qtrigger.models.networks.dense import Network
+from qtrigger.models.networks.compression import pruning_masks, quantised_weights, scaled_layer
+from qtrigger.models.networks.dense import Layer
 from qtrigger.models.networks.settings import NetworkSettings, NetworkTraining
 from qtrigger.models.networks.tensorflow import keras, tf
-from qtrigger.models.quantised import dense_layers, from_qkeras, to_qkeras
+from qtrigger.models.quantised import dense_layers, from_qkeras, qkeras_model
 
 Batch = dict[str, np.ndarray]
 
@@ -64,17 +64,17 @@ def train_network(
     objective: Objective,
     random: np.random.Generator,
     scales: np.ndarray,
-) -> tuple[Network, list[float]]:
-    """The network with the given layer sizes, and its loss as it trained. `scales` is the size of each input."""
+) -> tuple[list[Layer], list[float]]:
+    """The trained layers of the given sizes, and the loss as it trained. `scales` is the size of each input."""
     bits, sparsities, formats = zip(*settings.precision.of_layers(len(sizes) - 1), strict=True)
     model = float_model(sizes, random, [kept.limits for kept in formats])
     first = dense_layers(model)[0].kernel
     first.assign(first / np.maximum(scales, 1.0)[:, None].astype(np.float32))
-    course = _Course(name, objective, settings.training, random)
+    schedule = _Schedule(name, objective, settings.training, random)
     kernels = _Kernels(list(pairwise(sizes)))
 
-    with course.bar:
-        for done in course.run(model, kernels, 1 - settings.training.quantised_share):
+    with schedule.bar:
+        for done in schedule.run(model, kernels, 1 - settings.training.quantised_share):
             kernels.prune(model, np.array(sparsities) * (1 - np.clip((0.8 - done) / 0.6, 0, 1) ** 3), scales)
         kernels.prune(model, np.array(sparsities), scales)
 
@@ -83,18 +83,17 @@ def train_network(
             weights, bias = (array.astype(np.float64) for array in dense.get_weights())
             layers.append(scaled_layer(weights, bias, width, source, kept))
             source = kept
-        network = Network(input_format, tuple(layers))
-        model = to_qkeras(network, round_weights=False)
-        for done in course.run(model, kernels, 1.0):
-            kernels.fix(model, network, 1 - max(1 - done / 0.8, 0) ** 1.5)
-        kernels.fix(model, network, 1.0)
-    return from_qkeras(model, network), course.losses
+        model = qkeras_model(input_format, layers, round_weights=False)
+        for done in schedule.run(model, kernels, 1.0):
+            kernels.fix(model, layers, 1 - max(1 - done / 0.8, 0) ** 1.5)
+        kernels.fix(model, layers, 1.0)
+    return from_qkeras(model, input_format, layers), schedule.losses
 
 
 class _Kernels:
     """Which weights are still `free` to learn, and the `fixed` values of the others.
 
-    Rounding all weights on every step makes those of few bits flip back and forth, which left ten times the loss. So
+    Rounding all weights on every step makes those of few bits flip back and forth, at ten times the loss. So
     they are rounded for good a few at a time, the largest first, and the free ones make up for each rounding.
     """
 
@@ -103,7 +102,7 @@ class _Kernels:
         self._fixed = [tf.Variable(np.zeros(shape, np.float32)) for shape in shapes]
         self._unpruned: list[np.ndarray] = []
 
-    def hold(self, model: Any) -> None:
+    def apply(self, model: Any) -> None:
         for dense, free, fixed in zip(dense_layers(model), self._free, self._fixed, strict=True):
             dense.kernel.assign(dense.kernel * free + fixed)
 
@@ -113,31 +112,33 @@ class _Kernels:
         )
         for free, kept in zip(self._free, self._unpruned, strict=True):
             free.assign(kept)
-        self.hold(model)
+        self.apply(model)
 
-    def fix(self, model: Any, network: Network, share: float) -> None:
+    def fix(self, model: Any, layers: list[Layer], share: float) -> None:
         """Rounds weights until this share of each layer's unpruned ones is fixed."""
-        parts = zip(dense_layers(model), network.layers, self._free, self._fixed, self._unpruned, strict=True)
+        parts = zip(dense_layers(model), layers, self._free, self._fixed, self._unpruned, strict=True)
         for dense, layer, free, fixed, unpruned in parts:
-            weights, loose = dense.kernel.numpy(), free.numpy()
-            order = np.argsort(np.where(loose, np.abs(weights), np.inf), axis=None, kind="stable")
-            loose.flat[order[int((1 - share) * unpruned.sum()) :]] = 0
-            free.assign(loose)
+            weights, is_free = dense.kernel.numpy(), free.numpy()
+            order = np.argsort(np.where(is_free, np.abs(weights), np.inf), axis=None, kind="stable")
+            is_free.flat[order[int((1 - share) * unpruned.sum()) :]] = 0
+            free.assign(is_free)
             fixed.assign(
-                (held_weights(weights, layer.weight_bits, layer.weight_fractions) * (1 - loose)).astype(np.float32)
+                (quantised_weights(weights, layer.weight_bits, layer.weight_fractions) * (1 - is_free)).astype(
+                    np.float32
+                )
             )
-        self.hold(model)
+        self.apply(model)
 
 
-class _Course:
+class _Schedule:
     """The order of the events and the learning rate, which both carry on from one model to the next."""
 
     def __init__(self, name: str, objective: Objective, settings: NetworkTraining, random: np.random.Generator) -> None:
         self._name, self._objective, self._settings, self._random = name, objective, settings, random
         rows = random.permutation(objective.events)
-        held = max(int(len(rows) * _VALIDATION_SHARE), 1) if settings.schedule == "plateau" else 0
-        self._rows, self._waiting = rows[held:], rows[:0]
-        self._validation = objective.draw(rows[None, :held]) if held else None
+        validated = max(int(len(rows) * _VALIDATION_SHARE), 1) if settings.schedule == "plateau" else 0
+        self._rows, self._waiting = rows[validated:], rows[:0]
+        self._validation = objective.draw(rows[None, :validated]) if validated else None
         self._epoch = max(len(self._rows) // settings.batch, 1)
         self._steps = settings.epochs * self._epoch if settings.epochs else settings.steps
         self._step, self._rate = 0, settings.learning_rate
@@ -186,7 +187,7 @@ def _compiled_round(model: Any, kernels: _Kernels, objective: Objective, optimis
             with tf.GradientTape() as tape:
                 loss = objective.loss(model, {key: array[index] for key, array in batches.items()})
             optimiser.apply(tape.gradient(loss, variables), variables)
-            kernels.hold(model)
+            kernels.apply(model)
             return index + 1, total + loss
 
         steps = next(iter(batches.values())).shape[0]

@@ -26,7 +26,7 @@ from qtrigger.cli import (
     synth,
     verify,
 )
-from qtrigger.core.errors import InputError, InternalError, ToolError
+from qtrigger.core.errors import InputError, InternalError
 
 
 class _Commands(click.Group):
@@ -34,7 +34,7 @@ class _Commands(click.Group):
         status = 2
         try:
             return super().invoke(context)
-        except (InputError, ToolError) as error:
+        except InputError as error:
             message = str(error)
         except InternalError as error:
             message, status = f"{error} This is a fault in qtrigger; please report it, with the recipe or the model.", 1

@@ -25,9 +25,7 @@ def command(recipe: str, out: Path, as_json: bool, **overrides: Any) -> None:
     RECIPE is a YAML file, or a shipped name: anomaly, anomaly-paper, susy or latent. Without files, here or in the
     recipe, the events are synthetic.
     """
-    from qtrigger.report.tables import summary_tables
+    from qtrigger.report.triggers import BuildReport
 
     report = qtrigger.build(recipe, out, **overrides)
-    options.show(
-        report, as_json, lambda: summary_tables(report), f"Wrote {out / 'report.html'} and a folder for each trigger."
-    )
+    options.show_report(BuildReport, report, as_json, f"Wrote {out / 'report.html'} and a folder for each trigger.")

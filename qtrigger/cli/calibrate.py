@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -39,8 +38,6 @@ _OF_TRIGGERS = ("save", "port", "codes", "unit", "menu")
 @options.as_json
 def command(paths: tuple[str, ...], column: str | None, as_json: bool, **settings: Any) -> None:
     """Set thresholds on background events, or on files of scores from any model."""
-    from qtrigger.thresholds.report import calibration_table
-
     if Path(paths[0]).is_dir():
         if column or len(paths) == 1:
             raise click.UsageError("a trigger takes FILES of background events, and no --column.")
@@ -55,4 +52,4 @@ def command(paths: tuple[str, ...], column: str | None, as_json: bool, **setting
     for file in done.training_files:
         click.echo(f"warning: the trigger was trained on part of {file}, so this threshold cannot be stored.", err=True)
     closing += f" Wrote {settings['out'] / 'calibration.html'}." if settings["out"] else ""
-    options.show(asdict(done), as_json, lambda: [calibration_table(asdict(done))], closing.strip())
+    options.show(done.as_json(), as_json, done.tables, closing.strip())

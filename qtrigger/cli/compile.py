@@ -18,7 +18,7 @@ from qtrigger.cli import options
     show_default=True,
 )
 @click.option("--output", type=int, default=0, help="Of several outputs, the one that the thresholds see; from 0.")
-@click.option("--error", type=float, help="The rms error allowed, in the score's units. [default: 1/256 of its spread]")
+@click.option("--error", type=float, help="The largest error of any output.  [default: set by the score's spread]")
 @click.option("--layer", metavar="NAME", help="End the model at this layer.")
 @click.option("--weights", type=options.PATH, help="The weights file of a Keras model's JSON.")
 @click.option("--scaling", type=options.PATH, help='JSON with the "mean" and "std" that the inputs were scaled by.')
@@ -28,7 +28,7 @@ from qtrigger.cli import options
 @options.as_json
 def command(model: Path, out: Path, as_json: bool, **settings: Any) -> None:
     """Turn a trained Keras, QKeras, ONNX or QONNX model into a verified trigger."""
-    from qtrigger.report.tables import summary_tables
+    from qtrigger.report.triggers import CompileReport
 
     report = qtrigger.compile(model, out, **{key: value for key, value in settings.items() if value not in (None, ())})
-    options.show(report, as_json, lambda: summary_tables(report), f"The trigger and its report.html are in {out}.")
+    options.show_report(CompileReport, report, as_json, f"The trigger and its report.html are in {out}.")

@@ -8,7 +8,7 @@ import qtrigger
 from qtrigger.cli import options
 
 if TYPE_CHECKING:
-    from qtrigger.report.tables import Table
+    from qtrigger.report.parts import Table
 
 _recipe = click.option("--recipe", help="A recipe whose data.branches say where the objects are.")
 
@@ -65,7 +65,7 @@ def inspect(files: tuple[str, ...], as_json: bool, **settings: Any) -> None:
 
 def _described(file: dict[str, Any]) -> "Table":
     from qtrigger.events.columns import listed
-    from qtrigger.report.tables import Table
+    from qtrigger.report.parts import Table
 
     rows = []
     for kind, each in file["objects"].items():

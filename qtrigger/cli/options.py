@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from qtrigger.report.tables import Table
+    from qtrigger.report.parts import Report, Table
 
 PATH = click.Path(path_type=Path)
 
@@ -76,11 +76,16 @@ models = click.option(
 folder = click.option("--out", required=True, type=PATH, help="The folder to write.")
 
 
+def show_report(kind: type["Report"], results: dict[str, Any], as_json: bool, closing: str = "") -> None:
+    """`results` are those of a report of that kind, as the Python API gives them."""
+    show(results, as_json, lambda: kind.model_validate(results).tables(), closing)
+
+
 def show(results: dict[str, Any], as_json: bool, tables: Callable[[], Iterable["Table"]], closing: str = "") -> None:
     if as_json:
         click.echo(json.dumps(results))
         return
-    from qtrigger.report.terminal import show_tables
+    from qtrigger.report.writer import show_tables
 
     show_tables(tables())
     if closing:

@@ -21,13 +21,9 @@ from qtrigger.cli import options
 @options.as_json
 def command(trigger: Path, as_json: bool, **settings: Any) -> None:
     """Measure the firmware with a synthesis tool."""
-    from qtrigger.report.tables import hardware_table, layer_table, share_table
+    from qtrigger.report.firmware import hardware_table, resource_tables
 
     opened = qtrigger.Trigger.open(trigger)
-    used, built = qtrigger.synthesise(opened, **settings).as_json(), opened.built_hardware().as_json()
-    tables = [
-        hardware_table([(opened.name, built), (opened.name, used)]),
-        share_table(opened.name, used),
-        layer_table(opened.name, used if used["layers"] else built),
-    ]
-    options.show(used, as_json, lambda: tables)
+    figures = opened.built_hardware(), qtrigger.synthesise(opened, **settings)
+    tables = [hardware_table((opened.name, used) for used in figures), *resource_tables(opened.name, figures)]
+    options.show(figures[-1].as_json(), as_json, lambda: tables)

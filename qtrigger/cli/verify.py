@@ -39,7 +39,8 @@ def command(
 
     Without FILES, the events are the build's test vectors.
     """
-    from qtrigger.report.tables import Table, verification_table
+    from qtrigger.report.firmware import verification_table
+    from qtrigger.report.parts import Table
 
     if thresholds and not bits:
         raise click.UsageError("--threshold goes with --recorded-bits.")
@@ -80,7 +81,7 @@ def command(
         options.show(
             results,
             as_json,
-            lambda: [verification_table({str(trigger): results})],
+            lambda: [verification_table({str(trigger): verification})],
             "\n".join(failed) or "No bit differs.",
         )
     raise SystemExit(0 if passed else 1)

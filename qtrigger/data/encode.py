@@ -23,7 +23,8 @@ from qtrigger.models.jets.encoder import (
     load_encoder,
     save_encoder,
 )
-from qtrigger.report.page import Plot, add_legend, panels, plain
+from qtrigger.report.drawing import finished, panels, plain
+from qtrigger.report.parts import Plot
 
 ENTRIES = _ENCODER, _BACKGROUND, _SIGNALS, _PLOT = "encoder.npz", "background.h5", "signals", "latents.png"
 
@@ -144,5 +145,4 @@ def latent_plot(files: LatentFiles) -> Plot:
             shares = np.histogram(values[:, place], edges)[0] / len(values)
             panel.stairs(shares, edges, color=f"C{number - 1}" if number else "black", label=plain(name))
         panel.set(xlabel=f"latent {place + 1}", ylabel="share of jets")
-    add_legend(figure)
-    return Plot.of("Jet autoencoder" + " (simulated events)" * any(each.synthetic for each in sources), figure)
+    return finished(figure, "Jet autoencoder" + " (simulated events)" * any(each.synthetic for each in sources))

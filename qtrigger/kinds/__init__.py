@@ -1,1 +1,4 @@
-"""The kinds of trained model. Each scores in floating point, lowers itself, and says what it is checked against."""
+"""One file for each kind of model: its settings, fitting, lowering, search steps and device plan.
+
+base.py says what a kind provides. A new file here is found by registry.py, so nothing else needs to name it.
+"""

@@ -1,51 +1,55 @@
-"""A trained detector: its float model, and its lowering to a Program."""
+"""A trained detector, which is a feature extractor and a head; and the same lowered to a Program."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-from pydantic import Field
 
+from qtrigger.core.settings import Settings
 from qtrigger.events.codes import InputFormat
-from qtrigger.kinds.base import HeadInput, Tapped, Taps
-from qtrigger.kinds.circuits import CircuitHead, QuantumHead
-from qtrigger.kinds.graph import GraphHead
-from qtrigger.kinds.kernels import ClusterHead, KernelHead, RadialHead
-from qtrigger.kinds.networks import NetworkHead, qkeras_differences
+from qtrigger.kinds.base import AnyHead, HeadInput, Probed, Probes
+from qtrigger.kinds.dense_network import qkeras_differences
+from qtrigger.kinds.registry import kinds_of
 from qtrigger.models.encodings import Encoding
-from qtrigger.models.networks.dense import Network
-from qtrigger.toolchain.lowering.classical import lower_encoding, lower_network
+from qtrigger.models.networks.graph import Graph
+from qtrigger.toolchain.lowering.classical import lower_encoding
+from qtrigger.toolchain.lowering.graph import lower_graph
+from qtrigger.toolchain.lowering.word_lengths import MeasuredError
 from qtrigger.toolchain.program import Draft, Program, Tensor
 from qtrigger.toolchain.target import Target
 
-AnyHead = NetworkHead | QuantumHead | CircuitHead | KernelHead | RadialHead | ClusterHead | GraphHead
+if TYPE_CHECKING:
+    from qtrigger.toolchain.rtl.pipeline import Pipeline
+
 _BATCH = 2000
 
 
 @dataclass(frozen=True)
-class Front:
-    """What turns input codes into a head's features: the encoding, then the embedding if there is one."""
+class FeatureExtractor:
+    """What turns input codes into a head's features: the encoding, then the embedding network if there is one."""
 
     encoding: Encoding
-    embedding: Network | None = None
+    embedding: Graph | None = None
 
     def __call__(self, codes: np.ndarray) -> np.ndarray:
         encoded = self.encoding(codes)
-        return self.embedding(encoded) if self.embedding else encoded
+        return self.embedding(encoded, rounding=False) if self.embedding else encoded
 
     def lower(self, draft: Draft) -> list[Tensor]:
         """The encoded inputs, and the output of each layer of the embedding."""
         encoded = lower_encoding(draft, "encoding", draft.input, self.encoding)
-        return [encoded, *(lower_network(draft, "embedding", encoded, self.embedding) if self.embedding else ())]
+        return lower_graph(draft, encoded, self.embedding).activations if self.embedding else [encoded]
 
 
 @dataclass(frozen=True)
 class Detector:
-    """If the head has several outputs, the score is number `compared`."""
+    """The contents of model.json. If the head has several outputs, the score is number `compared`."""
 
-    front: Front
-    head: Annotated[AnyHead, Field(discriminator="kind")]
+    front: FeatureExtractor
+    head: AnyHead
     compared: int = 0
 
     def outputs(self, codes: np.ndarray) -> np.ndarray:
@@ -57,17 +61,70 @@ class Detector:
     def scores(self, codes: np.ndarray) -> np.ndarray:
         return self.outputs(codes)[:, self.compared]
 
-    def lower(self, inputs: InputFormat, target: Target, samples: Sequence[np.ndarray]) -> tuple[Program, Taps]:
+    def lower(self, inputs: InputFormat, target: Target, samples: Sequence[np.ndarray]) -> "LoweredModel":
         """`samples` are groups of typical events, background first, by which word lengths are set."""
         draft = Draft(inputs.low, inputs.high)
         tensors = self.front.lower(draft)
-        taps = {"features": [tensors[-1].index]}
+        probes = {"features": [tensors[-1].index]}
         if self.front.embedding:
-            taps["embedding"] = [tensor.index for tensor in tensors]
-        taps |= self.head.lower(HeadInput(draft, tensors[-1], target, list(samples)))
-        return draft.finish(target.threshold_ports, self.compared), taps
+            probes["embedding"] = [tensor.index for tensor in tensors]
+        probes |= self.head.lower(HeadInput(draft, tensors[-1], target, list(samples)))
+        return LoweredModel(self, inputs, target, draft.finish(target.threshold_ports, self.compared), probes)
 
-    def differences(self, tapped: Tapped) -> dict[str, np.ndarray]:
+    def differences(self, probed: Probed) -> dict[str, np.ndarray]:
         """For each part that a library computes to the bit: the events on which the emulator differs from it."""
-        embedding = qkeras_differences(self.front.embedding, "embedding", tapped) if self.front.embedding else {}
-        return embedding | self.head.differences(tapped)
+        embedding = qkeras_differences(self.front.embedding, "embedding", probed) if self.front.embedding else {}
+        return embedding | self.head.differences(probed)
+
+
+@dataclass(frozen=True)
+class LoweredModel:
+    """A detector with its Program. If we trained it, `losses` has the curve of each part."""
+
+    detector: Detector
+    inputs: InputFormat
+    target: Target
+    program: Program
+    probes: Probes
+    losses: dict[str, list[float]] = field(default_factory=dict)
+
+    @cached_property
+    def pipeline(self) -> "Pipeline":
+        from qtrigger.toolchain.rtl.pipeline import pipeline
+
+        return pipeline(self.program, self.target.clock_ns, self.target.interval)
+
+
+@dataclass(frozen=True)
+class ImportedModel:
+    """A user's model, lowered, with the `codes` of some typical events. `details` are further facts for the report."""
+
+    model: LoweredModel
+    codes: np.ndarray
+    asked_error: float | None
+    error: MeasuredError
+    details: dict[str, Any]
+
+
+class Importer(Settings):
+    """The keywords of `compile` for one kind of user's model, and the way from such a model to a Program."""
+
+    # The one that is tried when no other accepts a model. It says what is wrong with it.
+    last_resort: ClassVar[bool] = False
+
+    kind: str
+
+    @staticmethod
+    def of(model: Any, **settings: Any) -> "Importer":
+        kinds = sorted(kinds_of(Importer), key=lambda kind: kind.last_resort)  # type: ignore[type-abstract]
+        return next(kind for kind in kinds if kind.last_resort or kind.accepts(model)).checked(**settings)
+
+    @staticmethod
+    def accepts(model: Any) -> bool:
+        return False
+
+    @abstractmethod
+    def lower(
+        self, model: Any, values: np.ndarray | None, target: Target, error: float | None = None, output: int = 0
+    ) -> ImportedModel:
+        """`values` are typical events. Half of them set the word lengths, and the others measure the error."""

@@ -1,92 +1,102 @@
-"""A user's trained Keras, QKeras, ONNX or QONNX network as a detector."""
+"""A user's trained Keras, QKeras, ONNX or QONNX network."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal
 
 import numpy as np
 
+from qtrigger.core.arrays import Reals
 from qtrigger.core.errors import InputError
 from qtrigger.core.fixed_point import FixedFormat
 from qtrigger.core.progress import log
-from qtrigger.kinds.detector import Detector, Front
-from qtrigger.kinds.graph import GraphHead
+from qtrigger.kinds.base import Head, HeadInput, Probes
+from qtrigger.kinds.detector import Detector, FeatureExtractor, ImportedModel, Importer
 from qtrigger.models.encodings import Encoding
-from qtrigger.models.importing.inputs import as_objects, read_scaling
-from qtrigger.models.importing.network import Score, feature_count, import_network
-from qtrigger.models.importing.source import read_source
-from qtrigger.pipeline.finish import Compiled
-from qtrigger.toolchain.lowering.graph_precision import Fidelity, fit_design
+from qtrigger.models.networks.graph import Graph, Score
+from qtrigger.toolchain.lowering.graph import GraphPrecision, lower_graph
+from qtrigger.toolchain.lowering.word_lengths import MeasuredError
 from qtrigger.toolchain.target import Target
-from qtrigger.triggers.verification import MeasuredError
+
+
+class NetworkImporter(Importer):
+    """docs/own-models.md describes each keyword."""
+
+    last_resort = True
+    kind: Literal["network"] = "network"
+    score: Score = "output"
+    weights: Path | None = None
+    layer: str | None = None
+    scaling: Path | None = None
+    log_pt: bool = False
+
+    def lower(
+        self, model: Any, values: np.ndarray | None, target: Target, error: float | None = None, output: int = 0
+    ) -> ImportedModel:
+        from qtrigger.models.importing.inputs import as_objects, read_scaling
+        from qtrigger.models.importing.network import feature_count, import_network
+        from qtrigger.models.importing.source import read_source
+        from qtrigger.toolchain.lowering.graph_precision import fit_design
+
+        with _naming(model):
+            source = read_source(model, self.weights, self.layer)
+            features = feature_count(source)
+            if values is not None and values.shape[1] != features:
+                raise InputError(f"it reads {features} values an event, but the data have {values.shape[1]}")
+        scaling = read_scaling(self.scaling, self.log_pt, features)
+        with _naming(model):
+            network = import_network(source, self.score, scaling)
+            log.info(f"lowering the network, and comparing it with {source.framework}")
+            design, fidelity = fit_design(network, values, error, output)
+        inputs = as_objects(design.inputs, values)
+        codes = Encoding(
+            np.ones(features), np.zeros(features), FixedFormat.holding(inputs.low.min(), inputs.high.max())
+        )
+        head = GraphHead("graph", network.graph, inputs.steps, design.precision)
+        widths = sorted({field.width for field in inputs.fields})
+        details = {
+            "framework": source.framework,
+            "score": self.score,
+            "multiplications": network.graph.weight_count,
+            "input_bits": widths[0] if len(widths) == 1 else f"{widths[0]} to {widths[-1]}",
+            "data": "synthetic" if fidelity.synthetic else "given",
+            "exact": fidelity.exact,
+            "agreement": fidelity.agreement(source.framework),
+        }
+        if design.rounded and error is None:
+            details["default_error"] = (
+                f"{fidelity.allowed_error:.3g} allowed and {fidelity.error:.3g} measured; "
+                "far from the median score, both are in proportion to the distance"
+            )
+        lowered = Detector(FeatureExtractor(codes), head, output).lower(inputs, target, [])
+        measured = MeasuredError.of(source.framework, fidelity.expected, fidelity.found)
+        return ImportedModel(lowered, design.inputs.digitise(fidelity.values)[0], error, measured, details)
+
+
+@dataclass(frozen=True)
+class GraphHead(Head):
+    """Its features are the input codes, which times `steps` are the graph's inputs."""
+
+    kind: Literal["graph"]
+    graph: Graph
+    steps: Reals
+    precision: GraphPrecision
+
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        return self.graph(features * self.steps)
+
+    def lower(self, given: HeadInput) -> Probes:
+        lower_graph(given.draft, given.features, self.graph, self.precision, self.steps)
+        return {}
 
 
 @contextmanager
-def _about(model: Any) -> Iterator[None]:
+def _naming(model: Any) -> Iterator[None]:
+    """Puts the model's file in front of any error."""
     try:
         yield
     except InputError as error:
         name = f"{model if isinstance(model, str | Path) else 'the model'}: "
         raise InputError(f"{name}{str(error).removeprefix(name).rstrip('.')}.") from None
-
-
-def compile_network(
-    model: Any,
-    values: np.ndarray | None,
-    target: Target,
-    error: float | None = None,
-    output: int = 0,
-    score: Score = "output",
-    weights: str | Path | None = None,
-    layer: str | None = None,
-    scaling: str | Path | None = None,
-    log_pt: bool = False,
-) -> Compiled:
-    """`values` are typical events. Half of them set the word lengths, and the others measure the error."""
-    if score not in get_args(Score):
-        raise InputError(f"there is no score {score!r}; the scores are {', '.join(get_args(Score))}.")
-    with _about(model):
-        source = read_source(model, Path(weights) if weights else None, layer)
-        features = feature_count(source)
-        if values is not None and values.shape[1] != features:
-            raise InputError(f"it reads {features} values an event, but the data have {values.shape[1]}")
-    before = read_scaling(Path(scaling) if scaling else None, log_pt, features)
-    with _about(model):
-        network = import_network(source, score, before)
-        log.info("lowering the network, and comparing it with %s", source.framework)
-        design, fidelity = fit_design(network, values, error, output)
-    inputs = as_objects(design.inputs, values)
-    codes = Encoding(np.ones(features), np.zeros(features), FixedFormat.holding(inputs.low.min(), inputs.high.max()))
-    detector = Detector(Front(codes), GraphHead("graph", network.graph, inputs.steps, design.precision), output)
-    program, taps = detector.lower(inputs, target, [])
-    widths = sorted({field.width for field in inputs.fields})
-    details = {
-        "framework": source.framework,
-        "score": score,
-        "multiplications": network.graph.weight_count,
-        "input_bits": widths[0] if len(widths) == 1 else f"{widths[0]} to {widths[-1]}",
-        "data": "synthetic" if fidelity.synthetic else "given",
-        "exact": fidelity.exact,
-        "agreement": _agreement(fidelity, source.framework),
-    }
-    measured = MeasuredError.of(source.framework, fidelity.expected, fidelity.found)
-    if design.rounded and error is None:
-        details["default_error"] = (
-            f"{fidelity.allowed_error:.3g} allowed and {fidelity.error:.3g} measured; "
-            "far from the median score, both are in proportion to the distance"
-        )
-    typical = design.inputs.digitise(fidelity.values)[0]
-    return Compiled("network", inputs, detector, program, taps, typical, error, measured, details)
-
-
-def _agreement(fidelity: Fidelity, framework: str) -> str:
-    if fidelity.rounded:
-        return f"rounded where the model is not quantised: {', '.join(fidelity.rounded)}"
-    events = f"{fidelity.exact_events:,} {'digitised ' * fidelity.input_rounded}events"
-    if not fidelity.differing_events:
-        return f"every bit equals {framework}'s on {events}"
-    return (
-        f"{fidelity.differing_events:,} of {events} differ, because {framework} rounds the float32 sums of "
-        f"{', '.join(fidelity.inexact)} and the trigger does not"
-    )

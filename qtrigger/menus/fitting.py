@@ -7,7 +7,7 @@ import numpy as np
 
 from qtrigger.calibration import tuning
 from qtrigger.calibration.rates import rate_text
-from qtrigger.calibration.thresholds import allowed_events, events_needed
+from qtrigger.calibration.sample_sizes import allowed_events, events_needed
 from qtrigger.core.errors import InputError
 from qtrigger.events.samples import Sample
 from qtrigger.menus.candidates import candidates, is_tuned, prescale_choices

@@ -3,9 +3,9 @@
 import numpy as np
 
 from qtrigger.menus.report import KINDS, turn_on_samples
-from qtrigger.report.page import Plot, add_legend, panels, plain
-from qtrigger.report.tables import Report
-from qtrigger.thresholds.report import caveats, draw_points
+from qtrigger.report.drawing import finished, panels, plain
+from qtrigger.report.parts import Plot
+from qtrigger.report.study_files import Report, caveats, draw_points
 
 _SHOWN_SEEDS, _SHOWN_CURVES, _SHOWN_SAMPLES = 30, 10, 5
 _LEAST_EVENTS = 10
@@ -32,8 +32,7 @@ def _rates(results: Report, shown: list[int]) -> Plot:
     panel.set(xscale="log", xlabel="rate (Hz)")
     panel.set_yticks(range(len(shown)), _labels(results, shown))
     panel.invert_yaxis()
-    add_legend(figure)
-    return Plot.of(f"The highest rates{caveats(results)}", figure)
+    return finished(figure, f"The highest rates{caveats(results)}")
 
 
 def _overlaps(results: Report, shown: list[int]) -> Plot:
@@ -45,7 +44,7 @@ def _overlaps(results: Report, shown: list[int]) -> Plot:
     panel.set_yticks(range(len(shown)), _labels(results, shown))
     panel.grid(False)
     figure.colorbar(image, label="share of the row's rate that the column keeps too")
-    return Plot.of(f"Overlaps{caveats(results)}", figure)
+    return finished(figure, f"Overlaps{caveats(results)}")
 
 
 def _turn_ons(results: Report) -> Plot:
@@ -69,7 +68,6 @@ def _turn_ons(results: Report) -> Plot:
                 label=plain(name[:40]),
             )
         panel.set(title=plain(sample), xlabel=plain(quantity), ylabel="efficiency", ylim=(-0.03, 1.03))
-    add_legend(figure)
     note = f"Of the first {_SHOWN_CURVES} seeds at most, before prescales, with 95% intervals."
     note += f" Bins of under {_LEAST_EVENTS} events are only in the CSV and the JSON."
-    return Plot.of(f"Turn-on curves{caveats(results)}", figure, note)
+    return finished(figure, f"Turn-on curves{caveats(results)}", note)

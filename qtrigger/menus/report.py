@@ -6,8 +6,8 @@ import numpy as np
 
 from qtrigger.calibration.rates import rate_text
 from qtrigger.menus.prescales import write_csv
-from qtrigger.report.tables import Report, Table, percent
-from qtrigger.thresholds.report import caveats
+from qtrigger.report.parts import Table, percent
+from qtrigger.report.study_files import Report, caveats
 
 RATE_FILES = (
     *(f"menu.{kind}" for kind in ("json", "html", "csv")),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from qtrigger.calibration.rates import rate_hz
-from qtrigger.calibration.thresholds import require_confidence
+from qtrigger.calibration.sample_sizes import require_confidence
 from qtrigger.core.cluster import cluster
 from qtrigger.core.errors import InputError
 from qtrigger.core.outputs import staged_folder

@@ -7,20 +7,17 @@ the most excess for the least loss. After a few steps it retrains, and measures 
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from qtrigger.calibration.counts import ScoreCounts
 from qtrigger.core.errors import InputError
 from qtrigger.core.progress import log
-from qtrigger.kinds.circuits import QuantumHead
-from qtrigger.kinds.detector import Detector
-from qtrigger.kinds.networks import NetworkHead
+from qtrigger.kinds.detector import Detector, LoweredModel
 from qtrigger.models.networks.compression import coarser_precisions, compressed
-from qtrigger.models.networks.settings import NetworkSettings
-from qtrigger.pipeline.training import Trained, Trainer
+from qtrigger.pipeline.training import Trainer
 from qtrigger.recipes.recipe import Recipe
+from qtrigger.report.training import SearchedDesign, SearchedModel
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.hardware import Hardware
 
@@ -28,22 +25,21 @@ _JUDGED_EVENTS = 20_000
 # The search retrains when the area has fallen to this share since it last did.
 _RETRAIN_AT = 0.6
 _MOST_RETRAININGS = 12
-_LEAST_PRECISION_BITS = 6
 # Retraining wins back most of what a change to the weights loses, but nothing of what coarser values lose.
-_UNHEALED_SHARE = 0.01
+_LASTING_SHARE = 0.01
 
-# A recipe one step smaller, the detectors that it changes as made from the present weights, and whether it heals.
+# A recipe one step smaller, the detectors that it changes (from the present weights), and whether retraining helps.
 _Step = tuple[Recipe, dict[str, Detector], bool]
 
 
 @dataclass(frozen=True)
 class _Candidate:
     recipe: Recipe
-    trained: dict[str, Trained]
+    trained: dict[str, LoweredModel]
     hardware: dict[str, Hardware]
 
     @staticmethod
-    def of(recipe: Recipe, trained: dict[str, Trained]) -> "_Candidate":
+    def of(recipe: Recipe, trained: dict[str, LoweredModel]) -> "_Candidate":
         return _Candidate(recipe, trained, {name: each.pipeline.estimate() for name, each in trained.items()})
 
     def limits(self) -> Iterator[tuple[str, str, float, float]]:
@@ -78,12 +74,8 @@ class _Candidate:
         for name, setting, used, limit in self.limits():
             if used > limit:
                 hardware = self.hardware[name]
-                smooth = (
-                    used + hardware.latency_cycles * (hardware.slowest_stage_ns or 0) / 4
-                    if setting == "latency_ns"
-                    else used
-                )
-                total += float(np.log((smooth + 1) / (limit + 1)))
+                delay = hardware.latency_cycles * (hardware.slowest_stage_ns or 0) / 4 if setting == "latency_ns" else 0
+                total += float(np.log((used + delay + 1) / (limit + 1)))
         return total
 
     @property
@@ -91,7 +83,7 @@ class _Candidate:
         return sum(hardware.lut for hardware in self.hardware.values())
 
 
-def meet_budgets(trainer: Trainer) -> tuple[Recipe, dict[str, Trained], list[dict[str, Any]]]:
+def meet_budgets(trainer: Trainer) -> tuple[Recipe, dict[str, LoweredModel], list[SearchedDesign]]:
     """The recipe as it was built, its trained models, and each design that a search trained on the way."""
     design = _train(trainer, trainer.recipe)
     if not design.misses():
@@ -121,10 +113,10 @@ def meet_budgets(trainer: Trainer) -> tuple[Recipe, dict[str, Trained], list[dic
     for each in tried:
         losses = _losses(_rarities(each, samples), start)
         figures = {
-            name: {"latency_ns": used.latency_ns, "lut": used.lut, "dsp": used.dsp, "loss": losses[name]}
+            name: SearchedModel(latency_ns=used.latency_ns, lut=used.lut, dsp=used.dsp, loss=losses[name])
             for name, used in each.hardware.items()
         }
-        points.append({"models": figures, "within_budget": not each.misses()})
+        points.append(SearchedDesign(models=figures, within_budget=not each.misses()))
     found = design.recipe.model_copy(update={"budget": design.recipe.budget.model_copy(update={"search": False})})
     return found, design.trained, points
 
@@ -155,15 +147,15 @@ def _step_down(trainer: Trainer, design: _Candidate, samples: list[np.ndarray]) 
     while design.misses() and design.luts > _RETRAIN_AT * luts:
         before = _rarities(design, samples)
         ranked = []
-        for recipe, detectors, heals in (*_embedding_steps(design, few), *_head_steps(design, few)):
-            lowered = {name: trainer.lower(name, detector, {}) for name, detector in detectors.items()}
+        for recipe, detectors, retrainable in (*_embedding_steps(design, few), *_head_steps(design, few)):
+            lowered = {name: trainer.lower(name, detector) for name, detector in detectors.items()}
             changed = _Candidate.of(recipe, lowered)
             step = _Candidate(recipe, design.trained | lowered, design.hardware | changed.hardware)
             # A step that only saves area still counts a little, since fewer terms end in shallower sums.
             gain = design.excess - step.excess + 0.1 * np.log(design.luts / max(step.luts, 1))
             if gain > 1e-3:
                 loss = sum(np.square(list(_losses(_rarities(changed, samples), before).values())))
-                ranked.append(((loss * (_UNHEALED_SHARE if heals else 1) + 1e-4) / gain, step))
+                ranked.append(((loss * (_LASTING_SHARE if retrainable else 1) + 1e-4) / gain, step))
         if not ranked:
             break
         design = min(ranked, key=lambda pair: pair[0])[1]
@@ -175,34 +167,17 @@ def _embedding_steps(design: _Candidate, codes: np.ndarray) -> Iterator[_Step]:
     embedded = {name: each.detector for name, each in design.trained.items() if each.detector.front.embedding}
     front = next((detector.front for detector in embedded.values()), None)
     if recipe.embedding and front and front.embedding and design.over_budget & set(embedded):
-        for precision, heals in coarser_precisions(recipe.embedding, front.embedding):
+        for precision, retrainable in coarser_precisions(recipe.embedding, front.embedding):
             smaller = replace(front, embedding=compressed(front.embedding, precision, front.encoding(codes)))
             settings = recipe.embedding.model_copy(update={"precision": precision})
             detectors = {name: replace(each, front=smaller) for name, each in embedded.items()}
-            yield recipe.model_copy(update={"embedding": settings}), detectors, heals
+            yield recipe.model_copy(update={"embedding": settings}), detectors, retrainable
 
 
 def _head_steps(design: _Candidate, codes: np.ndarray) -> Iterator[_Step]:
     recipe = design.recipe
-
-    def changed(name: str, **update: Any) -> Recipe:
-        return recipe.model_copy(
-            update={"models": recipe.models | {name: recipe.models[name].model_copy(update=update)}}
-        )
-
     for name in sorted(design.over_budget):
-        model, detector = recipe.models[name], design.trained[name].detector
-        if isinstance(detector.head, QuantumHead):
-            if (bits := detector.head.surrogate.precision_bits) > _LEAST_PRECISION_BITS:
-                shorter = detector.head.surrogate.model_copy(update={"precision_bits": bits - 1})
-                yield (
-                    changed(name, surrogate=shorter),
-                    {name: replace(detector, head=replace(detector.head, surrogate=shorter))},
-                    False,
-                )
-        elif isinstance(detector.head, NetworkHead) and isinstance(model, NetworkSettings):
-            for precision, heals in coarser_precisions(model, detector.head.network):
-                head = replace(
-                    detector.head, network=compressed(detector.head.network, precision, detector.front(codes))
-                )
-                yield changed(name, precision=precision), {name: replace(detector, head=head)}, heals
+        detector = design.trained[name].detector
+        for model, head, retrainable in recipe.models[name].smaller(detector.head, detector.front(codes)):
+            smaller = recipe.model_copy(update={"models": recipe.models | {name: model}})
+            yield smaller, {name: replace(detector, head=head)}, retrainable

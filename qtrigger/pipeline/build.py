@@ -11,20 +11,23 @@ from qtrigger.core.progress import log
 from qtrigger.events.codes import InputFormat
 from qtrigger.events.files import expanded
 from qtrigger.events.jets import holds_constituents
-from qtrigger.events.samples import fingerprint
+from qtrigger.events.samples import Sample, fingerprint
 from qtrigger.models.baselines import Baselines
 from qtrigger.pipeline.budget import meet_budgets
 from qtrigger.pipeline.datasets import Datasets, input_format, open_datasets, require_calibration_events
 from qtrigger.pipeline.evaluation import Evaluation
+from qtrigger.pipeline.finish import NewTrigger, finish, verification_events
+from qtrigger.pipeline.held_out import COMPARED_EVENTS
 from qtrigger.pipeline.training import Trainer
 from qtrigger.recipes.files import load_recipe, recipe_text
 from qtrigger.recipes.recipe import Recipe
-from qtrigger.report.files import REPORT_FILES, REPORT_VERSION, write_report
+from qtrigger.report.firmware import FirmwareResult
+from qtrigger.report.triggers import BuildReport, BuiltModel, SampleSummary
+from qtrigger.report.writer import report_files
 from qtrigger.toolchain.tools import require_compiler
-from qtrigger.triggers.firmware import verification_events, write_and_verify
 from qtrigger.triggers.trigger import Trigger
 
-_LATENTS = "latents"
+_LATENTS, _RECIPE = "latents", "built-recipe.yaml"
 Files = Sequence[str | Path] | str | Path
 
 
@@ -55,7 +58,8 @@ def build(
     )
     require_compiler()
     jets = any(map(holds_constituents, expanded(recipe.data.background)))
-    with staged_folder(Path(out), [*recipe.models, *REPORT_FILES, "built-recipe.yaml", *[_LATENTS] * jets]) as folder:
+    entries = [*recipe.models, *report_files(BuildReport), _RECIPE]
+    with staged_folder(Path(out), [*entries, _LATENTS] if jets else entries) as folder:
         recipe, data = _encoded(recipe, folder, Path(out).absolute()) if jets else (recipe, open_datasets(recipe))
         inputs = input_format(recipe, data)
         for sample in (data.training, *data.signals.values()):
@@ -78,38 +82,60 @@ def _encoded(recipe: Recipe, folder: Path, out: Path) -> tuple[Recipe, Datasets]
 
 
 def _build(recipe: Recipe, data: Datasets, inputs: InputFormat, folder: Path) -> dict[str, Any]:
-    log.info("reading %s training events from %s", f"{data.training.count:,}", data.training.name)
+    log.info(f"reading {data.training.count:,} training events from {data.training.name}")
     training = data.training.load(inputs, "reading")
     signal = [sample.load(inputs, "reading").codes for sample in data.training_signals.values()]
     trainer = Trainer(recipe, inputs, training.codes, np.concatenate(signal) if signal else None)
     recipe, trained, search = meet_budgets(trainer)
-    settings, files = recipe.model_dump(mode="json"), [fingerprint(source) for source in data.training.sources]
-    triggers = {
-        name: Trigger.create(
-            folder / name, name, inputs, each.target, each.detector, each.program, each.taps, settings, files
+    (folder / _RECIPE).write_text(recipe_text(recipe), encoding="utf-8")
+    programs = {name: model.program for name, model in trained.items()}
+    evaluation = Evaluation(recipe, data, programs, Baselines.fit(training.codes, inputs))
+
+    def new_trigger(name: str) -> NewTrigger:
+        special, count = evaluation.special_events(name), recipe.verification.events
+        events = verification_events(inputs, evaluation.ordinary, special, count, recipe.seed)
+        return NewTrigger(folder / name, trained[name], events, [evaluation.threshold(name)])
+
+    def summary(sample: Sample, saturated: int) -> SampleSummary:
+        return SampleSummary(
+            source=sample.name.replace(f"{folder}/", ""),
+            synthetic=sample.synthetic,
+            offline_objects=sample.offline,
+            events=sample.count,
+            saturated_values=saturated,
         )
-        for name, each in trained.items()
-    }
-    evaluation = Evaluation(recipe, data, triggers, Baselines.fit(training.codes, inputs))
-    sections = {}
-    for name, trigger in evaluation.triggers.items():
-        count = recipe.verification.events
-        groups = verification_events(inputs, evaluation.ordinary, evaluation.special_events(name), count, recipe.seed)
-        sections[name] = {
-            "kind": recipe.models[name].kind,
-            "losses": trained[name].losses,
-            **evaluation.section(name),
-            **write_and_verify(trigger, trained[name].pipeline, groups),
+
+    def report(triggers: dict[str, Trigger], firmware: dict[str, FirmwareResult]) -> BuildReport:
+        models = {
+            name: BuiltModel(
+                **vars(firmware[name]) | vars(evaluation.detection(trigger)),
+                kind=recipe.models[name].kind,
+                depth=recipe.models[name].depth,
+                losses=trained[name].losses,
+                blind_spots=evaluation.blind_spots(trigger),
+            )
+            for name, trigger in triggers.items()
         }
-    report: dict[str, Any] = {
-        "format_version": REPORT_VERSION,
-        "seed": recipe.seed,
-        "part": recipe.firmware.part,
-        "models": sections,
-        "search": search,
-        **evaluation.overview(training.saturated),
-    }
-    (folder / "built-recipe.yaml").write_text(recipe_text(recipe), encoding="utf-8")
-    for sample in (*report["background"].values(), *report["signals"].values()):
-        sample["source"] = sample["source"].replace(f"{folder}/", "")
-    return write_report(folder, report)
+        held_out = {
+            share: summary(getattr(data, share), next(iter(surveys.values())).saturated)
+            for share, surveys in evaluation.held_out.surveys.items()
+        }
+        signals = {
+            name: summary(data.signals[name].head(COMPARED_EVENTS), chunk.saturated)
+            for name, chunk in evaluation.signals.items()
+        }
+        return BuildReport(
+            part=recipe.firmware.part,
+            models=models,
+            seed=recipe.seed,
+            efficiency=recipe.calibration.efficiency,
+            weights=evaluation.held_out.weights,
+            background={"training": summary(data.training, training.saturated), **held_out},
+            signals=signals,
+            baselines=evaluation.baselines(),
+            robustness=evaluation.robustness(triggers),
+            search=search,
+        )
+
+    files = [fingerprint(source) for source in data.training.sources]
+    return finish(folder, {name: new_trigger(name) for name in trained}, report, recipe, files)

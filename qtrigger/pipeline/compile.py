@@ -1,7 +1,7 @@
 """Turns a user's trained model into a trigger."""
 
 import math
-import sys
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,15 @@ from qtrigger.core.errors import InputError
 from qtrigger.core.outputs import staged_folder
 from qtrigger.events.codes import Field, InputFormat
 from qtrigger.events.samples import Events, as_sample
-from qtrigger.pipeline.finish import TRIGGER_ENTRIES, finish
+from qtrigger.kinds.detector import Importer
+from qtrigger.pipeline.finish import NewTrigger, finish, verification_events
+from qtrigger.recipes.recipe import VerificationSettings
+from qtrigger.report.firmware import FirmwareResult
+from qtrigger.report.triggers import CompiledModel, CompileReport
+from qtrigger.report.writer import report_files
 from qtrigger.toolchain.target import Target
 from qtrigger.toolchain.tools import require_compiler
+from qtrigger.triggers.trigger import TRIGGER_ENTRIES, Trigger
 
 MAX_DATA_EVENTS = 200_000
 
@@ -35,34 +41,34 @@ def compile(
     if error is not None and not 0 < error < math.inf:
         raise InputError(f"the error must be a positive number, not {error}.")
     target = Target.checked(**{key: settings.pop(key) for key in Target.model_fields if key in settings})
+    importer, name = Importer.of(model, **settings), _trigger_name(Path(out))
     require_compiler()
-    with staged_folder(Path(out), TRIGGER_ENTRIES) as folder:
-        if _is_qnode(model):
-            from qtrigger.kinds.qnode import compile_circuit
+    with staged_folder(Path(out), [*TRIGGER_ENTRIES, *report_files(CompileReport)]) as folder:
+        imported = importer.lower(model, None if data is None else _typical_values(data), target, error, output)
 
-            if data is None:
-                raise InputError("a QNode needs `data`: typical events, which give the range of each feature.")
-            compiled = compile_circuit(model, typical_values(data), target, error, output, **settings)
-        else:
-            from qtrigger.kinds.imported_network import compile_network
+        def report(triggers: dict[str, Trigger], firmware: dict[str, FirmwareResult]) -> CompileReport:
+            section = CompiledModel(
+                **vars(firmware[name]),
+                kind=importer.kind,
+                outputs=triggers[name].program.outputs,
+                compared=output,
+                asked_error=imported.asked_error,
+                error=imported.error,
+                details=imported.details,
+            )
+            return CompileReport(part=target.part, models={name: section})
 
-            values = None if data is None else typical_values(data)
-            compiled = compile_network(model, values, target, error, output, **settings)
-        return finish(compiled, folder, Path(out), target)
+        events = verification_events(imported.model.inputs, imported.codes, {}, VerificationSettings().events, seed=0)
+        return finish(folder, {name: NewTrigger(folder, imported.model, events)}, report)
 
 
-def typical_values(data: Events) -> np.ndarray:
+def _trigger_name(out: Path) -> str:
+    name = re.sub(r"[^a-z0-9]+", "-", out.resolve().name.lower())[:40].strip("-")
+    return name if name[:1].isalpha() else f"model-{name}".strip("-")
+
+
+def _typical_values(data: Events) -> np.ndarray:
     """Up to MAX_DATA_EVENTS of the events, as (events, features)."""
     sample = as_sample(data).head(MAX_DATA_EVENTS)
-    return sample.load_values(InputFormat((Field(1, 1.0),) * sample.sources[0].features, objects=False)).astype(
-        np.float64
-    )
-
-
-def _is_qnode(model: Any) -> bool:
-    """Whoever has a QNode has imported PennyLane, which takes seconds."""
-    if "pennylane" not in sys.modules:
-        return False
-    from qtrigger.quantum.qnodes import is_qnode
-
-    return is_qnode(model)
+    any_features = InputFormat((Field(1, 1.0),) * sample.sources[0].features, objects=False)
+    return sample.load_values(any_features).astype(np.float64)

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from qtrigger.calibration.thresholds import allowed_events, events_needed, loosest_needed
+from qtrigger.calibration.sample_sizes import events_needed, loosest_needed, require_events
 from qtrigger.core.errors import InputError
 from qtrigger.events.checks import require_possible
 from qtrigger.events.codes import Field, InputFormat, fitted_format
@@ -117,7 +117,7 @@ def require_calibration_events(recipe: Recipe, data: Datasets) -> None:
             f"{what}, so {total:,} in all; {data.calibration.name} has {data.calibration.total:,}, "
             f"of which {events:,} are for the cut.\n{loosest_needed(events)}"
         )
-    allowed_events(efficiency, events, recipe.calibration.confidence)
+    require_events(efficiency, events, recipe.calibration.confidence, data.calibration.name)
 
 
 def input_format(recipe: Recipe, data: Datasets) -> InputFormat:

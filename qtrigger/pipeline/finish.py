@@ -1,62 +1,59 @@
-"""What becomes of a user's model once it is lowered: a trigger folder with verified firmware and a report."""
+"""What `build` and `compile` both do once they have their models: write the triggers, verify them, and report."""
 
-import re
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from qtrigger.calibration.working_points import Threshold
 from qtrigger.events.codes import InputFormat
-from qtrigger.kinds.base import Taps
-from qtrigger.kinds.detector import Detector
-from qtrigger.report.files import REPORT_FILES, REPORT_VERSION, write_report
-from qtrigger.toolchain.program import Program
-from qtrigger.toolchain.rtl.pipeline import pipeline
-from qtrigger.toolchain.target import Target
-from qtrigger.triggers.firmware import verification_events, write_and_verify
+from qtrigger.events.extremes import extreme_events
+from qtrigger.kinds.detector import LoweredModel
+from qtrigger.recipes.recipe import Recipe
+from qtrigger.report.firmware import FirmwareResult
+from qtrigger.report.triggers import TriggerReport
+from qtrigger.report.writer import write_report
+from qtrigger.triggers.firmware import write_and_verify
 from qtrigger.triggers.trigger import Trigger
-from qtrigger.triggers.verification import MeasuredError
-
-TRIGGER_ENTRIES = ("trigger.json", "program.json", "model.json", "hls", "rtl", "emulator", "hardware", *REPORT_FILES)
-_VERIFIED_EVENTS = 10_000
 
 
 @dataclass(frozen=True)
-class Compiled:
-    """A lowered model, with the `codes` of some typical events.
+class NewTrigger:
+    """A model, the folder to write it in, and the named groups of codes to verify its firmware on."""
 
-    `error` is that of the whole trigger against the user's own model, from values that were not yet digitised.
-    `details` are further facts for the report, as plain text or numbers.
-    """
-
-    kind: str
-    inputs: InputFormat
-    detector: Detector
-    program: Program
-    taps: Taps
-    codes: np.ndarray
-    asked_error: float | None
-    error: MeasuredError
-    details: dict[str, Any] = field(default_factory=dict)
+    folder: Path
+    model: LoweredModel
+    events: dict[str, np.ndarray]
+    thresholds: Sequence[Threshold] = ()
 
 
-def finish(compiled: Compiled, folder: Path, out: Path, target: Target) -> dict[str, Any]:
-    """Writes the trigger into `folder`, which is to become `out`, and gives the contents of its report.json."""
-    name = re.sub(r"[^a-z0-9]+", "-", out.resolve().name.lower())[:40].strip("-")
-    name = name if name[:1].isalpha() else f"model-{name}".strip("-")
-    settings = {"seed": 0, "calibration": {"efficiency": 1e-5}}
-    trigger = Trigger.create(
-        folder, name, compiled.inputs, target, compiled.detector, compiled.program, compiled.taps, settings
-    )
-    groups = verification_events(compiled.inputs, compiled.codes, {}, _VERIFIED_EVENTS, 0)
-    section = {
-        "kind": compiled.kind,
-        "outputs": compiled.program.outputs,
-        "compared": compiled.program.compared,
-        "asked_error": compiled.asked_error,
-        "error": vars(compiled.error),
-        "details": compiled.details,
-        **write_and_verify(trigger, pipeline(compiled.program, target.clock_ns, target.interval), groups),
+def finish(
+    folder: Path,
+    new: Mapping[str, NewTrigger],
+    report: Callable[[dict[str, Trigger], dict[str, FirmwareResult]], TriggerReport],
+    recipe: Recipe | None = None,
+    training_files: Sequence[str] = (),
+) -> dict[str, Any]:
+    """Gives the contents of report.json. `report` makes it from the written triggers and their firmware's figures."""
+    settings = recipe.model_dump(mode="json") if recipe else None
+    triggers = {
+        name: Trigger.create(each.folder, name, each.model, settings, training_files, each.thresholds)
+        for name, each in new.items()
     }
-    return write_report(folder, {"format_version": REPORT_VERSION, "part": target.part, "models": {name: section}})
+    firmware = {name: write_and_verify(triggers[name], each.model.pipeline, each.events) for name, each in new.items()}
+    return write_report(folder, report(triggers, firmware))
+
+
+def verification_events(
+    inputs: InputFormat, ordinary: np.ndarray, special: dict[str, np.ndarray], count: int, seed: int
+) -> dict[str, np.ndarray]:
+    """Named groups of codes, `count` events in all: extreme ones, the `special` ones, and `ordinary` ones."""
+    random = np.random.default_rng(seed)
+    groups = extreme_events(inputs, ordinary, count // 12, random) | special
+    rest = count - sum(map(len, groups.values()))
+    # A small sample is filled up with events pieced together from its own values.
+    rows = random.integers(len(ordinary), size=(max(rest - len(ordinary), 0), ordinary.shape[1]))
+    groups |= {"ordinary": ordinary[:rest], "shuffled": np.take_along_axis(ordinary, rows, axis=0)}
+    return {name: codes for name, codes in groups.items() if len(codes)}

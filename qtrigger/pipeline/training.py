@@ -1,7 +1,7 @@
 """Trains a recipe's detectors: classifiers on background and signal, and all others on background alone."""
 
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,38 +11,31 @@ from qtrigger.core.errors import InputError
 from qtrigger.core.progress import log
 from qtrigger.events.alterations import smeared, with_random_objects
 from qtrigger.events.codes import InputFormat
-from qtrigger.kinds.base import Taps
-from qtrigger.kinds.detector import Detector, Front
-from qtrigger.kinds.fitting import fit_heads
-from qtrigger.kinds.settings import Model, Reuploading
-from qtrigger.models.encodings import Encoding, raw_encoding, standard_encoding, surprise_encoding
+from qtrigger.kinds.base import ModelSettings
+from qtrigger.kinds.detector import Detector, FeatureExtractor, LoweredModel
+from qtrigger.models.encodings import (
+    Encoding,
+    StandardEncoding,
+    SurpriseEncoding,
+    raw_encoding,
+    standard_encoding,
+    surprise_encoding,
+)
 from qtrigger.models.examples import Examples
-from qtrigger.models.networks.settings import EmbeddingSettings, StandardEncoding, SurpriseEncoding
+from qtrigger.models.networks.dense import layers_of
+from qtrigger.models.networks.graph import Graph
+from qtrigger.models.networks.settings import EmbeddingSettings
 from qtrigger.recipes.recipe import Recipe
+from qtrigger.report.training import Losses
 from qtrigger.toolchain.emulator import Emulator
-from qtrigger.toolchain.program import Draft, Program
-from qtrigger.toolchain.rtl.pipeline import Pipeline, pipeline
-from qtrigger.toolchain.target import Target
+from qtrigger.toolchain.program import Draft
 
 _ALTERED_EVENTS = 200_000
 _LOWERING_SAMPLES = 2048
 _RANKED_EVENTS = 20_000
-# Among restarts this near the least disorder, the one with the fewest stages wins.
+# Among restarts whose rank shift is within this factor of the least, the one with the fewest stages wins.
 _STEADY_FACTOR = 1.3
 _CHUNK = 1 << 16
-
-
-@dataclass(frozen=True)
-class Trained:
-    detector: Detector
-    program: Program
-    taps: Taps
-    target: Target
-    losses: dict[str, list[float]]
-
-    @cached_property
-    def pipeline(self) -> Pipeline:
-        return pipeline(self.program, self.target.clock_ns, self.target.interval)
 
 
 @dataclass
@@ -53,38 +46,37 @@ class Trainer:
     inputs: InputFormat
     background: np.ndarray
     signal: np.ndarray | None = None
-    _fronts: dict[str, tuple[Front, Examples, dict[str, list[float]]]] = field(default_factory=dict)
+    _fronts: dict[str, tuple[FeatureExtractor, Examples, Losses]] = field(default_factory=dict)
 
-    def train(self, name: str, model: Model, embedding: EmbeddingSettings | None) -> Trained:
-        front, examples, losses = self._front(embedding if model.embedded else None, isinstance(model, Reuploading))
-        log.info("training %s", name)
-        heads = fit_heads(name, model, examples, self._random(name))
-        attempts = [self.lower(name, Detector(front, head), losses | {"head": each}) for head, each in heads]
-        if len(attempts) == 1:
-            return attempts[0]
-        disorders = [self._disorder(each) for each in attempts]
-        steady = [pair for pair in zip(disorders, attempts, strict=True) if pair[0] <= _STEADY_FACTOR * min(disorders)]
+    def train(self, name: str, model: ModelSettings, embedding: EmbeddingSettings | None) -> LoweredModel:
+        front, examples, losses = self._front(embedding if model.embedded else None, model.scales_its_features)
+        log.info(f"training {name}")
+        restarts = [
+            replace(self.lower(name, Detector(front, head)), losses=losses | {"head": curve})
+            for head, curve in model.fit(name, examples, self._random(name))
+        ]
+        if len(restarts) == 1:
+            return restarts[0]
+        shifts = [self._rank_shift(each) for each in restarts]
+        steady = [pair for pair in zip(shifts, restarts, strict=True) if pair[0] <= _STEADY_FACTOR * min(shifts)]
         return min(steady, key=lambda pair: (pair[1].pipeline.latency_cycles, pair[0]))[1]
 
-    def _disorder(self, trained: Trained) -> float:
+    def _rank_shift(self, model: LoweredModel) -> float:
         """How far rounding moves the background's events in rank, on average.
 
-        Many events share one code in every table, so a head that leaves two such crowds nearly tied lets a rounding
-        swap them whole.
+        Many events have identical inputs. If two such groups score almost alike, rounding can swap their order and
+        move the AUC.
         """
         codes = self.samples(_RANKED_EVENTS)[0]
-        fixed, exact = Emulator(trained.program).scores(codes), trained.detector.scores(codes)
-        return float(
-            np.mean(np.abs(ScoreCounts.of(fixed).share_above(fixed) - ScoreCounts.of(exact).share_above(exact)))
-        )
+        both = Emulator(model.program).scores(codes), model.detector.scores(codes)
+        fixed, exact = (ScoreCounts.of(scores).share_above(scores) for scores in both)
+        return float(np.mean(np.abs(fixed - exact)))
 
-    def lower(self, name: str, detector: Detector, losses: dict[str, list[float]]) -> Trained:
-        target = self.recipe.firmware
+    def lower(self, name: str, detector: Detector) -> LoweredModel:
         try:
-            program, taps = detector.lower(self.inputs, target, self.samples(_LOWERING_SAMPLES))
+            return detector.lower(self.inputs, self.recipe.firmware, self.samples(_LOWERING_SAMPLES))
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
-        return Trained(detector, program, taps, target, losses)
 
     def samples(self, count: int) -> list[np.ndarray]:
         """About `count` events of the training background, and of any signal or altered events."""
@@ -127,30 +119,24 @@ class Trainer:
 
     def _front(
         self, embedding: EmbeddingSettings | None, scales_itself: bool
-    ) -> tuple[Front, Examples, dict[str, list[float]]]:
-        """A head that scales its own features is spared the standard encoding, which would only add latency."""
+    ) -> tuple[FeatureExtractor, Examples, Losses]:
+        """The feature extractor, its outputs for the training events, and the loss of its embedding."""
         raw = scales_itself and not embedding and isinstance(self.recipe.encoding, StandardEncoding)
-        key = repr((embedding, raw))
-        if key not in self._fronts:
-            front, losses = (
-                Front(raw_encoding(self.inputs) if raw else self._encoding(summed=embedding is not None)),
-                {},
-            )
-            if embedding:
-                from qtrigger.models.networks.objectives import train_contrastive_embedding, train_geometric_embedding
-
-                log.info("training the embedding")
-                examples, random = self._examples(front), self._random("the embedding")
-                if embedding.objective == "contrastive":
-                    network, losses["embedding"] = train_contrastive_embedding(examples, embedding, random)[0]
-                else:
-                    coordinates = self._coordinates(examples)
-                    network, losses["embedding"] = train_geometric_embedding(examples, coordinates, embedding, random)[
-                        0
-                    ]
-                front = Front(front.encoding, network)
-            self._fronts[key] = front, self._examples(front), losses
+        if (key := repr((embedding, raw))) not in self._fronts:
+            encoding = raw_encoding(self.inputs) if raw else self._encoding(summed=embedding is not None)
+            network, curve = self._embedding(embedding, encoding) if embedding else (None, [])
+            front = FeatureExtractor(encoding, network)
+            self._fronts[key] = front, self._examples(front), {"embedding": curve} if embedding else {}
         return self._fronts[key]
+
+    def _embedding(self, settings: EmbeddingSettings, encoding: Encoding) -> tuple[Graph, list[float]]:
+        from qtrigger.models.networks.objectives import train_contrastive_embedding, train_geometric_embedding
+
+        log.info("training the embedding")
+        examples, random = self._examples(FeatureExtractor(encoding)), self._random("the embedding")
+        if settings.objective == "contrastive":
+            return train_contrastive_embedding(examples, settings, random)[0]
+        return train_geometric_embedding(examples, self._coordinates(examples), settings, random)[0]
 
     def _coordinates(self, examples: Examples) -> np.ndarray:
         """Points whose squared length is the event's surprise, less the surprise that nearly every event has."""
@@ -161,8 +147,8 @@ class Trainer:
         above = np.maximum(totals - np.quantile(totals[: examples.events], 0.01), 0)
         return np.sqrt(surprises * (above / np.maximum(totals, 1e-6))[:, None]).astype(np.float32)
 
-    def _examples(self, front: Front) -> Examples:
-        """The front's outputs as the firmware computes them, so that what comes next trains on the real thing."""
+    def _examples(self, front: FeatureExtractor) -> Examples:
+        """The features as the firmware computes them, so that what comes next trains on what it will really get."""
         draft = Draft(self.inputs.low, self.inputs.high)
         features = front.lower(draft)[-1]
         emulator = Emulator(draft.finish(), [features.index])
@@ -171,6 +157,5 @@ class Trainer:
             values[start : start + _CHUNK] = emulator.run(self._codes[start : start + _CHUNK])
         values *= 2.0**-features.fraction
         signal = 0 if self.signal is None else len(self.signal)
-        return Examples(
-            values, (front.embedding or front.encoding).format, len(values) - len(self.background) - signal, signal
-        )
+        kept = layers_of(front.embedding)[1][-1].format if front.embedding else front.encoding.format
+        return Examples(values, kept, len(values) - len(self.background) - signal, signal)

@@ -19,7 +19,7 @@ from qtrigger.qpu.runs import DeviceRun
 from qtrigger.qpu.sending import refresh
 from qtrigger.quantum.devices.base import Queued
 from qtrigger.quantum.devices.names import open_device
-from qtrigger.report.tables import Report
+from qtrigger.report.study_files import Report
 
 REPORT_VERSION = 1
 _FILES = ("report.json", "report.html", "report.png", "scores.csv")

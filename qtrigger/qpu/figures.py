@@ -5,14 +5,12 @@ from dataclasses import asdict
 
 import numpy as np
 
-from qtrigger.calibration.counts import ScoreCounts
-from qtrigger.calibration.roc import auc
-from qtrigger.kinds.circuits import CircuitHead, QuantumHead
+from qtrigger.calibration.counts import ScoreCounts, auc
 from qtrigger.qpu.runs import DeviceRun
 from qtrigger.quantum.devices.estimates import Z_95, output_range
 from qtrigger.quantum.devices.measurements import measured_circuits
 from qtrigger.quantum.devices.mitigation import ReadoutErrors
-from qtrigger.report.tables import Report
+from qtrigger.report.study_files import Report
 
 Columns = dict[str, np.ndarray]
 
@@ -99,9 +97,7 @@ def _shots_needed(run: DeviceRun, columns: Columns, one_shot: np.ndarray, thresh
     """
     plan, compared = run.plan, run.record.compared
     products = sum(bool(term.factors) for term in plan.circuit.outputs[compared])
-    binomial = products == 1 and (
-        run.record.request.gram or isinstance(run.record.request.model, QuantumHead | CircuitHead)
-    )
+    binomial = products == 1 and not plan.weighted
     ranges = [output_range(each, ReadoutErrors.none(len(each.measured))) for each in measured_circuits(plan.circuit)]
     low, high = np.sum(ranges, axis=0)[:, compared]
 

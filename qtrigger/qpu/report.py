@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from qtrigger.report.page import Plot, add_legend, panels, plain, render_page
-from qtrigger.report.tables import Report, Table, percent
+from qtrigger.report.drawing import finished, panels, plain
+from qtrigger.report.parts import Plot, Table, percent
+from qtrigger.report.study_files import Report, render_page
 
 _PLOTTED_EVENTS, _BARRED_EVENTS = 2000, 200
 _COLOURS = {"unmitigated": "C1", "device": "C0", "firmware": "black"}
@@ -111,9 +112,8 @@ def run_plot(report: Report, columns: dict[str, np.ndarray]) -> Plot:
     scatter.set(xlabel=f"ideal {what}", ylabel=what)
     errors.set(xlabel=f"ideal {what}", ylabel=f"{what} less ideal")
     spread.set(xlabel=what, ylabel="pairs" if report["gram"] else "events", yscale="log" if len(done) else "linear")
-    add_legend(figure)
-    return Plot.of(
-        run_title(report), figure, f"At most {_PLOTTED_EVENTS:,} points and {_BARRED_EVENTS} intervals are drawn."
+    return finished(
+        figure, run_title(report), f"At most {_PLOTTED_EVENTS:,} points and {_BARRED_EVENTS} intervals are drawn."
     )
 
 

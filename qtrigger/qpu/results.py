@@ -1,17 +1,16 @@
 """A run's counts as scores with intervals, or as a Gram matrix and the machine that it trains."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import squareform
 
 from qtrigger.core.errors import InputError
-from qtrigger.kinds.kernels import KernelHead
+from qtrigger.kinds.base import QuantumHead
 from qtrigger.qpu.runs import DeviceRun
 from qtrigger.quantum.devices.estimates import Estimate, summed
 from qtrigger.quantum.devices.mitigation import REPEAT_WEIGHTS, Mitigation, ReadoutErrors
-from qtrigger.quantum.kernel import one_class
 from qtrigger.triggers.trigger import Trigger
 
 
@@ -62,15 +61,14 @@ def as_gram(kernels: np.ndarray) -> np.ndarray:
     return matrix
 
 
-def trained_machine(run: DeviceRun, trigger: Trigger) -> KernelHead:
-    """The one-class machine of a run's Gram matrix, less the negative eigenvalues that noise has given it."""
+def trained_machine(run: DeviceRun, trigger: Trigger) -> QuantumHead:
+    """The one-class machine of a run's Gram matrix."""
     request = run.record.request
-    if not request.gram or not isinstance(request.model, KernelHead):
+    if not request.gram:
         raise InputError(f"{run.folder}: is not the run of a Gram matrix. Make one with qpu submit --gram.")
     if request.trigger != trigger.program.hash:
         raise InputError(f"{run.folder}: is the Gram matrix of another trigger than {trigger.folder}.")
     if any(run.state(job) != "done" for job in run.jobs):
         raise InputError(f"{run.folder}: lacks some of its counts. Finish it with qpu collect.")
-    values, vectors = np.linalg.eigh(as_gram(device_scores(run, request.mitigation).value[:, 0]))
-    rows, weights, offset = one_class(vectors * values.clip(0) @ vectors.T, run.record.nu)
-    return replace(request.model, support=run.events.features[rows], weights=weights, offset=offset)
+    gram = as_gram(device_scores(run, request.mitigation).value[:, 0])
+    return request.model.retrained(run.events.features, gram, run.record.nu)

@@ -7,20 +7,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Literal, TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
-from pydantic import Field, TypeAdapter
+from pydantic import TypeAdapter
 from scipy import sparse
 
 from qtrigger.core.errors import InputError, reading
 from qtrigger.core.outputs import staged_file
-from qtrigger.qpu.plans import DeviceHead, DevicePlan, Readout, make_plan
+from qtrigger.kinds.base import AnyQuantumHead
 from qtrigger.qpu.selection import Selected
 from qtrigger.quantum.devices.counts import Counts
 from qtrigger.quantum.devices.measurements import Footprint, Measurement
 from qtrigger.quantum.devices.mitigation import CALIBRATION_CIRCUITS, Mitigation
+from qtrigger.quantum.devices.plans import DevicePlan, Readout
 
 FORMAT_VERSION = 1
 RECORD = "run.json"
@@ -43,7 +44,7 @@ class RunRequest:
     trigger: str
     samples: list[str]
     events: str
-    model: Annotated[DeviceHead, Field(discriminator="kind")]
+    model: AnyQuantumHead
 
     @property
     def calibration_circuits(self) -> int:
@@ -112,7 +113,7 @@ class DeviceRun:
     @cached_property
     def plan(self) -> DevicePlan:
         request = self.record.request
-        return make_plan(request.model, self.events.features, request.readout, request.gram)
+        return request.model.device_plan(self.events.features, request.readout, request.gram)
 
     @cached_property
     def measurements(self) -> list[Measurement]:

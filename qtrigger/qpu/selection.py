@@ -8,8 +8,8 @@ import numpy as np
 
 from qtrigger.core.errors import InputError
 from qtrigger.events.samples import Sample
-from qtrigger.qpu.plans import head_features
 from qtrigger.triggers.trigger import Trigger
+from qtrigger.triggers.verification import Probe
 
 MAX_EVENTS = 1_000_000
 
@@ -29,7 +29,7 @@ class Selected:
 
 
 def select(
-    trigger: Trigger, samples: Mapping[str, Sample], fired: bool, top: int | None, first: int | None
+    trigger: Trigger, samples: Mapping[str, Sample], fired: bool, top: int | None, first: int | None, angle_unit: float
 ) -> Selected:
     """Of each sample: the `first` events, of those the ones that `fired`, and of those the `top` by score."""
     if fired and not trigger.record.thresholds:
@@ -43,7 +43,10 @@ def select(
         raise InputError(f"none of the events fires {trigger.name}. Give more events, or take the highest with --top.")
     numbers = np.repeat(np.arange(len(parts)), [len(part[0]) for part in parts])
     firmware = trigger.program.score_values(trigger.emulator.run(codes))
-    return Selected(numbers, events, head_features(trigger, codes), firmware)
+    # A device gets what the firmware's own circuit gets, to the bit.
+    (index,) = trigger.record.probes.get("angles") or trigger.record.probes["features"]
+    probe = Probe(trigger.program, [index])
+    return Selected(numbers, events, probe.values(probe.codes(codes), index) * angle_unit, firmware)
 
 
 def _of_sample(trigger: Trigger, sample: Sample, least: float, top: int | None, first: int) -> list[np.ndarray]:

@@ -15,9 +15,6 @@ from qtrigger.core.outputs import locked
 from qtrigger.core.progress import log, progress
 from qtrigger.events.labelled import labelled_samples
 from qtrigger.events.samples import Events, Sample
-from qtrigger.kinds.circuits import QuantumHead
-from qtrigger.kinds.kernels import KernelHead
-from qtrigger.qpu.plans import DevicePlan, Readout, device_head, make_plan
 from qtrigger.qpu.results import trained_machine
 from qtrigger.qpu.runs import FORMAT_VERSION, RECORD, DeviceRun, RunRecord, RunRequest, differences, read_record
 from qtrigger.qpu.selection import select
@@ -25,6 +22,7 @@ from qtrigger.qpu.sending import Quote, due_jobs, send
 from qtrigger.quantum.devices.base import Device
 from qtrigger.quantum.devices.mitigation import Mitigation
 from qtrigger.quantum.devices.names import open_device
+from qtrigger.quantum.devices.plans import DevicePlan, Readout
 from qtrigger.triggers.trigger import Trigger
 
 MAX_SHOTS, MAX_CIRCUITS, MAX_JOBS = 1_000_000, 10_000_000, 10_000
@@ -65,24 +63,26 @@ def qpu_submit(
     """Sends what the run in `out` still lacks. A paid device needs `confirm`: True, or a function that says so."""
     _check_settings(shots, seed, readout, mitigation, top=top, first=first, job_circuits=job_circuits)
     trigger, folder = Trigger.open(trigger), Path(out)
-    head, samples = device_head(trigger), _samples(trigger, events, signals or {}, labelled, codes, unit)
-    if (gram or machine) and not isinstance(head, KernelHead):
+    if not (head := trigger.detector.head.as_quantum()):
+        raise InputError(f"{trigger.folder}: {trigger.name} is a classical model, so it has no circuit for a device.")
+    if readout not in head.readouts:
+        raise InputError("--readout swap-test is for quantum autoencoders; other models have one way to be read.")
+    samples = _samples(trigger, events, signals or {}, labelled, codes, unit)
+    if (gram or machine) and not head.has_gram_matrix:
         raise InputError(f"{trigger.folder}: --gram and --machine are for quantum kernel machines.")
     if gram and (machine or len(samples) > 1):
         raise InputError("--gram takes the background events to train on, without --machine, signals or labels.")
     if machine:
         head = trained_machine(DeviceRun.open(machine), trigger)
-    selected = select(trigger, samples, fired, top, first)
-    plan = make_plan(head, selected.features, readout, gram)
+    selected = select(trigger, samples, fired, top, first, head.angle_unit)
+    plan = head.device_plan(selected.features, readout, gram)
     device = open_device(backend)
-    # Extrapolation doubles the cost, and pays only while the errors of all the gates together are small.
-    mitigation = mitigation or ("gates" if isinstance(head, QuantumHead) and readout == "direct" else "readout")
     request = RunRequest(
         backend=device.name,
         account=device.account,
         shots=int(shots),
         readout=readout,
-        mitigation=mitigation if device.noisy else "none",
+        mitigation=(mitigation or head.default_mitigation(readout)) if device.noisy else "none",
         seed=int(seed),
         gram=gram,
         trigger=trigger.program.hash,
@@ -100,7 +100,7 @@ def qpu_submit(
         synthetic=any(sample.synthetic for sample in samples.values()),
         compared=trigger.program.compared,
         threshold=min(cuts) if cuts and own_model else None,
-        nu=trigger.record.recipe.get("models", {}).get(trigger.name, {}).get("nu", 0.01),
+        nu=trigger.recipe_setting("models", trigger.name, "nu") or 0.01,
         own_model=own_model,
         job_circuits=_job_sizes(plan, device, request, job_circuits),
     )

@@ -6,12 +6,14 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
+from qtrigger.calibration.working_points import DEFAULT_EFFICIENCY
 from qtrigger.core.settings import Count, OneOrMore, Portion, Positive, Settings
 from qtrigger.events import codes
 from qtrigger.events.reading import Branches, Reading, Unit
-from qtrigger.kinds.settings import SUPERVISED, Model
+from qtrigger.kinds.base import AnyModel
+from qtrigger.models.encodings import RawEncoding, StandardEncoding, SurpriseEncoding
 from qtrigger.models.jets.encoder import JetSettings
-from qtrigger.models.networks.settings import EmbeddingSettings, RawEncoding, StandardEncoding, SurpriseEncoding
+from qtrigger.models.networks.settings import EmbeddingSettings
 from qtrigger.toolchain.target import Budget, Target
 
 MAX_TRAINING_EVENTS = 20_000_000
@@ -92,7 +94,7 @@ class ObjectInputs(Settings):
 
 
 class FeatureInputs(Settings):
-    """Plain features. Without `fields`, each has `width` bits that span `range`, or reach past the training events."""
+    """Plain features. Without `fields`, `width` bits span `range`, or four times that of the training events."""
 
     format: Literal["features"]
     width: int = Field(default=12, ge=4, le=codes.MAX_FIELD_WIDTH)
@@ -113,7 +115,7 @@ class SharedBudget(Budget):
 
 
 class CalibrationSettings(Settings):
-    efficiency: float = Field(default=1e-5, gt=0, lt=1)
+    efficiency: float = Field(default=DEFAULT_EFFICIENCY, gt=0, lt=1)
     confidence: Annotated[Portion, Field(ge=0.5)] | None = None
 
 
@@ -135,7 +137,7 @@ class Recipe(Settings):
     inputs: ObjectInputs | FeatureInputs = Field(default=ObjectInputs(format="default"), discriminator="format")
     encoding: SurpriseEncoding | StandardEncoding | RawEncoding = Field(discriminator="kind")
     embedding: EmbeddingSettings | None = None
-    models: dict[Annotated[str, AfterValidator(_folder_name)], Model] = Field(min_length=1)
+    models: dict[Annotated[str, AfterValidator(_folder_name)], AnyModel] = Field(min_length=1)
     firmware: Target = Target()
     budget: SharedBudget = SharedBudget()
     calibration: CalibrationSettings = CalibrationSettings()
@@ -144,7 +146,7 @@ class Recipe(Settings):
 
     @property
     def supervised(self) -> bool:
-        return any(isinstance(model, SUPERVISED) for model in self.models.values())
+        return any(model.supervised for model in self.models.values())
 
     @property
     def reading(self) -> Reading:
@@ -158,7 +160,7 @@ class Recipe(Settings):
     def _objects_where_needed(self) -> "Recipe":
         if isinstance(self.inputs, FeatureInputs) and (self.encoding.kind == "surprise" or self.data.smearing):
             raise ValueError("inputs: plain features have no pT, so they take the standard encoding and no smearing")
-        if self.supervised and not all(isinstance(model, SUPERVISED) for model in self.models.values()):
+        if self.supervised and not all(model.supervised for model in self.models.values()):
             raise ValueError(
                 "models: classifiers train on signal and the others must not, so they need separate recipes"
             )

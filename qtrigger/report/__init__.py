@@ -1,1 +1,1 @@
-"""The report of a build: in the terminal, as JSON and as one HTML page."""
+"""Typed results, each with its tables and plots, and the one writer of terminal output, pages and JSON."""

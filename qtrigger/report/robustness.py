@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from qtrigger.report.page import Plot, add_legend, panels, plain
-from qtrigger.report.plots import STYLES
-from qtrigger.report.study_files import draw_band
-from qtrigger.report.tables import Report, Table, percent
-from qtrigger.thresholds.report import caveats
+from qtrigger.report.drawing import finished, panels, plain
+from qtrigger.report.parts import Plot, Table, percent
+from qtrigger.report.study_files import STYLES, Report, caveats, draw_band
 
 PLOTS = ("deviation", "auc", "smearing", "scale", "dead-region")
 
@@ -92,11 +90,10 @@ def _plot(results: Report, triggers: Sequence[str], scan: str, quantity: str, ti
         panel.set_ylabel({"delta_squared": r"$\Delta^2$", "auc": "AUC"}.get(quantity, quantity))
         if quantity == "delta_squared" and panel.dataLim.ymax > 0:
             panel.set_yscale("log", nonpositive="mask")
-    add_legend(figure)
     note = (
         "Solid: emulator. Dotted: float."
         + f" Bands are the deviation over {results['realisations']} realisations." * (scan == "smearing")
     )
     if quantity == "delta_squared":
         note += " Each model's score has its own scale, so compare models by their efficiencies, not by this."
-    return Plot.of(title + caveats(results), figure, note)
+    return finished(figure, title + caveats(results), note)

@@ -7,8 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from qtrigger.report.page import Plot, render_page
-from qtrigger.report.tables import Table
+from qtrigger.calibration.efficiencies import Passing
+from qtrigger.report import drawing, parts
+from qtrigger.report.parts import Plot, Table
+from qtrigger.report.writer import _page as render_page
+
+Report = dict[str, Any]
+STYLES = {name: {"linestyle": style} for name, style in drawing.LINE_STYLES.items()}
+
+
+def caveats(results: Report) -> str:
+    return parts.caveats(results["synthetic"], results["offline_objects"], results.get("weights"))
+
+
+def draw_points(panel: Any, places: Any, points: list[Report], scale: float, **style: Any) -> None:
+    drawing.draw_efficiencies(panel, places, [Passing(**each) for each in points], scale, **style)
 
 
 def study_files(study: str, plots: Sequence[str]) -> list[str]:

@@ -15,15 +15,12 @@ from qtrigger.core.progress import log
 from qtrigger.events.layout import FEATURE_COUNT
 from qtrigger.events.samples import Sample
 from qtrigger.events.synthetic.susy import SUSY_SAMPLES, susy_source
-from qtrigger.kinds.circuits import CircuitHead, QuantumHead
-from qtrigger.kinds.kernels import ClusterHead, KernelHead
 from qtrigger.quantum.architectures import autoencoder_circuit, feature_map, reuploading_circuit
 from qtrigger.quantum.circuit import Circuit
 from qtrigger.quantum.distances import DistanceCircuit
 from qtrigger.quantum.metrics import LEAST_EVENTS, circuit_metrics
 from qtrigger.quantum.state_vector import MAX_QUBITS
-from qtrigger.report.study_files import study_files, write_study
-from qtrigger.report.tables import Report
+from qtrigger.report.study_files import Report, study_files, write_study
 from qtrigger.studies.circuit_report import PLOTS, UNIFORM, circuit_plots, circuit_tables
 from qtrigger.studies.latent_events import (
     LATENT_SIZES,
@@ -183,22 +180,14 @@ def _distance_angles(distances: DistanceCircuit, centres: np.ndarray, features: 
 
 def _trained(trigger: Trigger, background: Files, signals: Mapping[str, str | Path]) -> _Subject:
     """Without files, the events are those that its build was tested on. A compiled model has none."""
-    head, front = trigger.detector.head, trigger.detector.front
-    angles: Callable[[np.ndarray], np.ndarray]
-    if isinstance(head, QuantumHead | CircuitHead):
-        circuit, angles = head.circuit, head.radians
-    elif isinstance(head, KernelHead):
-        circuit, angles = head.machine.circuit, np.asarray
-    elif isinstance(head, ClusterHead) and head.quantum:
-        circuit, angles = head.distances.circuit, partial(_distance_angles, head.distances, head.centres)
-    else:
+    if not (head := trigger.detector.head.as_quantum()):
         raise InputError(f"{trigger.folder}: is a classical model, with no circuit. Name a quantum one.")
 
     def radians(sample: Sample, count: int) -> np.ndarray:
-        return angles(front(sample.head(count).load(trigger.inputs, "reading").codes))
+        return head.radians(trigger.detector.front(sample.head(count).load(trigger.inputs, "reading").codes))
 
     samples = {}
-    if background or "models" in trigger.record.recipe:
+    if background or trigger.record.recipe:
         test, by_name = trigger_samples(trigger, background, signals)
         samples = {_BACKGROUND: test, **by_name}
-    return _Subject(str(trigger.folder), circuit, samples, radians)
+    return _Subject(str(trigger.folder), head.encoding_circuit(), samples, radians)

@@ -3,8 +3,9 @@
 import numpy as np
 
 from qtrigger.quantum.metrics import BINS, haar_log_shares
-from qtrigger.report.page import Plot, add_legend, panels, plain
-from qtrigger.report.tables import Report, Table
+from qtrigger.report.drawing import finished, panels, plain
+from qtrigger.report.parts import Plot, Table
+from qtrigger.report.study_files import Report
 
 UNIFORM = "uniform"
 PLOTS = ("metrics", "fidelities")
@@ -62,8 +63,7 @@ def _metrics_plot(circuits: list[Report], colours: dict[str, str], label: str) -
     axes[0].set_xlim(left=-0.002)
     axes[0].set_yticks(range(len(circuits)), [plain(circuit["name"][-48:]) for circuit in circuits])
     axes[0].set_ylim(len(circuits) - 0.5, -0.5)
-    add_legend(figure)
-    return Plot.of(f"Circuit metrics{label}", figure, "Bars are standard errors.")
+    return finished(figure, f"Circuit metrics{label}", "Bars are standard errors.")
 
 
 def _fidelity_plot(circuits: list[Report], colours: dict[str, str], label: str) -> Plot:
@@ -74,5 +74,4 @@ def _fidelity_plot(circuits: list[Report], colours: dict[str, str], label: str) 
             panel.stairs(found["fidelities"], edges, color=colours[sample], label=plain(sample))
         panel.set(xlabel="fidelity", ylabel="share of pairs", ylim=(1e-5, 1.5), yscale="log")
         panel.set_title(plain(circuit["name"][-48:]), fontsize=10)
-    add_legend(figure)
-    return Plot.of(f"Fidelities of pairs of states{label}", figure)
+    return finished(figure, f"Fidelities of pairs of states{label}")

@@ -12,16 +12,12 @@ from qtrigger.core.outputs import staged_folder
 from qtrigger.core.progress import log
 from qtrigger.events.files import expanded
 from qtrigger.events.jets import holds_constituents
-from qtrigger.kinds.fitting import fit_latent_head
-from qtrigger.kinds.kernels import ClusterHead, KernelHead
-from qtrigger.kinds.settings import Clusters, QuantumKernel
 from qtrigger.models.jets.encoder import JetSettings
 from qtrigger.quantum.architectures import Entanglement
 from qtrigger.quantum.kernel import MAX_QUBITS, MAX_TRAINING_EVENTS
 from qtrigger.quantum.metrics import LEAST_EVENTS
 from qtrigger.recipes.files import load_recipe
-from qtrigger.report.study_files import study_files, write_study
-from qtrigger.report.tables import Report
+from qtrigger.report.study_files import Report, study_files, write_study
 from qtrigger.studies import latent_events as events
 from qtrigger.studies.latent_events import LATENT_SIZES, Files, LatentSamples, as_files, read_events
 from qtrigger.studies.latent_figures import FOLDS, ROC_EFFICIENCIES, Rejection, separation
@@ -184,11 +180,7 @@ class _Bench:
 
     def measure(self, point: _Point) -> Report:
         judged = {name: self._judged(name, point) for name in (*self.models, DISTANCE)}
-        quantum = [
-            name
-            for name, each in self.models.items()
-            if isinstance(each, QuantumKernel) or getattr(each, "quantum", False)
-        ]
+        quantum = [name for name, each in self.models.items() if each.is_quantum]
         rivals = [name for name in judged if name not in quantum]
 
         def delta(name: str, signal: str, key: str) -> Report:
@@ -231,15 +223,7 @@ class _Bench:
         training, model, shots = self.training[: point.training_size], self.models.get(name), self.study.shots
         if model is None:
             return lambda batch: np.sum((batch - training.mean(axis=0)) ** 2, axis=1)
-        if isinstance(model, QuantumKernel):
-            model = model.model_copy(update={"layers": point.layers, "entanglement": point.entanglement})
-        if isinstance(model, Clusters):
-            model = model.model_copy(update={"shots": shots})
-        head = fit_latent_head(model, training, random)[0]
-        if isinstance(head, KernelHead):
-            return lambda batch: head.machine.scores(batch, point.rank)
-        if isinstance(head, ClusterHead) and head.quantum:
-            return lambda batch: head.scores_from(
-                head.distances.squared_distances(head.jets(batch), head.centres, shots, random), len(batch)
-            )
-        return head
+        scanned = {"layers": point.layers, "entanglement": point.entanglement, "shots": shots}
+        model = model.model_copy(update={key: value for key, value in scanned.items() if hasattr(model, key)})
+        head = model.fit_features(training, random)[0]
+        return lambda batch: head.limited_scores(batch, point.rank, shots, random)

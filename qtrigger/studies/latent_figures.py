@@ -4,10 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qtrigger.calibration.counts import ScoreCounts
-from qtrigger.calibration.roc import auc
-from qtrigger.report.study_files import spread
-from qtrigger.report.tables import Report
+from qtrigger.calibration.counts import ScoreCounts, auc
+from qtrigger.report.study_files import Report, spread
 
 FOLDS = 5
 WORKING_POINTS = (0.6, 0.8)

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from qtrigger.report.page import Plot, add_legend, panels, plain
-from qtrigger.report.tables import Report, Table
+from qtrigger.report.drawing import finished, panels, plain
+from qtrigger.report.parts import Plot, Table
+from qtrigger.report.study_files import Report
 from qtrigger.studies.latent_figures import WORKING_POINTS
 
 DISTANCE = "distance to mean"
@@ -128,8 +129,7 @@ def _roc_plot(results: Report) -> Plot:
         for name, model in reference["models"].items():
             _draw_roc(panel, results, reference, model[signal], name, **_STYLES[name])
         panel.set_title(plain(signal))
-    add_legend(figure)
-    return Plot.of(f"ROC curves{_label(results)}", figure, _roc_note(results))
+    return finished(figure, f"ROC curves{_label(results)}", _roc_note(results))
 
 
 def _scanned_roc_plot(results: Report, key: str) -> Plot:
@@ -145,8 +145,7 @@ def _scanned_roc_plot(results: Report, key: str) -> Plot:
                     panel, results, point, point["models"][name][signal], label, color=f"C{number}", linestyle=line
                 )
         panel.set_title(f"{plain(signal)}: {' and '.join(pair)}", fontsize=10)
-    add_legend(figure)
-    return Plot.of(f"ROC curves by {SCANS[key]}{_label(results)}", figure, _roc_note(results))
+    return finished(figure, f"ROC curves by {SCANS[key]}{_label(results)}", _roc_note(results))
 
 
 def _scan_plot(results: Report, what: str, draw: Any, note: str) -> Plot:
@@ -157,8 +156,7 @@ def _scan_plot(results: Report, what: str, draw: Any, note: str) -> Plot:
         draw(panel, {name: [point["models"][name][signal] for point in points] for name in points[0]["models"]})
         panel.set_xticks(range(len(points)), [_shown(point[key]) for point in points])
         panel.set(title=plain(signal), xlabel=SCANS[key], ylabel=what, xlim=(-0.4, len(points) - 0.6))
-    add_legend(figure)
-    return Plot.of(f"Scans of {what}{_label(results)}", figure, note)
+    return finished(figure, f"Scans of {what}{_label(results)}", note)
 
 
 def _draw_areas(panel: Any, models: dict[str, list[Report]]) -> None:

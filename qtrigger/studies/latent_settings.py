@@ -6,7 +6,7 @@ from pydantic import Field
 
 from qtrigger.core.settings import Count, Settings
 from qtrigger.events.jets import MAX_LATENT_SIZE
-from qtrigger.kinds.settings import Layers
+from qtrigger.kinds.base import Layers
 from qtrigger.quantum.architectures import Entanglement
 from qtrigger.quantum.kernel import MAX_TRAINING_EVENTS
 from qtrigger.quantum.metrics import LEAST_EVENTS

@@ -16,8 +16,7 @@ from qtrigger.pipeline.datasets import open_datasets, share_sizes
 from qtrigger.recipes.files import validated
 from qtrigger.recipes.recipe import Recipe
 from qtrigger.report.robustness import PLOTS, robustness_plots, robustness_tables
-from qtrigger.report.study_files import study_files, write_study
-from qtrigger.thresholds.report import caveats
+from qtrigger.report.study_files import caveats, study_files, write_study
 from qtrigger.triggers.robustness import scan_robustness
 from qtrigger.triggers.trigger import Trigger
 
@@ -75,13 +74,13 @@ def trigger_samples(
     elif labelled:
         table = labelled_samples(labelled, how.columns, how.label)
         sample, own = table.background, {"signal": table.signal}
-    elif "models" not in stored:
+    elif not stored:
         raise InputError(f"{trigger.folder}: was not built from a recipe, so it has no test events; give --background.")
     else:
         built = open_datasets(validated(stored, str(trigger.folder / "trigger.json")))
         return built.test, given or built.signals
     prints = [fingerprint(source) for source in sample.sources]
-    if "models" in stored and prints == trigger.record.training_files:
+    if stored and prints == trigger.record.training_files:
         recipe = validated(stored, str(trigger.folder / "trigger.json"))
         sample, own = (_test_share(recipe, sample), {name: _test_share(recipe, each) for name, each in own.items()})
     return sample, own | given

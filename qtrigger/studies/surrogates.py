@@ -1,7 +1,6 @@
 """A quantum head in each of its three forms: error, latency and area against word length."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,24 +8,16 @@ import numpy as np
 from qtrigger.core.errors import InputError
 from qtrigger.core.outputs import staged_folder
 from qtrigger.core.progress import progress
-from qtrigger.kinds.circuits import QuantumHead
-from qtrigger.report.page import Plot, add_legend, panels
-from qtrigger.report.study_files import study_files, write_study
-from qtrigger.report.tables import Report, Table
+from qtrigger.report.drawing import finished, panels
+from qtrigger.report.parts import Plot, Table
+from qtrigger.report.study_files import Report, study_files, write_study
 from qtrigger.toolchain.emulator import Emulator
-from qtrigger.toolchain.lowering.gates import MAX_QUBITS
 from qtrigger.toolchain.lowering.linear import affine
-from qtrigger.toolchain.lowering.settings import AutoencoderSurrogate
+from qtrigger.toolchain.lowering.word_lengths import MeasuredError
 from qtrigger.toolchain.program import Draft
 from qtrigger.toolchain.rtl.pipeline import pipeline
 from qtrigger.triggers.trigger import Trigger
-from qtrigger.triggers.verification import MeasuredError, stored_vectors
-
-FORMS = {
-    "tensor train, tables": ({"sines": "table"}, range(4, 13)),
-    "tensor train, CORDIC": ({"sines": "cordic"}, range(4, 13)),
-    "gate by gate, CORDIC": ({"form": "gates"}, range(6, 19)),
-}
+from qtrigger.triggers.verification import stored_vectors
 
 
 def study_surrogates(trigger: Trigger | str | Path, out: str | Path, *, bits: Sequence[int] = ()) -> Report:
@@ -36,42 +27,34 @@ def study_surrogates(trigger: Trigger | str | Path, out: str | Path, *, bits: Se
     other half judge them.
     """
     trigger = Trigger.open(trigger)
-    head, program = trigger.detector.head, trigger.program
-    if not isinstance(head, QuantumHead):
+    head, program = trigger.detector.head.as_quantum(), trigger.program
+    if not head or not (forms := head.firmware_forms()):
         raise InputError(f"{trigger.folder}: is not a quantum autoencoder, whose three forms this study compares.")
     if not all(3 <= each <= 18 for each in bits):
         raise InputError("word lengths go from 3 to 18 bits.")
-    bounds = program.bounds[trigger.record.taps["angles"][0]]
+    bounds = program.bounds[trigger.record.probes["angles"][0]]
     turns = np.ldexp(
-        Emulator(program, trigger.record.taps["angles"]).run(stored_vectors(trigger).codes), -bounds.fraction
+        Emulator(program, trigger.record.probes["angles"]).run(stored_vectors(trigger).codes), -bounds.fraction
     )
     # The vectors end with ordinary background, and start with the extreme events.
     groups = [np.pi * part[::2] for part in np.array_split(turns, 2)[::-1]]
     judged = np.ldexp(turns[1::2], bounds.fraction).astype(np.int64)
-    exact = head.train.scores(head.parameters, np.pi * turns[1::2])
-    forms = {
-        name: form for name, form in FORMS.items() if "form" not in form[0] or head.train.circuit.qubits <= MAX_QUBITS
-    }
-    designs = [
-        (name, AutoencoderSurrogate.model_validate(settings | {"precision_bits": each}))
-        for name, (settings, lengths) in forms.items()
-        for each in sorted(bits) or lengths
-    ]
-
+    exact = head.device_plan(np.pi * turns[1::2]).ideal()
+    designs = [(name, lower, each) for name, (lengths, lower) in forms.items() for each in sorted(bits) or lengths]
     results: Report = {"trigger": trigger.name, "source": "estimate", "forms": {name: [] for name in forms}}
     with (
         staged_folder(Path(out), study_files("surrogates", ["cost"])) as folder,
         progress("lowering", len(designs), " designs") as bar,
     ):
-        for name, surrogate in designs:
+        for name, lower, length in designs:
             draft = Draft(bounds.low, bounds.high)
             angles = affine(draft, "angles", [draft.input], np.eye(bounds.size) * 2.0**-bounds.fraction)
-            replace(head, surrogate=surrogate).lower_angles(draft, angles, groups)
+            lower(draft, angles, groups, length)
             alone = draft.finish(program.threshold_ports)
             used = pipeline(alone, trigger.record.target.clock_ns).estimate()
             error = MeasuredError.of("exact tensor train", exact, alone.score_values(Emulator(alone).run(judged)))
             figures = {"latency_ns": used.latency_ns, "lut": used.lut, "ff": used.ff, "dsp": used.dsp}
-            results["forms"][name].append({"bits": surrogate.precision_bits, **vars(error), **figures})
+            results["forms"][name].append({"bits": length, **vars(error), **figures})
             bar.update()
         lead = f"The head of {trigger.name} alone, from angles to fire bits. Figures are estimates for the RTL."
         write_study(folder, "surrogates", lead, results, surrogate_tables(results), {"cost": _plot(results)})
@@ -124,5 +107,4 @@ def _plot(results: Report) -> Plot:
         panel.set(
             xlabel=labels[across], ylabel=labels[up], xscale="linear" if across == "bits" else "log", yscale="log"
         )
-    add_legend(figure)
-    return Plot.of(f"Surrogates of {results['trigger']} (estimates for the RTL)", figure)
+    return finished(figure, f"Surrogates of {results['trigger']} (estimates for the RTL)")

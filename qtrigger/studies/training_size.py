@@ -6,19 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from qtrigger.calibration.counts import ScoreCounts
-from qtrigger.calibration.roc import auc
+from qtrigger.calibration.counts import ScoreCounts, auc
 from qtrigger.core.errors import InputError
 from qtrigger.core.outputs import staged_folder
 from qtrigger.core.progress import log
-from qtrigger.kinds.settings import Clusters, Model, QuantumAutoencoder, QuantumKernel, Radial, Reuploading
 from qtrigger.pipeline.datasets import LEAST_TRAINING_EVENTS, input_format, open_datasets
 from qtrigger.pipeline.training import Trainer
 from qtrigger.recipes.files import load_recipe
 from qtrigger.recipes.recipe import Recipe
-from qtrigger.report.page import Plot, add_legend, panels, plain
-from qtrigger.report.study_files import draw_band, spread, study_files, write_study
-from qtrigger.report.tables import Report, Table
+from qtrigger.report.drawing import finished, panels, plain
+from qtrigger.report.parts import Plot, Table
+from qtrigger.report.study_files import Report, draw_band, spread, study_files, write_study
 from qtrigger.toolchain.emulator import Emulator
 
 SIZES = (100, 1000, 10_000, 100_000)
@@ -57,7 +55,8 @@ def study_training_size(
             drawn, *labelled = (np.random.default_rng(seeded.seed).permutation(pool)[: sizes[at]] for pool in pools)
             trainer = Trainer(seeded, inputs, drawn, np.concatenate(labelled) if labelled else None)
             for number, (name, model) in enumerate(recipe.models.items()):
-                emulator = Emulator(trainer.train(name, _uncapped(model, sizes[at]), recipe.embedding).program)
+                # A model's own limit on its events would flatten its curve.
+                emulator = Emulator(trainer.train(name, model.uncapped(sizes[at]), recipe.embedding).program)
                 background, *signals = (ScoreCounts.of(emulator.scores(codes)) for codes in judged)
                 areas[number, :, at, draw] = [auc(background, signal) for signal in signals]
         results = {
@@ -83,15 +82,6 @@ def study_training_size(
     return results
 
 
-def _uncapped(model: Model, events: int) -> Model:
-    """A model's own cap on its events would flatten its curve."""
-    if isinstance(model, QuantumAutoencoder | Reuploading):
-        return model.model_copy(update={"training": model.training.model_copy(update={"events": None})})
-    return (
-        model.model_copy(update={"events": events}) if isinstance(model, QuantumKernel | Radial | Clusters) else model
-    )
-
-
 def training_size_tables(results: Report) -> list[Table]:
     rows = [
         [name, *(f"{mean:.3f} ± {deviation:.3f}" for mean, deviation in zip(*model["mean_auc"].values(), strict=True))]
@@ -115,9 +105,8 @@ def _plot(results: Report) -> Plot:
         for number, (name, model) in enumerate(results["models"].items()):
             draw_band(panel, results["sizes"], model["signals"][signal], f"C{number}", name, marker=".")
         panel.set(title=plain(signal), xscale="log", xlabel="training events", ylabel="AUC")
-    add_legend(figure)
-    return Plot.of(
-        "AUC against training size" + " (synthetic events)" * results["synthetic"],
+    return finished(
         figure,
+        "AUC against training size" + " (synthetic events)" * results["synthetic"],
         "Bands are the deviation over seeds.",
     )

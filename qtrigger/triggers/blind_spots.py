@@ -1,13 +1,13 @@
-"""Pushes ordinary events to extremes, and sees whether a trigger fires. It shows what a clip or a period would hide."""
+"""Pushes ordinary events to extremes, and sees whether a trigger fires. Clipping or a periodic function can stop it."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from qtrigger.events.alterations import with_object
 from qtrigger.events.codes import InputFormat
 from qtrigger.events.layout import KINDS
+from qtrigger.report.blind_spots import BlindSpots, FiringCurve
 from qtrigger.triggers.trigger import Trigger
 
 EXTREME_PT = 2000.0
@@ -64,16 +64,14 @@ def _feature_scans(inputs: InputFormat, codes: np.ndarray, random: np.random.Gen
     return scans
 
 
-def run_scans(trigger: Trigger, scans: list[Scan]) -> dict[str, Any]:
-    """The share that fires at each point; the least of them over all extreme points; and where it falls short."""
-    results, blind, least = [], [], 1.0
+def run_scans(trigger: Trigger, scans: list[Scan]) -> BlindSpots:
+    curves, least = [], {}
     for scan in scans:
         fires = np.array([np.mean(trigger.emulator.scores(codes) >= trigger.thresholds[0]) for codes in scan.codes])
-        results.append(
-            {"kind": scan.kind, "subject": scan.subject, "points": scan.points.tolist(), "fires": fires.tolist()}
+        curves.append(
+            FiringCurve(kind=scan.kind, subject=scan.subject, points=scan.points.tolist(), fires=fires.tolist())
         )
         if scan.extreme is not None:
-            worst = float(fires[scan.points >= scan.extreme].min())
-            least = min(least, worst)
-            blind += [f"{scan.subject} ({scan.kind})"] if worst < REQUIRED_SHARE else []
-    return {"scans": results, "least_firing": least, "blind": blind}
+            least[f"{scan.subject} ({scan.kind})"] = fires[scan.points >= scan.extreme].min()
+    blind = [name for name, share in least.items() if share < REQUIRED_SHARE]
+    return BlindSpots(scans=curves, least_firing=min(least.values()), blind=blind)

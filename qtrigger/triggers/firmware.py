@@ -2,16 +2,14 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from qtrigger.core.errors import InputError
+from qtrigger.core.errors import InternalError
 from qtrigger.core.progress import log
-from qtrigger.events.codes import InputFormat
-from qtrigger.events.extremes import extreme_events
 from qtrigger.events.samples import Sample
 from qtrigger.events.sources import array_source
+from qtrigger.report.firmware import FirmwareResult
 from qtrigger.toolchain.hls.library import write_library
 from qtrigger.toolchain.hls.project import write_hls
 from qtrigger.toolchain.rtl.pipeline import Pipeline
@@ -21,20 +19,7 @@ from qtrigger.triggers.trigger import Trigger
 from qtrigger.triggers.verification import verify_firmware, verify_models
 
 
-def verification_events(
-    inputs: InputFormat, ordinary: np.ndarray, special: dict[str, np.ndarray], count: int, seed: int
-) -> dict[str, np.ndarray]:
-    """Named groups of codes, `count` events in all: extreme ones, the `special` ones, and `ordinary` ones."""
-    random = np.random.default_rng(seed)
-    groups = extreme_events(inputs, ordinary, count // 12, random) | special
-    rest = count - sum(map(len, groups.values()))
-    # A small sample is filled up with events pieced together from its own values.
-    rows = random.integers(len(ordinary), size=(max(rest - len(ordinary), 0), ordinary.shape[1]))
-    groups |= {"ordinary": ordinary[:rest], "shuffled": np.take_along_axis(ordinary, rows, axis=0)}
-    return {name: codes for name, codes in groups.items() if len(codes)}
-
-
-def write_and_verify(trigger: Trigger, staged: Pipeline, groups: dict[str, np.ndarray]) -> dict[str, Any]:
+def write_and_verify(trigger: Trigger, staged: Pipeline, groups: dict[str, np.ndarray]) -> FirmwareResult:
     """The hardware and verification parts of the trigger's report. `groups` are its verification events."""
     codes, target, program = np.concatenate(list(groups.values())), trigger.record.target, trigger.program
     log.info("writing the firmware of %s, and checking it on %s events", trigger.name, f"{len(codes):,}")
@@ -47,17 +32,19 @@ def write_and_verify(trigger: Trigger, staged: Pipeline, groups: dict[str, np.nd
     verify_models(trigger, sample, verification)
     for engine, check in verification.checks.items():
         if check.differing:
-            raise InputError(
+            raise InternalError(
                 f"{trigger.name}: {engine} differs from the emulator on {check.differing:,} of {check.events:,} "
-                "events, so nothing was written. Please report this, with the recipe or the model."
+                "events, so nothing was written."
             )
     hardware = staged.estimate()
     if verification.rtl_latency_cycles is not None:
         hardware = replace(hardware, latency_cycles=verification.rtl_latency_cycles, latency_source="simulation")
     trigger.save_hardware(hardware)
-    return {
-        "program_hash": program.hash,
-        "hardware": {"estimate": hardware.as_json()},
-        "hls_operations": program.operation_counts(),
-        "verification": verification.as_json() | {"events": {name: len(codes) for name, codes in groups.items()}},
-    }
+    return FirmwareResult(
+        program_hash=program.hash,
+        hardware={"estimate": hardware},
+        hls_operations=program.operation_counts(),
+        verification=verification.result().model_copy(
+            update={"events": {name: len(each) for name, each in groups.items()}}
+        ),
+    )

@@ -9,9 +9,9 @@ from typing import Any
 import numba
 import numpy as np
 
+from qtrigger.calibration.counts import auc
 from qtrigger.calibration.efficiencies import Weighed, require_weight
 from qtrigger.calibration.histograms import Histogram, keys_of
-from qtrigger.calibration.roc import auc
 from qtrigger.calibration.sums import Moments, Sums
 from qtrigger.core.errors import InputError
 from qtrigger.events.alterations import features_scaled, features_smeared, scaled, smeared_by_event, with_dead_region

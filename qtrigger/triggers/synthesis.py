@@ -8,7 +8,7 @@ from typing import Literal
 from qtrigger.core.errors import InputError
 from qtrigger.core.outputs import rewrite
 from qtrigger.core.progress import log
-from qtrigger.report.files import add_hardware
+from qtrigger.report.triggers import add_hardware
 from qtrigger.toolchain.hardware import Hardware
 from qtrigger.toolchain.synthesis.reports import read_hls_report, read_vivado_reports
 from qtrigger.toolchain.synthesis.vendor import run_vitis, run_vivado

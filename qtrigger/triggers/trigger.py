@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from qtrigger.calibration.working_points import Threshold
 from qtrigger.core.errors import InputError
 from qtrigger.core.outputs import rewrite
 from qtrigger.events.codes import InputFormat
@@ -18,47 +19,28 @@ from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.hardware import Hardware
 from qtrigger.toolchain.program import Program
 from qtrigger.toolchain.target import Target
+from qtrigger.triggers.migrations import model_from_version_1, record_from_version_1
 
 if TYPE_CHECKING:
-    from qtrigger.kinds.detector import Detector
+    from qtrigger.kinds.detector import Detector, LoweredModel
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+TRIGGER_ENTRIES = ("trigger.json", "program.json", "model.json", "hls", "rtl", "emulator", "hardware")
 
 Loaded = TypeVar("Loaded")
 
 
 @dataclass(frozen=True)
-class Threshold:
-    """A cut for one threshold port, and how it did on the background that it was set on."""
-
-    port: int
-    program_hash: str
-    target_efficiency: float
-    confidence: float | None
-    threshold: int
-    threshold_value: float
-    events: int
-    passed: int
-    efficiency: float
-    interval: tuple[float, float]
-    synthetic: bool
-    name: str = "nominal"
-    offline_objects: bool = False
-    extrapolated: bool = False
-    pure: bool = False
-
-
-@dataclass(frozen=True)
 class TriggerRecord:
-    """The contents of trigger.json."""
+    """The contents of trigger.json. A compiled model has no `recipe`."""
 
     format_version: int
     name: str
     program_hash: str
     inputs: InputFormat
     target: Target
-    taps: dict[str, list[int]]
-    recipe: dict[str, Any]
+    probes: dict[str, list[int]]
+    recipe: dict[str, Any] | None
     training_files: list[str]
     thresholds: list[Threshold] = field(default_factory=list)
 
@@ -96,36 +78,28 @@ class Trigger:
     def create(
         folder: Path,
         name: str,
-        inputs: InputFormat,
-        target: Target,
-        detector: "Detector",
-        program: Program,
-        taps: dict[str, list[int]],
-        recipe: dict[str, Any],
+        model: "LoweredModel",
+        recipe: dict[str, Any] | None = None,
         training_files: Sequence[str] = (),
+        thresholds: Sequence[Threshold] = (),
     ) -> "Trigger":
         """Writes the folder and reads it back, so that everything after works on what was stored."""
+        facts = model.program.hash, model.inputs, model.target, model.probes, recipe
+        record = TriggerRecord(FORMAT_VERSION, name, *facts, list(training_files), list(thresholds))
         folder.mkdir(exist_ok=True)
-        (folder / "program.json").write_bytes(program.to_json())
-        (folder / "model.json").write_bytes(TypeAdapter(type(detector)).dump_json(detector))
-        record = TriggerRecord(FORMAT_VERSION, name, program.hash, inputs, target, taps, recipe, list(training_files))
-        Trigger(folder, record, program)._save_record()
+        (folder / "program.json").write_bytes(model.program.to_json())
+        (folder / "model.json").write_bytes(TypeAdapter(type(model.detector)).dump_json(model.detector))
+        (folder / "trigger.json").write_bytes(_RECORD.dump_json(record, indent=1))
         return Trigger.open(folder)
 
-    def _save_record(self) -> None:
-        rewrite(self.folder / "trigger.json", _RECORD.dump_json(self.record, indent=1))
-
-    def with_threshold(self, cut: Threshold) -> "Trigger":
-        """Stores the cut in the folder, in place of its port's earlier one."""
-        stored = _load(self.folder / "trigger.json", _record)
-        if stored.program_hash != cut.program_hash:
+    def store_thresholds(self, cuts: Sequence[Threshold]) -> None:
+        """In place of their ports' earlier ones. The rest of trigger.json stays as it is, in its own format."""
+        stored = _load(self.folder / "trigger.json", json.loads)
+        if stored["program_hash"] != self.program.hash:
             raise InputError(f"{self.folder}: was built again since it was opened, so this threshold is not for it.")
-        cuts = sorted(
-            [cut, *(other for other in stored.thresholds if other.port != cut.port)], key=lambda each: each.port
-        )
-        changed = replace(self, record=replace(stored, thresholds=cuts))
-        changed._save_record()
-        return changed
+        by_port = {cut["port"]: cut for cut in (*stored["thresholds"], *(cut.as_json() for cut in cuts))}
+        stored["thresholds"] = [by_port[port] for port in sorted(by_port)]
+        rewrite(self.folder / "trigger.json", json.dumps(stored, indent=1).encode())
 
     def save_hardware(self, hardware: Hardware) -> None:
         """Keeps the figures under their source's name, with the hash of the Program that they are for."""
@@ -163,7 +137,16 @@ class Trigger:
     def detector(self) -> "Detector":
         from qtrigger.kinds.detector import Detector
 
-        return _load(self.folder / "model.json", TypeAdapter(Detector).validate_json)
+        def parse(text: bytes) -> Detector:
+            model = json.loads(text)
+            migrated = model_from_version_1(model) if self.record.format_version == 1 else model
+            return TypeAdapter(Detector).validate_python(migrated)
+
+        return _load(self.folder / "model.json", parse)
+
+    def recipe_setting(self, *keys: str) -> Any:
+        """What the recipe says under those keys; None if it says nothing, or the trigger has no recipe."""
+        return reduce(lambda section, key: (section or {}).get(key), keys, self.record.recipe)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker gets no compiled code, and compiles its own."""
@@ -171,7 +154,7 @@ class Trigger:
 
     def reading(self, unit: str | None = None, background_only: bool = False) -> Reading:
         """How files are read for this trigger: through its recipe's branches, or by the names of its features."""
-        data, inputs = self.record.recipe.get("data", {}), self.inputs
+        data, inputs = self.recipe_setting("data") or {}, self.inputs
         branches = data.get("branches") and Branches.model_validate(data["branches"])
         return Reading(
             inputs.objects, len(inputs.fields), unit, branches, inputs.columns, data.get("label"), background_only
@@ -191,15 +174,15 @@ _RECORD = TypeAdapter(TriggerRecord)
 
 
 def _received(folder: Path, record: bytes, program: bytes) -> Trigger:
-    return Trigger(folder, _record(record), Program.from_json(program))
+    return Trigger(folder, _RECORD.validate_json(record), Program.from_json(program))
 
 
 def _record(text: bytes) -> TriggerRecord:
-    fields = json.loads(text)
-    version = fields.get("format_version") if isinstance(fields, dict) else None
-    if version != FORMAT_VERSION:
-        raise InputError(f"it has format version {version}, and this qtrigger reads version {FORMAT_VERSION}")
-    return _RECORD.validate_json(text)
+    stored = json.loads(text)
+    version = stored.get("format_version") if isinstance(stored, dict) else None
+    if version not in (1, FORMAT_VERSION):
+        raise InputError(f"it has format version {version}, and this qtrigger reads versions 1 to {FORMAT_VERSION}")
+    return _RECORD.validate_python(record_from_version_1(stored) if version == 1 else stored)
 
 
 def _load(path: Path, parse: Callable[[bytes], Loaded]) -> Loaded:
@@ -208,6 +191,6 @@ def _load(path: Path, parse: Callable[[bytes], Loaded]) -> Loaded:
     except ValidationError as error:
         first = error.errors()[0]
         cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}".removeprefix(": ")
-    except (InputError, ValueError, TypeError, OSError) as error:
+    except (InputError, ValueError, TypeError, KeyError, OSError) as error:
         cause = str(error).rstrip(".")
     raise InputError(f"{path}: cannot be read; {cause}.")

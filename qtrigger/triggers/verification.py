@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -12,9 +11,11 @@ from qtrigger.core.errors import InputError
 from qtrigger.core.parallel import ordered_map
 from qtrigger.events.samples import Chunk, Events, Sample
 from qtrigger.events.sources import array_source
+from qtrigger.report.firmware import Verification
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.hls.library import LibraryHost
 from qtrigger.toolchain.hls.simulation import CSimulator
+from qtrigger.toolchain.lowering.word_lengths import MeasuredError
 from qtrigger.toolchain.program import Program
 from qtrigger.toolchain.program.operations import Quantise
 from qtrigger.toolchain.rtl.simulation import RtlSimulator, has_verilator
@@ -24,11 +25,11 @@ from qtrigger.triggers.trigger import Trigger
 
 LISTED_EVENTS = 20
 _SURROGATE_EVENTS = 4096
-_TAPPED_EVENTS = 10_000
+_PROBED_EVENTS = 10_000
 
 
 @dataclass
-class Check:
+class _Differences:
     """One engine against the emulator. `first` numbers the first events that differ."""
 
     events: int = 0
@@ -41,46 +42,18 @@ class Check:
         self.differing += int(differs.sum())
 
 
-@dataclass(frozen=True)
-class MeasuredError:
-    """The fixed-point outputs less the `reference`'s, and that over the size of each output plus its median."""
-
-    reference: str
-    events: int
-    rms: float
-    largest: float
-    relative_rms: float
-
-    @staticmethod
-    def of(reference: str, exact: np.ndarray, found: np.ndarray) -> "MeasuredError":
-        """The reference may have outputs for only the first events."""
-        exact = exact.reshape(len(exact), -1)
-        errors = found[: len(exact)].reshape(exact.shape) - exact
-        relative = errors / np.maximum(np.abs(exact) + np.median(np.abs(exact), axis=0), 1e-12)
-        rms, relative_rms = (float(np.sqrt(np.mean(np.square(each)))) for each in (errors, relative))
-        return MeasuredError(reference, len(exact), rms, float(np.abs(errors).max()), relative_rms)
-
-
 @dataclass
-class Verification:
-    checks: dict[str, Check]
+class _Findings:
+    checks: dict[str, _Differences]
     unverified: dict[str, str]
     rtl_latency_cycles: int | None = None
     rounding_tie_events: int = 0
     surrogate: MeasuredError | None = None
 
-    @property
-    def passed(self) -> bool:
-        return not any(check.differing for check in self.checks.values())
-
-    def as_json(self) -> dict[str, Any]:
-        checks = {name: vars(check) for name, check in self.checks.items()}
-        return {
-            "passed": self.passed,
-            **vars(self),
-            "checks": checks,
-            "surrogate": self.surrogate and vars(self.surrogate),
-        }
+    def result(self) -> Verification:
+        return Verification.model_validate(
+            vars(self) | {"checks": {name: vars(each) for name, each in self.checks.items()}}
+        )
 
 
 def verify(
@@ -99,8 +72,8 @@ def verify(
     if events is None:
         outputs = trigger.emulator.run(stored.codes)
         answers = np.column_stack([outputs, outputs[:, [trigger.program.compared]] >= stored.thresholds])
-        verification.checks.setdefault("stored vectors", Check()).add((answers != stored.expected).any(axis=1))
-    return verification
+        verification.checks.setdefault("stored vectors", _Differences()).add((answers != stored.expected).any(axis=1))
+    return verification.result()
 
 
 def stored_vectors(trigger: Trigger) -> Vectors:
@@ -115,10 +88,10 @@ def stored_vectors(trigger: Trigger) -> Vectors:
     return Vectors(given[:, :inputs], given[:, inputs:], expected)
 
 
-def verify_firmware(trigger: Trigger, sample: Sample, make_library: Callable[[], None] = lambda: None) -> Verification:
+def verify_firmware(trigger: Trigger, sample: Sample, make_library: Callable[[], None] = lambda: None) -> _Findings:
     """The C simulation, the emulator library and, where Verilator is present, the Verilog: all as they are on disk."""
     program, top, emulator = trigger.program, trigger.firmware_name, trigger.emulator
-    verification = Verification({}, {} if has_verilator() else {"rtl": "Verilator is not on PATH"})
+    verification = _Findings({}, {} if has_verilator() else {"rtl": "Verilator is not on PATH"})
 
     def library() -> Simulator:
         make_library()
@@ -136,8 +109,8 @@ def verify_firmware(trigger: Trigger, sample: Sample, make_library: Callable[[],
         verification.rtl_latency_cycles = int(rows[0, -1])
         return (rows[:, :-1] != vectors.expected).any(axis=1) | (rows[:, -1] != rows[0, -1])
 
-    def check(engine: str) -> Check:
-        found = Check()
+    def check(engine: str) -> _Differences:
+        found = _Differences()
         with simulators[engine]() as simulator:
             for differs in sample.map(trigger.inputs, partial(compare, engine, simulator), f"{trigger.name}: {engine}"):
                 found.add(differs)
@@ -153,24 +126,24 @@ def verify_firmware(trigger: Trigger, sample: Sample, make_library: Callable[[],
     return verification
 
 
-def verify_models(trigger: Trigger, sample: Sample, verification: Verification) -> None:
+def verify_models(trigger: Trigger, sample: Sample, verification: _Findings) -> None:
     """Adds the layers that a library computes to the bit, the count of rounding ties and the surrogate's error."""
-    program, detector, taps = trigger.program, trigger.detector, trigger.record.taps
+    program, detector, probes = trigger.program, trigger.detector, trigger.record.probes
     roundings = [step for step in program.operations if isinstance(step, Quantise) and step.rounding != "down"]
-    wanted = [*(index for indices in taps.values() for index in indices), *(step.sources[0] for step in roundings)]
+    wanted = [*(index for indices in probes.values() for index in indices), *(step.sources[0] for step in roundings)]
     reader = Probe(program, [*wanted, len(program.operations) - 1])
     for chunk in sample.map(trigger.inputs, lambda chunk: chunk.codes):
-        for codes in np.split(chunk, range(_TAPPED_EVENTS, len(chunk), _TAPPED_EVENTS)):
+        for codes in np.split(chunk, range(_PROBED_EVENTS, len(chunk), _PROBED_EVENTS)):
             found = reader.codes(codes)
             halves = [(found[step.sources[0]], 1 << step.shift(*program.sources(step))) for step in roundings]
             ties = [(2 * (each % unit) == unit).any(axis=1) for each, unit in halves]
             verification.rounding_tie_events += int(np.sum(np.any(ties, axis=0)))
-            tapped = {part: [reader.values(found, index) for index in indices] for part, indices in taps.items()}
-            for name, differs in detector.differences(tapped).items():
-                verification.checks.setdefault(name, Check()).add(differs)
+            probed = {part: [reader.values(found, index) for index in indices] for part, indices in probes.items()}
+            for name, differs in detector.differences(probed).items():
+                verification.checks.setdefault(name, _Differences()).add(differs)
             if verification.surrogate is None:
                 rows = np.random.default_rng(0).permutation(len(codes))[:_SURROGATE_EVENTS]
-                some = {part: [values[rows] for values in each] for part, each in tapped.items()}
+                some = {part: [values[rows] for values in each] for part, each in probed.items()}
                 if reference := detector.head.reference(some):
                     outputs = reader.values(found, len(program.operations) - 1)[rows]
                     verification.surrogate = MeasuredError.of(*reference, outputs)

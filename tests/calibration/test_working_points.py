@@ -1,5 +1,4 @@
 import json
-from dataclasses import asdict
 from fractions import Fraction
 from functools import partial
 
@@ -8,9 +7,9 @@ import pytest
 from scipy import stats
 
 import qtrigger
-from qtrigger.calibration.efficiencies import Passing, Weighed
+from qtrigger.calibration.efficiencies import Weighed
 from qtrigger.calibration.histograms import Spectrum, floats_of, keys_of
-from qtrigger.calibration.search import ScoredChunk, find_cuts, survey
+from qtrigger.calibration.search import ScoredChunk, Survey, find_cuts
 from qtrigger.calibration.sums import Sums
 from qtrigger.events.sources import Source
 from support import run
@@ -52,7 +51,7 @@ def test_thresholds_equal_a_sort_in_little_memory_and_for_any_chunking(seed, mon
         assert point.efficiency == float(exact[passes].sum()) / float(exact.sum())
 
     chunked(monkeypatch, 333)
-    assert asdict(qtrigger.calibrate_scores(scores, points=points, weights=weights)) == asdict(found)
+    assert qtrigger.calibrate_scores(scores, points=points, weights=weights) == found
     monkeypatch.setattr(Spectrum, "COARSE_BINS", 16)
     monkeypatch.setattr(Spectrum, "TOP_SCORES", 40)
     assert qtrigger.calibrate_scores(scores, points=points, weights=weights).working_points == found.working_points
@@ -69,7 +68,7 @@ def test_with_negative_weights_no_tighter_cut_exceeds_the_target():
 def test_equal_weights_give_clopper_and_pearsons_interval():
     for passed in (0, 1, 16, 999, 1000):
         expected = tuple(stats.binomtest(passed, 1000).proportion_ci())
-        assert Passing.of(passed, 1000).interval == pytest.approx(expected)
+        assert Weighed.counted(passed, 1000).passing().interval == pytest.approx(expected)
         weighed = Weighed(1000, passed, (3 * passed, 9 * passed), (3000, 9000))
         assert weighed.passing().interval == pytest.approx(expected)
 
@@ -86,8 +85,8 @@ def test_intervals_and_upper_limits_cover_the_true_efficiency(kind):
         elif kind == "small in the tail":
             scores, weights = 1 - scores**2, 2 * scores
         stream = partial(map_over, ScoredChunk(keys_of(scores), weights))
-        found = survey(stream, "scores")
-        (cut,) = find_cuts(stream, found, [0.02], confidence=0.9)
+        found = Survey.of(stream)
+        (cut,) = find_cuts(found, [0.02], confidence=0.9)
         true = 1 - floats_of(np.array(cut.lowest_passing))
         low, high = Weighed.of(cut.passing, found.whole).passing().interval
         covered.append(low <= true <= high)

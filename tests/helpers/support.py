@@ -263,16 +263,18 @@ def contents(folder):
 def momentum_trigger(folder, inputs=None):
     """A trigger that needs no training and has no firmware. Its integer score is the sum of the codes of every pT."""
     from qtrigger.events.codes import OBJECT_FORMATS, object_format
-    from qtrigger.kinds.detector import Detector, Front
-    from qtrigger.kinds.networks import NetworkHead
+    from qtrigger.kinds.classifier import ClassifierHead
+    from qtrigger.kinds.detector import Detector, FeatureExtractor
     from qtrigger.models.encodings import Encoding
-    from qtrigger.models.networks.dense import Layer, Network
+    from qtrigger.models.networks.dense import Layer, dense_graph
     from qtrigger.toolchain.target import Target
     from qtrigger.triggers.trigger import Trigger
 
     inputs = inputs or object_format(OBJECT_FORMATS["default"])
     count, wide = len(inputs.fields), FixedFormat(20, 0)
     weights = np.isin(np.arange(count), inputs.momenta or range(0, count, 3))[:, None] * 1.0
-    network = Network(wide, (Layer(weights, np.zeros(1), 2, np.zeros(1, np.int64), wide),))
-    detector = Detector(Front(Encoding(np.ones(count), np.zeros(count), wide)), NetworkHead("classifier", network))
-    return Trigger.create(folder, "momentum", inputs, Target(), detector, *detector.lower(inputs, Target(), []), {})
+    network = dense_graph("head", wide, [Layer(weights, np.zeros(1), 2, np.zeros(1, np.int64), wide)])
+    detector = Detector(
+        FeatureExtractor(Encoding(np.ones(count), np.zeros(count), wide)), ClassifierHead("classifier", network)
+    )
+    return Trigger.create(folder, "momentum", detector.lower(inputs, Target(), []))

@@ -4,8 +4,7 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
-from qtrigger.kinds.fitting import fit_latent_head
-from qtrigger.kinds.settings import Clusters
+from qtrigger.kinds.clusters import Clusters
 from qtrigger.models.clusters import fit_centres, geometric_median
 
 MEDIAN_CASES = {
@@ -58,7 +57,7 @@ def test_medians_are_those_of_their_members():
 def test_circuits_find_the_classical_centres_and_few_shots_blur_them(centres):
     def fitted(**settings):
         model = Clusters(kind="clusters", centres=centres, **settings)
-        return in_order(fit_latent_head(model, blobs().reshape(60, 6), np.random.default_rng(0))[0].centres)
+        return in_order(model.fit_features(blobs().reshape(60, 6), np.random.default_rng(0))[0].centres)
 
     np.testing.assert_allclose(fitted(quantum=True), fitted(), atol=1e-12)
     np.testing.assert_allclose(fitted(quantum=True, shots=1000), fitted(), atol=1e-12)

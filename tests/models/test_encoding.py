@@ -6,8 +6,7 @@ from qtrigger.events.codes import OBJECT_FORMATS, object_format
 from qtrigger.events.layout import KINDS
 from qtrigger.events.synthetic import simulate
 from qtrigger.models.baselines import Baselines
-from qtrigger.models.encodings import standard_encoding, surprise_encoding
-from qtrigger.models.networks.settings import StandardEncoding, SurpriseEncoding
+from qtrigger.models.encodings import StandardEncoding, SurpriseEncoding, standard_encoding, surprise_encoding
 
 INPUTS = object_format(OBJECT_FORMATS["default"])
 VALUES = simulate("background", 100_000, seed=0).reshape(-1, 57)

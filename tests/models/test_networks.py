@@ -2,13 +2,15 @@ import numpy as np
 import pytest
 
 from qtrigger.core.fixed_point import FixedFormat, rounded
+from qtrigger.kinds.autoencoder import Autoencoder
 from qtrigger.models.examples import Examples
-from qtrigger.models.networks.compression import held_weights, scaled_layer
-from qtrigger.models.networks.dense import Layer, Network
-from qtrigger.models.networks.objectives import train_autoencoder, train_contrastive_embedding
-from qtrigger.models.networks.settings import AutoencoderSettings, EmbeddingSettings
+from qtrigger.models.networks.compression import quantised_weights, scaled_layer
+from qtrigger.models.networks.dense import Layer, dense_graph, layers_of
+from qtrigger.models.networks.objectives import train_contrastive_embedding
+from qtrigger.models.networks.settings import EmbeddingSettings
 from qtrigger.models.quantised import sum_fractions, to_qkeras
-from qtrigger.toolchain.lowering.classical import lower_network, lower_sum_of_squares
+from qtrigger.toolchain.lowering.classical import lower_sum_of_squares
+from qtrigger.toolchain.lowering.graph import lower_graph
 from qtrigger.toolchain.lowering.linear import affine
 from qtrigger.toolchain.program import Draft
 from qtrigger.triggers.verification import Probe
@@ -24,21 +26,22 @@ def random_network(random):
         draft = scaled_layer(weights, np.zeros(units), bits, source, kept)
         bias = rounded(random.normal(size=units), sum_fractions(draft, source))
         layers.append(
-            Layer(held_weights(weights, bits, draft.weight_fractions), bias, bits, draft.weight_fractions, kept)
+            Layer(quantised_weights(weights, bits, draft.weight_fractions), bias, bits, draft.weight_fractions, kept)
         )
         source, size = kept, units
-    return Network(first, tuple(layers))
+    return dense_graph("layer", first, layers)
 
 
 @pytest.mark.parametrize("seed", range(25))
 def test_qkeras_equals_the_emulator_at_every_layer_on_ties_and_far_out_of_range(seed):
     random = np.random.default_rng(seed)
     network = random_network(random)
-    low, high = network.input_format.range
+    input_format, _ = layers_of(network)
+    low, high = input_format.range
     codes = random.integers(low, high + 1, (3000, 6)) >> random.integers(0, 10, (3000, 1))
     draft = Draft(np.full(6, low), np.full(6, high))
-    inputs = affine(draft, "in", [draft.input], np.eye(6) * 2.0**-network.input_format.fraction)
-    outputs = lower_network(draft, "layer", inputs, network)
+    inputs = affine(draft, "in", [draft.input], np.eye(6) * 2.0**-input_format.fraction)
+    _, *outputs = lower_graph(draft, inputs, network).activations
     lower_sum_of_squares(draft, outputs[-1])
     indices = [tensor.index for tensor in (inputs, *outputs)]
     reader = Probe(draft.finish(), indices)
@@ -50,16 +53,16 @@ def test_qkeras_equals_the_emulator_at_every_layer_on_ties_and_far_out_of_range(
 def test_an_autoencoder_learns_a_plane_with_pruned_weights_on_their_grid():
     random = np.random.default_rng(0)
     values = rounded(random.uniform(-1, 1, (5000, 2)) @ random.normal(size=(2, 6)), 5).astype(np.float32)
-    settings = AutoencoderSettings(
+    settings = Autoencoder(
         kind="autoencoder",
         hidden=[4],
         precision={"weight_bits": 5, "sparsity": 0.25},
         training={"steps": 2000, "restarts": 2},
     )
-    network, _ = train_autoencoder("ae", Examples(values, FixedFormat(9, 5), 0), settings, random)[0]
+    network = settings.fit("ae", Examples(values, FixedFormat(9, 5), 0), random)[0][0].network
     assert np.mean((network(values) - values) ** 2) < 0.02 * values.var()
-    for layer in network.layers:
-        assert np.array_equal(held_weights(layer.weights, 5, layer.weight_fractions), layer.weights)
+    for layer in layers_of(network)[1]:
+        assert np.array_equal(quantised_weights(layer.weights, 5, layer.weight_fractions), layer.weights)
         assert np.mean(layer.weights == 0) >= 0.25
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import qtrigger
 from circuits import flat, random_qnode
-from qtrigger.kinds.qnode import compile_circuit
+from qtrigger.kinds.qnode import QNodeImporter
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.target import Target
 from support import run
@@ -18,8 +18,14 @@ DATA = np.random.default_rng(0).uniform(-1, 2, (40, 3))
 OTHERS = np.random.default_rng(1).uniform(-0.8, 1.8, (10, 3))
 
 
+def compile_circuit(*given, **settings):
+    return QNodeImporter(**settings).lower(*given)
+
+
 def emulated(compiled, events):
-    return compiled.program.score_values(Emulator(compiled.program).run(compiled.inputs.digitise(events)[0]))
+    return compiled.model.program.score_values(
+        Emulator(compiled.model.program).run(compiled.model.inputs.digitise(events)[0])
+    )
 
 
 def qnode(body, wires=3):
@@ -64,7 +70,9 @@ def test_trained_values_may_come_by_name_by_place_or_in_a_partial():
         (partial(swapped, weights), ()),
         (swapped, {"weights": weights}),
     ]
-    assert len({compile_circuit(model, DATA, Target(), arguments=given).program.hash for model, given in ways}) == 1
+    assert (
+        len({compile_circuit(model, DATA, Target(), arguments=given).model.program.hash for model, given in ways}) == 1
+    )
     with pytest.raises(qtrigger.InputError, match=r"layered\(inputs, weights\) cannot be called with features alone"):
         compile_circuit(circuit, DATA, Target())
 

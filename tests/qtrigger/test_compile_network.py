@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 import qtrigger
 from qtrigger.cli import command
-from qtrigger.kinds.imported_network import compile_network
+from qtrigger.kinds.imported_network import NetworkImporter
 from qtrigger.toolchain.target import Target
 
 CLASSIC = Path(__file__).parents[1] / "models" / "classic"
@@ -80,9 +80,9 @@ def test_a_model_of_objects_reads_events_as_objects_and_leaves_phi_as_it_is(even
     )
     with h5py.File(events_file) as file:
         values = file["Particles"][:500, :, :3].reshape(-1, 57).astype(np.float64)
-    compiled = compile_network(model, values, Target(), error=1e-3)
+    compiled = NetworkImporter().lower(model, values, Target(), error=1e-3).model
     assert compiled.inputs.objects
     values[:, 2] = 4
     found = compiled.detector.outputs(compiled.inputs.digitise(values)[0])
     np.testing.assert_allclose(found, values.reshape(-1, 19, 3).sum(axis=1), atol=0.01)
-    assert not compile_network(model, values - 1, Target()).inputs.objects
+    assert not NetworkImporter().lower(model, values - 1, Target()).model.inputs.objects

@@ -8,7 +8,6 @@ import os
 import signal
 import subprocess
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 import h5py
@@ -194,7 +193,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(trigger, tmp_path,
 
     def results(events, **where):
         study = qtrigger.study_robustness(trigger, None, background=events, strengths=[3], realisations=2, **where)
-        cut = asdict(qtrigger.calibrate(trigger, events, efficiency=1e-2, **where))
+        cut = qtrigger.calibrate(trigger, events, efficiency=1e-2, **where)
         return qtrigger.score(trigger, events, **where).tolist(), cut, qtrigger.menu_rates(menu, events, **where), study
 
     local = {

@@ -1,10 +1,9 @@
-"""Encodings, dense networks and sums of squares."""
+"""Encodings, and sums of squares."""
 
 import numpy as np
 
 from qtrigger.core.fixed_point import fraction_of, rounded, significant
 from qtrigger.models.encodings import Encoding
-from qtrigger.models.networks.dense import Network
 from qtrigger.toolchain.lowering.linear import affine, gather, multiply, narrow
 from qtrigger.toolchain.program import Draft, Tensor
 from qtrigger.toolchain.program.operations import Logarithm, Lookup
@@ -25,24 +24,9 @@ def lower_encoding(draft: Draft, layer: str, source: Tensor, encoding: Encoding)
     return gather(draft, layer, [linear, looked_up], np.argsort(np.concatenate([scaled, encoding.tabled])))
 
 
-def lower_network(draft: Draft, name: str, source: Tensor, network: Network) -> list[Tensor]:
-    """The output of each layer."""
-    outputs = []
-    for number, layer in enumerate(network.layers, 1):
-        label = f"{name}{number}"
-        sums = affine(draft, label, [source], layer.weights, layer.bias, layer.format.fraction, dense=True)
-        source = narrow(draft, label, sums, layer.format)
-        outputs.append(source)
-    return outputs
-
-
 def lower_sum_of_squares(draft: Draft, source: Tensor, mean: bool = False) -> Tensor:
     """A mean over a count that is no power of two is scaled to 8 bits, which changes no event's rank."""
     squares = multiply(draft, "score", source, source)
     return affine(
         draft, "score", [squares], significant(np.full((source.size, 1), 1 / source.size if mean else 1.0), 8)
     )
-
-
-def lower_difference(draft: Draft, first: Tensor, second: Tensor) -> Tensor:
-    return affine(draft, "score", [first, second], np.vstack([np.eye(first.size), -np.eye(second.size)]))

@@ -1,19 +1,21 @@
-"""A user's network as a Program: exactly wherever it is quantised, and elsewhere to a given precision."""
+"""A network as a Program: exactly wherever it is quantised, and elsewhere to a given precision."""
 
 import math
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from qtrigger.core.arrays import Reals
+from qtrigger.core.errors import InputError
 from qtrigger.core.fixed_point import FixedFormat, fraction_of, rounded
 from qtrigger.models.networks import graph
 from qtrigger.toolchain.lowering.graph_forms import GAIN_BITS, PendingSum, clipped, is_short, quantised, rectified
 from qtrigger.toolchain.lowering.graph_functions import lower_function, lower_maximum
 from qtrigger.toolchain.lowering.graph_staircase import MAX_TABLE, lower_staircase
 from qtrigger.toolchain.lowering.linear import gather, multiply, narrow, selection, tabulate
+from qtrigger.toolchain.lowering.word_lengths import WordLengths
 from qtrigger.toolchain.program import Draft, Tensor
 
 FLOAT32_BITS = 24
@@ -24,39 +26,42 @@ _LEAST_RESULT_BITS = 12
 _MAX_EDGES = 1 << 21
 
 
-@dataclass(frozen=True)
-class GraphPrecision:
-    """For what has to be rounded. Each node has a typical spread, and a reach that holds events of the inputs' range.
+@dataclass(frozen=True, kw_only=True)
+class GraphPrecision(WordLengths):
+    """For what has to be rounded. Each node has a typical spread, and a reach: its largest size over the inputs' range.
 
     Where 63 bits cannot give both that reach and the precision, it saturates sooner, though not within its least reach.
-    `bits` is keyed by a node's number and a word, as in "3 weights" or "3 values": the significant bits of its weights,
-    or the bits of its values below their spread. Any other place has `default_bits`.
+    A place in `bits` is a node's number and a word. "3 weights" are the significant bits of that node's weights, and
+    "3 values" the bits of its values below their spread.
     """
 
     spreads: Reals
     reaches: Reals
     least_reaches: Reals
-    default_bits: int
-    bits: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Lowered:
-    """`rounded` has the layer of each place in Precision.bits that was used, and so is empty if nothing was rounded.
+class LoweredGraph:
+    """`rounded` has the layer of each place that had to be rounded. `activations` are the results of the quantisers.
 
     In `inexact` layers the Program's sums are exact, while float32 ones may round.
     """
 
     rounded: dict[str, str]
     inexact: list[str]
+    activations: list[Tensor]
 
 
 def lower_graph(
-    draft: Draft, codes: Tensor, steps: np.ndarray, network: graph.Graph, precision: GraphPrecision
-) -> Lowered:
-    """The network reads the codes times their `steps`."""
-    source = PendingSum.of(codes).times(steps, is_short(steps, GAIN_BITS))
-    return _GraphLowering(draft, source, network.nodes, precision).run()
+    draft: Draft,
+    source: Tensor,
+    network: graph.Graph,
+    precision: GraphPrecision | None = None,
+    steps: np.ndarray | float = 1.0,
+) -> LoweredGraph:
+    """The network reads the source times its `steps`. One that is quantised throughout needs no `precision`."""
+    scaled = PendingSum.of(source).times(steps, is_short(np.asarray(steps), GAIN_BITS))
+    return _GraphLowering(draft, scaled, network.nodes, precision).run()
 
 
 def _is_monotone(node: graph.Node) -> bool:
@@ -64,7 +69,7 @@ def _is_monotone(node: graph.Node) -> bool:
 
 
 def _is_exact(node: graph.Node) -> bool:
-    """Whether what an elementwise node adds, multiplies by or is held to was quantised."""
+    """Whether what an elementwise node adds, multiplies by or saturates at was quantised."""
     if isinstance(node, graph.Arithmetic):
         return is_short(node.constants) if node.operator == "add" else is_short(_gains(node), GAIN_BITS)
     if isinstance(node, graph.Clip):
@@ -78,9 +83,9 @@ def _gains(node: graph.Arithmetic) -> np.ndarray:
 
 class _GraphLowering:
     def __init__(
-        self, draft: Draft, source: PendingSum, nodes: tuple[graph.Node, ...], precision: GraphPrecision
+        self, draft: Draft, source: PendingSum, nodes: tuple[graph.Node, ...], precision: GraphPrecision | None
     ) -> None:
-        self.draft, self.source, self.nodes, self.precision = draft, source, nodes, precision
+        self.draft, self.source, self.nodes, self._precision = draft, source, nodes, precision
         self.rounded: dict[str, str] = {}
         self.inexact: list[str] = []
         self._forms: dict[int, PendingSum] = {}
@@ -88,8 +93,16 @@ class _GraphLowering:
         self._values: dict[tuple[int, int], Tensor] = {}
         self._least_bits = {f"{len(nodes) - 1} values": _LEAST_RESULT_BITS}
 
-    def run(self) -> Lowered:
-        # Monotone steps wait to be asked for, since a staircase may take them in.
+    @property
+    def precision(self) -> GraphPrecision:
+        if self._precision is None:
+            raise InputError(
+                f"the values of {self.nodes[0].layer} are too wide to stay exact; use fewer bits before it."
+            )
+        return self._precision
+
+    def run(self) -> LoweredGraph:
+        # Monotone steps are lowered only when they are read, since a staircase may absorb them.
         for index, node in enumerate(self.nodes):
             if not _is_monotone(node):
                 self.form(index)
@@ -97,7 +110,9 @@ class _GraphLowering:
         result = self._float_result(last) or self.values(last, _RESULT_BITS)
         if result.index != len(self.draft.operations) - 1 or not result.index:
             gather(self.draft, self.name(last), [result], np.arange(result.size))
-        return Lowered(self.rounded, list(dict.fromkeys(self.inexact)))
+        quantisers = [at for at, node in enumerate(self.nodes) if isinstance(node, graph.Quantiser)]
+        activations = [form.tensors[0] for form in map(self.form, quantisers)]
+        return LoweredGraph(self.rounded, list(dict.fromkeys(self.inexact)), activations)
 
     def name(self, index: int) -> str:
         """The layer's name as firmware can hold it."""
@@ -108,13 +123,13 @@ class _GraphLowering:
     def bits(self, index: int, part: str) -> int:
         place = f"{index} {part}"
         self.rounded[place] = self.nodes[index].layer
-        return max(self.precision.bits.get(place, self.precision.default_bits), self._least_bits.get(place, 0))
+        return max(self.precision.at(place), self._least_bits.get(place, 0))
 
     def fraction(self, index: int, bits: int) -> int:
         return bits - math.floor(math.log2(self.precision.spreads[index]))
 
-    def sums(self, index: int) -> tuple[Tensor, bool]:
-        """The node at full width, and whether its constants are exact."""
+    def sums(self, index: int, kept_fraction: int = 0) -> tuple[Tensor, bool]:
+        """The node at full width, and whether its constants are exact. `kept_fraction` is that of its quantiser."""
         if index not in self._sums:
             form = self.form(index)
             if exact := form.exact and form.width <= _SUM_BITS:
@@ -123,7 +138,8 @@ class _GraphLowering:
                 bits = self.bits(index, "weights")
                 tries = (form.rounded(fewer, self.fraction(index, fewer + 2)) for fewer in range(bits, -_SUM_BITS, -1))
                 form = next(tried for tried in tries if tried.width <= _SUM_BITS)
-            self._sums[index] = form.written(self.draft, self.name(index)), exact
+            dense = isinstance(self.nodes[index], graph.Dense)
+            self._sums[index] = form.written(self.draft, self.name(index), dense, kept_fraction if dense else 0), exact
         return self._sums[index]
 
     def values(self, index: int, most_bits: int = _TERM_BITS) -> Tensor:
@@ -167,7 +183,7 @@ class _GraphLowering:
                 terms = int(np.bincount(node.columns, minlength=1).max())
                 most_bits = _SUM_BITS - 1 - terms.bit_length() if (np.abs(node.weights) == 1).all() else _TERM_BITS
                 joined = PendingSum.joined(*(self._folded(each, most_bits) for each in node.sources))
-                return joined.through(node.matrix(len(joined.bias)), is_short(node.weights))
+                return joined.through(node.matrix(len(joined.bias)), is_short(node.weights)).plus(node.offsets)
             case graph.Arithmetic(operator="add"):
                 return self.form(source).plus(node.constants, _is_exact(node))
             case graph.Arithmetic():
@@ -238,7 +254,8 @@ class _GraphLowering:
         if found:
             sums, computed = found[0].written(self.draft, self.name(self._chain(node.sources[0])[0])), found[1]
         else:
-            sums, computed = self.sums(node.sources[0])[0], np.asarray
+            kept_fraction = node.fraction if isinstance(node, graph.Quantiser) else 0
+            sums, computed = self.sums(node.sources[0], kept_fraction)[0], np.asarray
             if isinstance(node, graph.Quantiser):
                 return quantised(self.draft, layer, sums, node.fraction, node.low, node.high, node.rounding)
             sums = self.values(node.sources[0]) if sums.bounds.format.width > _TERM_BITS else sums

@@ -73,7 +73,7 @@ class PendingSum:
         return np.concatenate([np.full(t.size, 2.0**-t.fraction) for t in self.tensors])[self.matrix.indices]
 
     @cached_property
-    def _reaches(self) -> np.ndarray:
+    def _magnitudes(self) -> np.ndarray:
         """For each term, its source's largest magnitude."""
         return np.concatenate([t.bounds.reach for t in self.tensors]).astype(float)[self.matrix.indices] * self._units
 
@@ -90,9 +90,9 @@ class PendingSum:
     @cached_property
     def width(self) -> float:
         """The bits of the largest magnitude that the exact result could have."""
-        reach = self._by_column(np.add, np.abs(self.matrix.data) * self._reaches) + np.abs(self.bias)
+        largest = self._by_column(np.add, np.abs(self.matrix.data) * self._magnitudes) + np.abs(self.bias)
         fraction = max(fraction_of(self.matrix.data * self._units), fraction_of(self.bias))
-        return float(np.log2(reach.max()) + fraction) if reach.any() else 0.0
+        return float(np.log2(largest.max()) + fraction) if largest.any() else 0.0
 
     def factored(self) -> "tuple[PendingSum, np.ndarray] | None":
         """Sums with small whole weights, and a gain for each, that give this form's terms to float32's precision."""
@@ -114,17 +114,20 @@ class PendingSum:
 
     def rounded(self, bits: int, fraction: int) -> "PendingSum":
         """With weights of at most `bits` significant bits, and none finer than a result of `fraction` bits needs."""
-        weights = self.matrix.data * (self._reaches > 0)
-        fractions = np.minimum(bits - np.frexp(weights)[1], fraction + np.frexp(self._reaches)[1])
+        weights = self.matrix.data * (self._magnitudes > 0)
+        fractions = np.minimum(bits - np.frexp(weights)[1], fraction + np.frexp(self._magnitudes)[1])
         return self._with_terms(rounded(weights, fractions), rounded(self.bias, fraction))
 
-    def written(self, draft: Draft, layer: str) -> Tensor:
-        """Exactly, as a tensor."""
+    def written(self, draft: Draft, layer: str, dense: bool = False, least_fraction: int = 0) -> Tensor:
+        """Exactly, as a tensor. It is marked as a dense layer if it is known to be one, or if its matrix is full."""
         (rows, size), first = self.matrix.shape, self.tensors[0]
-        if rows == size == first.size and not self.bias.any() and not (self.matrix - PendingSum.of(first).matrix).nnz:
+        copies = (
+            rows == size == first.size and not self.bias.any() and not (self.matrix - PendingSum.of(first).matrix).nnz
+        )
+        if copies and not dense:
             return first
-        dense = len(self.tensors) == 1 and self.adds and self.matrix.nnz > rows * size / 2
-        return affine(draft, layer, self.tensors, self.matrix, self.bias, dense=dense)
+        dense |= len(self.tensors) == 1 and self.adds and self.matrix.nnz > rows * size / 2
+        return affine(draft, layer, self.tensors, self.matrix, self.bias, least_fraction, dense)
 
 
 def rectified(draft: Draft, layer: str, form: PendingSum) -> PendingSum:
@@ -140,7 +143,7 @@ def limits(tensor: Tensor) -> tuple[float, float]:
 
 
 def clipped(draft: Draft, layer: str, tensor: Tensor, low: float | None, high: float | None) -> PendingSum:
-    """Held between any two values, where a Quantise reaches only powers of two."""
+    """Saturated at any two values, where a Quantise can do that only at powers of two."""
     form, (least, most) = PendingSum.of(tensor), limits(tensor)
     if low is not None and least < low:
         form = rectified(draft, layer, form.plus(-low)).plus(low)
@@ -152,6 +155,6 @@ def clipped(draft: Draft, layer: str, tensor: Tensor, low: float | None, high: f
 def quantised(
     draft: Draft, layer: str, tensor: Tensor, fraction: int, low: int, high: int, rounding: Rounding
 ) -> PendingSum:
-    """Rounded, and held between two codes."""
+    """Rounded, and saturated at two codes."""
     tensor = narrow(draft, layer, tensor, FixedFormat.holding(low, high, fraction), rounding)
     return clipped(draft, layer, tensor, low * 2.0**-fraction, high * 2.0**-fraction)

@@ -43,8 +43,8 @@ def lower_function(draft: Draft, layer: str, source: Tensor, name: str, fraction
     fine = min(max(fraction - 2 * (name == "sigmoid"), 0), source.fraction)
     coarse = fine if (high - low) * 2**fine <= _PLAIN_ENTRIES else min(max(fraction // 2, 0), fine)
     codes = math.floor(low * 2**coarse) << fine - coarse, math.ceil(high * 2**coarse) << fine - coarse
-    held = quantised(draft, layer, source, fine, min(codes), max(codes), "up").written(draft, layer)
-    address = shorten(draft, layer, held, coarse, "down")
+    clipped = quantised(draft, layer, source, fine, min(codes), max(codes), "up").written(draft, layer)
+    address = shorten(draft, layer, clipped, coarse, "down")
 
     def table(entries: Callable[[np.ndarray], np.ndarray], bits: int) -> Tensor:
         each = np.arange(source.size)
@@ -53,7 +53,7 @@ def lower_function(draft: Draft, layer: str, source: Tensor, name: str, fraction
     result = PendingSum.of(table(curve, fraction))
     if coarse < fine:
         step = 2.0**-coarse
-        rest = PendingSum.of(held).plus(PendingSum.of(address).times(-1)).written(draft, layer)
+        rest = PendingSum.of(clipped).plus(PendingSum.of(address).times(-1)).written(draft, layer)
         rest = narrow(draft, layer, rest, FixedFormat(fine - coarse, fine, signed=False))
         rises = table(lambda x: (curve(x + step) - curve(x)) / step, fraction - coarse + 1)
         result = result.plus(PendingSum.of(shorten(draft, layer, multiply(draft, layer, rest, rises), fraction + 1)))

@@ -96,7 +96,7 @@ def multiply(
 
 
 def narrow(draft: Draft, layer: str, source: Tensor, kept: FixedFormat, rounding: Rounding = "up") -> Tensor:
-    """The source rounded and held to a format. It stays as it is if that would change nothing."""
+    """The source rounded and saturated to a format. It stays as it is if that would change nothing."""
     spare = kept.fraction - source.fraction
     if spare >= 0:
         low, high = kept.range

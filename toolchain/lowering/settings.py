@@ -2,18 +2,10 @@
 
 from typing import Literal
 
-from pydantic import Field
-
 from qtrigger.core.settings import Positive, Settings
 
 SurrogateForm = Literal["auto", "tensor-train", "state-vector"]
 Sines = Literal["table", "cordic"]
-
-
-class AutoencoderSurrogate(Settings):
-    form: Literal["tensor-train", "gates"] = "tensor-train"
-    sines: Sines = "table"
-    precision_bits: int = Field(default=8, ge=3, le=18)
 
 
 class Surrogate(Settings):

@@ -1,18 +1,94 @@
-"""Finds the shortest words that keep a surrogate within an asked error."""
+"""The search for the shortest words that keep firmware within an error of its model, and the measure of that error.
+
+An `error` that a user asks for has one meaning, for networks and for circuits: no output may differ from the model's by
+more than that, in the output's own units, on any of the events that are checked.
+"""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
 
 from qtrigger.core.errors import InputError
+from qtrigger.core.progress import progress
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.program import Draft
 
-LEAST_BITS, MOST_BITS = 4, 21
+_SURROGATE_BITS = range(4, 22)
 # Other events than the samples will meet somewhat larger errors.
 _MARGIN = 0.75
+
+
+@dataclass(frozen=True)
+class MeasuredError:
+    """Of the firmware against the `reference`. The relative one is over each output's size plus the median size."""
+
+    reference: str
+    events: int
+    rms: float
+    largest: float
+    relative_rms: float
+
+    @staticmethod
+    def of(reference: str, exact: np.ndarray, found: np.ndarray) -> "MeasuredError":
+        """The reference may have outputs for only the first events."""
+        exact = exact.reshape(len(exact), -1)
+        errors = found[: len(exact)].reshape(exact.shape) - exact
+        relative = errors / np.maximum(np.abs(exact) + np.median(np.abs(exact), axis=0), 1e-12)
+        rms, relative_rms = (float(np.sqrt(np.mean(np.square(each)))) for each in (errors, relative))
+        return MeasuredError(reference, len(exact), rms, float(np.abs(errors).max()), relative_rms)
+
+
+@dataclass(frozen=True)
+class WordLengths:
+    """The `bits` of some named places. Every other place has `default_bits`."""
+
+    default_bits: int
+    bits: Mapping[str, int] = field(default_factory=dict)
+
+    def at(self, place: str) -> int:
+        return self.bits.get(place, self.default_bits)
+
+
+def shortest_words(
+    error_of: Callable[[WordLengths], float],
+    goal: float,
+    allowed: range,
+    places: Callable[[WordLengths], Iterable[str]] = lambda lengths: (),
+    tries: int = 0,
+) -> tuple[WordLengths, float]:
+    """The lengths and their error. If no length meets the goal, the goal becomes a tenth above the least error.
+
+    First all places get the same bits, as few as will do. Then each of the `places` in turn gives up more while it
+    can, for at most so many `tries`.
+    """
+    uniform = cache(lambda bits: error_of(WordLengths(bits)))
+    # One more bit about halves the error.
+    bits = int(np.clip(8 + math.ceil(math.log2(max(uniform(8) / goal, 1e-9))), allowed[0], allowed[-1]))
+    while uniform(bits) > goal and bits + 1 in allowed:
+        bits += 1
+    if uniform(bits) > goal:
+        goal = 1.1 * uniform(bits)
+    while bits - 1 in allowed and (uniform(bits) < 0.7 * goal or bits == allowed[-1]) and uniform(bits - 1) <= goal:
+        bits -= 1
+
+    best, error = WordLengths(bits), uniform(bits)
+    waiting = [(place, 2) for place in places(best)]
+    with progress("choosing widths", tries, " tries") as bar:
+        for _ in range(tries):
+            if not waiting:
+                break
+            place, drop = waiting.pop(0)
+            shorter = WordLengths(bits, {**best.bits, place: best.at(place) - drop})
+            if shorter.at(place) in allowed and (found := error_of(shorter)) <= goal:
+                best, error = shorter, found
+                waiting.append((place, drop))
+            elif drop > 1:
+                waiting.append((place, 1))
+            bar.update()
+    return best, error
 
 
 def lower_within(
@@ -20,19 +96,14 @@ def lower_within(
 ) -> None:
     """Calls `lower(draft, bits)` with the fewest bits that keep all outputs within `error` of the `exact` ones."""
 
-    @cache
-    def excess(bits: int) -> float:
-        trial = draft.copy()
-        lower(trial, bits)
+    def largest_error(lengths: WordLengths) -> float:
+        lower(trial := draft.copy(), lengths.default_bits)
         program = trial.finish()
-        return float(np.abs(program.score_values(Emulator(program).run(codes)) - exact).max()) / (_MARGIN * error)
+        return float(np.abs(program.score_values(Emulator(program).run(codes)) - exact).max())
 
-    # A bit halves the error.
-    bits = 8 + math.ceil(math.log2(max(excess(8), 1e-9)))
-    bits = min(max(bits, LEAST_BITS), MOST_BITS)
-    while excess(bits) > 1:
-        if bits == MOST_BITS:
-            least = excess(bits) * error
-            raise InputError(f"an error of {error:g} cannot be reached; {MOST_BITS} bits allow about {least:.1g}.")
-        bits += 1
-    lower(draft, bits - 1 if bits > LEAST_BITS and excess(bits) < 0.7 and excess(bits - 1) <= 1 else bits)
+    lengths, found = shortest_words(largest_error, _MARGIN * error, _SURROGATE_BITS)
+    if found > _MARGIN * error:
+        raise InputError(
+            f"an error of {error:g} cannot be reached; {_SURROGATE_BITS[-1]} bits allow about {found / _MARGIN:.1g}."
+        )
+    lower(draft, lengths.default_bits)

@@ -63,9 +63,14 @@ class Program:
         """The threshold that no score reaches."""
         return self.threshold_format.range[1]
 
+    @property
+    def score_step(self) -> float:
+        """What one count of the integer score is worth in the model's own units."""
+        return 2.0**-self.score_format.fraction
+
     def score_values(self, scores: np.ndarray) -> np.ndarray:
         """Integer scores in the model's own units."""
-        return scores * 2.0**-self.score_format.fraction
+        return scores * self.score_step
 
     def sources(self, operation: Operation) -> list[Bounds]:
         return [self.bounds[source] for source in operation.sources]

@@ -1,0 +1,72 @@
+"""A head that is any one trained circuit. Re-uploading classifiers and users' QNodes both become one."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Literal
+
+import numpy as np
+
+from qtrigger.core.errors import InputError
+from qtrigger.kinds.base import HeadInput, Probed, Probes, QuantumHead
+from qtrigger.models.encodings import Encoding
+from qtrigger.quantum.circuit import Circuit
+from qtrigger.quantum.devices.plans import DevicePlan, Readout
+from qtrigger.quantum.state_vector import StateVector
+from qtrigger.toolchain.lowering.circuits import as_chain, circuit_lowering
+from qtrigger.toolchain.lowering.classical import lower_encoding
+from qtrigger.toolchain.lowering.settings import CircuitSurrogate
+
+_PENNYLANE_QUBITS = 16
+# Up to here, a state vector is as fast as a tensor train.
+_SMALL_QUBITS = 10
+
+
+@dataclass(frozen=True)
+class CircuitHead(QuantumHead):
+    """`angles` turns the head's features into the circuit's, in radians. Without it, they are the same."""
+
+    kind: Literal["circuit"]
+    circuit: Circuit
+    surrogate: CircuitSurrogate
+    angles: Encoding | None = None
+
+    def encoding_circuit(self) -> Circuit:
+        return self.circuit
+
+    def radians(self, features: np.ndarray) -> np.ndarray:
+        return self.angles(features) if self.angles else features
+
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        outputs = self.outputs(self.radians(features))
+        return outputs if outputs.shape[1] > 1 else outputs[:, 0]
+
+    @cached_property
+    def outputs(self) -> Callable[[np.ndarray], np.ndarray]:
+        """From features in radians."""
+        if self.circuit.qubits > _SMALL_QUBITS:
+            with suppress(InputError):
+                return as_chain(self.circuit).outputs
+        return partial(StateVector(self.circuit).outputs, threads=1)
+
+    def lower(self, given: HeadInput) -> Probes:
+        angles = lower_encoding(given.draft, "features", given.features, self.angles) if self.angles else given.features
+        radians, cordic = replace(given, features=angles).values, self.surrogate.sines == "cordic"
+        form, lower = circuit_lowering(self.circuit, angles, radians, given.target, self.surrogate.form, cordic)
+        given.lower_within(self.surrogate.error, self.outputs(radians), lower)
+        return {"angles": [angles.index], form: []}
+
+    def reference(self, probed: Probed) -> tuple[str, np.ndarray]:
+        return circuit_reference(self.circuit, probed["angles"][0])
+
+    def device_plan(self, features: np.ndarray, readout: Readout = "direct", gram: bool = False) -> DevicePlan:
+        return DevicePlan.one_run_each(self.circuit, features, lambda: self.outputs(features))
+
+
+def circuit_reference(circuit: Circuit, radians: np.ndarray) -> tuple[str, np.ndarray]:
+    if circuit.qubits > _PENNYLANE_QUBITS:
+        return "exact tensor train", as_chain(circuit).outputs(radians)
+    from qtrigger.quantum.reference import affordable, reference_outputs
+
+    return "PennyLane", reference_outputs(circuit, np.zeros(0), radians[: affordable(circuit)])

@@ -1,0 +1,117 @@
+"""A trigger's latency, resources and verification."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import astuple
+from typing import Annotated
+
+from pydantic import PlainSerializer, computed_field
+
+from qtrigger.core.results import OMITTED, Result
+from qtrigger.report.parts import Table, percent
+from qtrigger.toolchain.hardware import BUNCH_CROSSING_NS, Hardware
+from qtrigger.toolchain.lowering.word_lengths import MeasuredError
+
+_SOURCES = {"estimate": "estimate", "simulation": "simulation", "yosys": "Yosys", "vitis": "Vitis", "vivado": "Vivado"}
+_RESOURCES = ["LUT", "FF", "DSP", "BRAM"]
+
+
+class Check(Result):
+    """One engine against the emulator. `first` numbers the first events that differ."""
+
+    events: int
+    differing: int
+    first: list[int]
+
+
+class Verification(Result):
+    """`unverified` says why an engine was not run. In a build, `events` counts each group of the test events."""
+
+    checks: dict[str, Check]
+    unverified: dict[str, str]
+    rtl_latency_cycles: int | None
+    rounding_tie_events: int
+    surrogate: MeasuredError | None
+    events: dict[str, int] | None = OMITTED
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def passed(self) -> bool:
+        return not any(check.differing for check in self.checks.values())
+
+
+class FirmwareResult(Result):
+    """`hardware` has the figures of each source: the estimate, and then each tool that has been run."""
+
+    program_hash: str
+    hardware: dict[str, Annotated[Hardware, PlainSerializer(Hardware.as_json)]]
+    hls_operations: dict[str, int]
+    verification: Verification
+
+
+def hardware_table(figures: Iterable[tuple[str, Hardware]]) -> Table:
+    def stage(used: Hardware) -> str:
+        if used.slowest_stage_ns is not None:
+            return f"{used.slowest_stage_ns:.2f}" + ("" if used.meets_clock else " MISSES CLOCK")
+        return f"{used.series7_stage_ns:.2f} (7 series)" if used.series7_stage_ns else "-"
+
+    rows = [
+        [
+            name,
+            f"{_SOURCES[used.source]}, {used.describes}/",
+            f"{used.latency_ns:.1f}",
+            f"{used.latency_ns / BUNCH_CROSSING_NS:.1f}",
+            f"{used.latency_cycles} ({_SOURCES[used.latency_source]})",
+            str(used.initiation_interval),
+            f"{stage(used)} / {used.clock_ns:.2f}",
+            *(f"{count:,}" for count in (used.lut, used.ff, used.dsp, used.bram)),
+        ]
+        for name, used in figures
+    ]
+    header = ["Trigger", "Source", "ns", "BX", "Cycles", "II", "Stage / clock ns", *_RESOURCES]
+    note = (
+        "BX: bunch crossings. Estimates are from a model of the RTL's cells. "
+        "A latency counts only if its slowest stage fits the clock."
+    )
+    return Table("Latency and resources", header, rows, note)
+
+
+def resource_tables(name: str, figures: Iterable[Hardware]) -> list[Table]:
+    """The share of each part, by the last of the figures; and each layer's resources, by the last that has them."""
+    *_, newest = figures = list(figures)
+    *_, layered = (used for used in figures if used.layers)
+    shares = [
+        [part, *(f"{percent(share['part'][key])} / {percent(share['die'][key])}" for key in share["part"])]
+        for part, share in newest.shares().items()
+    ]
+    layers = [[layer, *(f"{count:,}" for count in astuple(used))] for layer, used in layered.layers.items()]
+    return [
+        Table(f"{name}: share of the part / of one die ({_SOURCES[newest.source]})", ["Part", *_RESOURCES], shares),
+        Table(f"{name}: by layer ({_SOURCES[layered.source]})", ["Layer", *_RESOURCES], layers),
+    ]
+
+
+def operation_table(models: Mapping[str, FirmwareResult]) -> Table:
+    kinds = sorted({kind for model in models.values() for kind in model.hls_operations})
+    rows = [[name, *(f"{model.hls_operations.get(kind, 0):,}" for kind in kinds)] for name, model in models.items()]
+    note = "Only a Vitis report gives the latency and resources of hls/."
+    return Table("Operations in hls/", ["Trigger", *kinds], rows, note)
+
+
+def verification_table(verifications: Mapping[str, Verification]) -> Table:
+    def verdict(check: Check | None) -> str:
+        return "UNVERIFIED" if check is None else f"{check.differing:,} DIFFER" if check.differing else "equal"
+
+    def row(found: Verification) -> list[str]:
+        layers = [check for engine, check in found.checks.items() if engine.startswith("qkeras")]
+        worst, error = max(layers, key=lambda check: check.differing, default=None), found.surrogate
+        return [
+            f"{found.checks['csim'].events:,}",
+            *(verdict(found.checks.get(engine)) for engine in ("csim", "rtl", "library")),
+            f"{verdict(worst)} ({len(layers)} layers)" if layers else "-",
+            f"{error.rms:.1e} / {error.largest:.1e} ({error.reference})" if error else "-",
+        ]
+
+    reasons = {f"{engine}: {why}." for found in verifications.values() for engine, why in found.unverified.items()}
+    header = ["Trigger", "Events", "C simulation", "RTL", "Library", "QKeras", "Surrogate error, rms / largest"]
+    rows = [[name, *row(found)] for name, found in verifications.items()]
+    return Table("Against the emulator, on every bit", header, rows, " ".join(sorted(reasons)))
