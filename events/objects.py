@@ -10,7 +10,7 @@ from qtrigger.core.numerals import simplified
 from qtrigger.events.columns import Column, Columns, Lists, listed, side_by_side
 from qtrigger.events.layout import FEATURE_COUNT, FEATURE_NAMES, FIELDS, KINDS, SLOT_COUNT
 from qtrigger.events.reading import Branches, Collection
-from qtrigger.events.sources import Source, flat
+from qtrigger.events.sources import Source, column_source, feature_source, flat
 
 _LEVEL1 = {"met": "L1EtSum", "electron": "L1EG", "muon": "L1Mu", "jet": "L1Jet"}
 _MISSING_ET_TYPE = 2
@@ -22,11 +22,11 @@ _KIND_BY_START = {"me": "met", "mu": "muon", "e": "electron", "j": "jet"}
 
 
 def object_source(table: Columns, branches: Branches | None) -> Source:
-    """Through the mapping if the file has its columns, and otherwise through the first known layout that fits."""
+    """Uses `branches` if the file has their columns, and otherwise the first known naming scheme that fits."""
     mapped = branches if branches and any(table.find(each.pt) for each in branches.collections.values()) else None
     if found := mapped or _level1(table) or _offline(table):
-        return _collected(table, found)
-    if source := _by_slot(table) or _by_place(table):
+        return _from_collections(table, found)
+    if source := _by_slot(table) or _by_position(table):
         return source
     for collection in branches.collections.values() if branches else ():
         table.require(collection.pt)
@@ -64,18 +64,17 @@ def _offline(table: Columns) -> Branches | None:
     return Branches.model_validate(found) if all(found.values()) else None
 
 
-def _collected(table: Columns, branches: Branches) -> Source:
+def _from_collections(table: Columns, branches: Branches) -> Source:
     groups = {
         kind: [table.require(name) for name in (each.pt, each.eta or each.pt, each.phi, *each.where)]
         for kind, each in branches.collections.items()
     }
     names = list(dict.fromkeys(name for group in groups.values() for name in group))
-    reader = table.select(names)
 
-    def read(start: int, stop: int) -> np.ndarray:
-        found = dict(zip(names, map(_as_lists, reader.read(start, stop)), strict=True))
+    def assemble(columns: list[Column]) -> np.ndarray:
+        found = dict(zip(names, map(_as_lists, columns), strict=True))
         wide = any(found[name].values.dtype != np.float32 for group in groups.values() for name in group[:3])
-        events = np.zeros((stop - start, SLOT_COUNT, 3), np.float64 if wide else np.float32)
+        events = np.zeros((len(found[names[0]].counts), SLOT_COUNT, 3), np.float64 if wide else np.float32)
         for kind, group in groups.items():
             if any(not np.array_equal(found[name].counts, found[group[0]].counts) for name in group):
                 raise InputError(f"{table.origin}: {listed(group)} do not have the same length in each event.")
@@ -87,7 +86,7 @@ def _collected(table: Columns, branches: Branches) -> Source:
         + "".join(f", where {name} = {value:g}" for name, value in each.where.items())
         for kind, each in branches.collections.items()
     }
-    source = Source(table.origin, reader.count, FEATURE_COUNT, read, chunk_events=reader.chunk_events)
+    source = column_source(table, names, FEATURE_COUNT, assemble)
     return replace(source, offline=not branches.level1, unit=branches.unit, mapping=tuple(mapping.items()))
 
 
@@ -96,6 +95,7 @@ def _as_lists(column: Column) -> Lists:
 
 
 def _fill(events: np.ndarray, slots: range, columns: list[Lists], collection: Collection) -> None:
+    """Puts the hardest objects of each event in the slots. The columns are pT, eta, phi and those of `where`."""
     pt, event = columns[0].values, columns[0].events
     kept = pt != 0
     for column, value in zip(columns[3:], collection.where.values(), strict=True):
@@ -130,31 +130,19 @@ def _by_slot(table: Columns) -> Source | None:
                 name = found.get((kind, rank, field)) or table.require(FEATURE_NAMES[3 * slot + FIELDS.index(field)])
                 places[name] = 3 * slot + FIELDS.index(field)
         mapping[kind] = f"{found[kind, first, 'pt']} to {list(places)[-1]}"
-    reader = table.select(list(places))
 
-    def read(start: int, stop: int) -> np.ndarray:
-        events = np.zeros((stop - start, FEATURE_COUNT))
-        events[:, list(places.values())] = side_by_side(table, list(places), reader.read(start, stop))
+    def assemble(columns: list[Column]) -> np.ndarray:
+        values = side_by_side(table, list(places), columns)
+        events = np.zeros((len(values), FEATURE_COUNT))
+        events[:, list(places.values())] = values
         return events
 
-    source = Source(table.origin, reader.count, FEATURE_COUNT, read, chunk_events=reader.chunk_events)
-    return replace(source, mapping=tuple(mapping.items()))
+    return replace(column_source(table, list(places), FEATURE_COUNT, assemble), mapping=tuple(mapping.items()))
 
 
-def _by_place(table: Columns) -> Source | None:
+def _by_position(table: Columns) -> Source | None:
     """57 columns, or 76 with the classes, whose names are at most a numbering."""
     if len(table.names) not in (FEATURE_COUNT, 4 * SLOT_COUNT) or len({re.sub(r"\d", "", n) for n in table.names}) > 1:
         return None
     names = [name for at, name in enumerate(table.names) if len(table.names) == FEATURE_COUNT or at % 4 < 3]
     return feature_source(table, names)
-
-
-def feature_source(table: Columns, names: list[str]) -> Source:
-    reader = table.select(names)
-
-    def read(start: int, stop: int) -> np.ndarray:
-        return side_by_side(table, names, reader.read(start, stop))
-
-    return Source(
-        table.origin, reader.count, len(names), read, synthetic=table.synthetic, chunk_events=reader.chunk_events
-    )

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
@@ -14,12 +14,12 @@ from qtrigger.core.errors import InputError
 from qtrigger.core.progress import log, progress
 from qtrigger.events.checks import cleaned, require_possible
 from qtrigger.events.codes import InputFormat
-from qtrigger.events.files import expanded, file_source, given_source
+from qtrigger.events.files import Files, as_files, expanded, file_source, given_source
 from qtrigger.events.reading import OBJECTS, Reading
 from qtrigger.events.sources import Source
 
 Result = TypeVar("Result")
-Events = np.ndarray | str | Path | Sequence[str | Path]
+Events = np.ndarray | Files
 Rows = np.ndarray | slice
 
 # The shuffle multiplies two event numbers in 63 bits.
@@ -90,6 +90,11 @@ class Sample:
     def total(self) -> int:
         """The events of the sources, whatever the share."""
         return sum(source.count for source in self.sources)
+
+    @property
+    def firsts(self) -> list[int]:
+        """For each source, the number of its first event among those of all the sources."""
+        return np.cumsum([0] + [source.count for source in self.sources[:-1]]).tolist()
 
     @property
     def synthetic(self) -> bool:
@@ -184,7 +189,7 @@ class Sample:
     def _map(
         self, work: Callable[[Source, int, int, np.ndarray, Rows], tuple[Result, int]], label: str | None
     ) -> Iterator[Result]:
-        firsts = np.cumsum([0] + [source.count for source in self.sources]).tolist()
+        firsts = self.firsts
 
         def run(task: tuple[int, int, int]) -> tuple[Result, int]:
             at, start, stop = task
@@ -193,7 +198,7 @@ class Sample:
 
         tasks = [(at, *span) for at, source in enumerate(self.sources) for span in source.spans()]
         unsorted = [0] * len(self.sources)
-        with progress(label, firsts[-1], " events") as bar:
+        with progress(label, self.total, " events") as bar:
             for (at, start, stop), (result, count) in zip(tasks, spread_map(run, tasks), strict=True):
                 bar.update(stop - start)
                 unsorted[at] += count
@@ -230,7 +235,7 @@ def _report_unsorted(source: Source, events: int) -> None:
         log.warning(message)
 
 
-def file_sample(locations: Sequence[str | Path], holds_codes: bool = False, how: Reading = OBJECTS) -> Sample:
+def file_sample(locations: Files, holds_codes: bool = False, how: Reading = OBJECTS) -> Sample:
     """The events of some files or globs."""
     return Sample(tuple(file_source(location, holds_codes, how) for location in expanded(locations)))
 
@@ -244,7 +249,7 @@ def fingerprint(source: Source) -> str:
 def as_sample(events: Events, codes: bool = False, how: Reading = OBJECTS) -> Sample:
     if isinstance(events, np.ndarray):
         return Sample((given_source(events, "the events", codes, how),))
-    files = [events] if isinstance(events, str | Path) else events
+    files = as_files(events)
     if not len(files) or not all(isinstance(file, str | Path) for file in files):
         raise InputError("events are a NumPy array, a file's path or a list of paths.")
     return file_sample(files, codes, how)

@@ -1,16 +1,18 @@
-"""A source of events, and those that are arrays or come from the synthetic generator."""
+"""A source of events, and how one is made from an array, from columns or by the synthetic generator."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from qtrigger.core.errors import InputError
 from qtrigger.events.codes import MAX_FEATURES
-from qtrigger.events.columns import CHUNK_EVENTS, ColumnReader, Columns, one_value
+from qtrigger.events.columns import CHUNK_EVENTS, Column, ColumnReader, Columns, one_value, side_by_side
 from qtrigger.events.layout import FEATURE_COUNT, SLOT_COUNT
 
+# ADC2021 stores a fourth number for each object, its class, which is ignored.
 WITH_CLASS = (SLOT_COUNT, 4)
 _OBJECT_SHAPES = ((FEATURE_COUNT,), (SLOT_COUNT, 3), WITH_CLASS)
 
@@ -19,9 +21,9 @@ _OBJECT_SHAPES = ((FEATURE_COUNT,), (SLOT_COUNT, 3), WITH_CLASS)
 class Source:
     """`count` events of `features` values. `read(start, stop)` gives some of them as a two-dimensional array.
 
-    `columns` is what else its file holds for each event, and `attached` those of them that are read along, by role.
-    The order and the unit of its objects are checked if it is `external`, from a user. `mapping` says which columns
-    the objects come from, and `warned` what has been said about it.
+    `columns` is what else its file holds for each event. `attached` pairs names with the reader of those columns that
+    are read with the events. An `external` source is a user's, so the order and the unit of its objects are checked.
+    `mapping` says which columns each kind of object comes from, and `warned` holds the warnings given so far.
     """
 
     name: str
@@ -45,15 +47,54 @@ class Source:
 
     def extras(self, start: int, stop: int) -> dict[str, np.ndarray]:
         return {
-            role: one_value(column)
-            for roles, reader in self.attached
-            for role, column in zip(roles, reader.read(start, stop), strict=True)
+            name: one_value(column)
+            for names, reader in self.attached
+            for name, column in zip(names, reader.read(start, stop), strict=True)
         }
 
 
-def array_source(array: np.ndarray, name: str = "the events", holds_codes: bool = False) -> Source:
-    features = feature_count(name, array.shape, array.dtype, holds_codes)
-    return Source(name, len(array), features, lambda start, stop: flat(array[start:stop]), holds_codes)
+@dataclass(frozen=True)
+class StoredArray:
+    """An array in a file. `rows(slice)` reads some of it as it is stored; `read`, if given, is a quicker `Source.read`.
+
+    `labels` are the file's names for the last axis. The other fields are as in `Source`.
+    """
+
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    rows: Callable[[slice], np.ndarray]
+    read: Callable[[int, int], np.ndarray] | None = None
+    labels: tuple[str, ...] = ()
+    chunk_events: int = CHUNK_EVENTS
+    columns: Columns | None = None
+    synthetic: bool = False
+    offline: bool = False
+    unit: str | None = None
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        return self.rows(rows)
+
+
+def array_source(array: np.ndarray | StoredArray, name: str = "the events", holds_codes: bool = False) -> Source:
+    features = _feature_count(name, array.shape, array.dtype, holds_codes)
+    return Source(name, array.shape[0], features, lambda start, stop: flat(array[start:stop]), holds_codes)
+
+
+def column_source(
+    table: Columns, names: Sequence[str], features: int, assemble: Callable[[list[Column]], np.ndarray]
+) -> Source:
+    """The events that `assemble` makes from each chunk of the named columns."""
+    reader = table.select(names)
+
+    def read(start: int, stop: int) -> np.ndarray:
+        return assemble(reader.read(start, stop))
+
+    return Source(table.origin, reader.count, features, read, chunk_events=reader.chunk_events, columns=table)
+
+
+def feature_source(table: Columns, names: Sequence[str]) -> Source:
+    source = column_source(table, names, len(names), partial(side_by_side, table, names))
+    return replace(source, synthetic=table.synthetic)
 
 
 def synthetic_source(sample: str, count: int, seed: int, first: int = 0) -> Source:
@@ -70,7 +111,7 @@ def is_one_event(shape: tuple[int, ...], features: int | None) -> bool:
     return shape in _OBJECT_SHAPES if features == FEATURE_COUNT else shape == (features,)
 
 
-def feature_count(name: str, shape: tuple[int, ...], dtype: np.dtype, holds_codes: bool) -> int:
+def _feature_count(name: str, shape: tuple[int, ...], dtype: np.dtype, holds_codes: bool) -> int:
     if dtype.kind not in "fiu":
         raise InputError(f"{name}: holds {dtype}, not numbers.")
     if dtype.kind != "f" and not holds_codes:
@@ -91,4 +132,5 @@ def feature_count(name: str, shape: tuple[int, ...], dtype: np.dtype, holds_code
 
 
 def flat(events: np.ndarray) -> np.ndarray:
+    """One row for each event, without the objects' classes."""
     return np.asarray(events[:, :, :3] if events.shape[1:] == WITH_CLASS else events).reshape(len(events), -1)

@@ -8,23 +8,25 @@ import numpy as np
 
 from qtrigger.core.errors import InputError
 from qtrigger.events.columns import PILEUP_NAMES, WEIGHT_NAMES, Column, ColumnReader, one_value
-from qtrigger.events.files import open_npy
+from qtrigger.events.formats.npy import read_arrays
 from qtrigger.events.samples import Sample
-from qtrigger.events.sources import Source
+from qtrigger.events.sources import Source, StoredArray
 
-# No column is called by these, which have a space in front.
+# Keys of a chunk's `extras`. The space in front keeps them apart from the names of columns.
 WEIGHT, PILEUP = " weight", " pile-up"
 MAX_PILEUP = 1000
 _RANGES = {WEIGHT: (-1e100, 1e100), PILEUP: (0, MAX_PILEUP)}
+# A column's name, a .npy file, an array, "none", or None for a column with a usual name.
+Given = str | Path | np.ndarray | None
 
 
-def with_weights(sample: Sample, given: str | Path | np.ndarray | None = None) -> tuple[Sample, str | None]:
+def with_weights(sample: Sample, given: Given = None) -> tuple[Sample, str | None]:
     """The sample with its weights, and where they come from. By default, that is a column with a usual name."""
-    return _with(sample, WEIGHT, given, WEIGHT_NAMES, "--weights")
+    return _with(sample, WEIGHT, given, WEIGHT_NAMES)
 
 
-def with_signal_weights(sample: Sample, given: str | Path | np.ndarray | None) -> Sample:
-    """What was `given` for the background holds for a signal only if it is none."""
+def with_signal_weights(sample: Sample, given: Given) -> Sample:
+    """A signal with its own weights, unless "none" was `given` for the background."""
     return with_weights(sample, given if _is_none(given) else None)[0]
 
 
@@ -32,35 +34,32 @@ def _is_none(given: object) -> bool:
     return isinstance(given, str) and given.lower() == "none"
 
 
-def with_pileup(sample: Sample, given: str | Path | np.ndarray | None = None) -> tuple[Sample, str | None]:
-    return _with(sample, PILEUP, given, PILEUP_NAMES, "--pileup")
+def with_pileup(sample: Sample, given: Given = None) -> tuple[Sample, str | None]:
+    return _with(sample, PILEUP, given, PILEUP_NAMES)
 
 
 def with_columns(sample: Sample, names: Sequence[str]) -> Sample:
-    """Each source must have them all."""
+    """The sample with those columns as `extras`. Each source must have them all."""
     if not names:
         return sample
-    readers = [_reader(source, names) for source in sample.sources]
-    return _attach(sample, tuple(names), readers)
+    return _attach(sample, tuple(names), [_reader(source, names) for source in sample.sources])
 
 
-def _with(
-    sample: Sample, role: str, given: str | Path | np.ndarray | None, usual: Sequence[str], option: str
-) -> tuple[Sample, str | None]:
-    if isinstance(given, np.ndarray) or str(given).lower().endswith(".npy"):
-        origin, readers = _from_array(sample, role, given)
+def _with(sample: Sample, role: str, given: Given, usual: Sequence[str]) -> tuple[Sample, str | None]:
+    if isinstance(given, np.ndarray):
+        origin, readers = "an array", _from_array(sample, role, given, "an array")
+    elif (origin := str(given)).lower().endswith(".npy"):
+        readers = _from_array(sample, role, read_arrays(Path(origin).absolute())[""], origin)
     elif _is_none(given):
         return sample, None
     else:
         names = [str(given) if given else source.columns and source.columns.find(*usual) for source in sample.sources]
-        if not any(names):
+        if not any(names) or (role == PILEUP and not all(names)):
             return sample, None
         if not all(names):
-            if role == PILEUP:
-                return sample, None
             raise InputError(
                 f"{sample.sources[names.index(None)].name}: has no weights, while other files have "
-                f"{next(filter(None, names))}. Add them, or count every event once with {option} none."
+                f"{next(filter(None, names))}. Add them, or count every event once with --weights none."
             )
         readers = [_reader(source, [str(name)]) for source, name in zip(sample.sources, names, strict=True)]
         origin = ", ".join(dict.fromkeys(map(str, names)))
@@ -68,21 +67,15 @@ def _with(
     return _attach(sample, (role,), checked), origin
 
 
-def _from_array(sample: Sample, role: str, given: str | Path | np.ndarray | None) -> tuple[str, list[ColumnReader]]:
-    stored = given if isinstance(given, np.ndarray) else Path(str(given)).absolute()
-    origin = "an array" if isinstance(given, np.ndarray) else str(given)
+def _from_array(sample: Sample, role: str, array: np.ndarray | StoredArray, origin: str) -> list[ColumnReader]:
+    """A reader of each source's part of the array."""
+    if array.shape not in ((sample.total,), (sample.total, 1)) or array.dtype.kind not in "fiu":
+        raise InputError(f"{origin}: has shape {array.shape}; it needs a{role} for each of {sample.total:,} events.")
 
-    def array() -> np.ndarray:
-        return stored if isinstance(stored, np.ndarray) else open_npy(stored)
+    def reader(source: Source, first: int) -> ColumnReader:
+        return ColumnReader(source.count, lambda start, stop: [np.ravel(array[first + start : first + stop])])
 
-    if array().shape not in ((sample.total,), (sample.total, 1)) or array().dtype.kind not in "fiu":
-        raise InputError(f"{origin}: has shape {array().shape}; it needs a{role} for each of {sample.total:,} events.")
-
-    def reader(first: int, count: int) -> ColumnReader:
-        return ColumnReader(count, lambda start, stop: [np.ravel(array()[first + start : first + stop])])
-
-    counts = [source.count for source in sample.sources]
-    return origin, list(map(reader, np.cumsum([0, *counts[:-1]]).tolist(), counts))
+    return list(map(reader, sample.sources, sample.firsts))
 
 
 def _reader(source: Source, names: Sequence[str]) -> ColumnReader:

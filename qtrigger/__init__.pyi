@@ -2,8 +2,8 @@ from .core.errors import InputError as InputError
 from .core.errors import InternalError as InternalError
 from .core.errors import ToolError as ToolError
 from .data.convert import convert as convert
-from .data.convert import inspect as inspect
 from .data.encode import encode_jets as encode_jets
+from .data.inspection import inspect as inspect
 from .data.simulate import simulate_to_file as simulate_to_file
 from .events.download import fetch as fetch
 from .events.synthetic import simulate as simulate

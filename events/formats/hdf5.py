@@ -1,11 +1,10 @@
-"""Arrays in HDF5 files. Plain and gzip ones are read around h5py, whose lock would hold the work to one core."""
+"""HDF5 files. Contiguous and gzip arrays are decoded here, since h5py's lock would limit the work to one core."""
 
 import array
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -14,118 +13,136 @@ import h5py
 import numba
 import numpy as np
 
-from qtrigger.core.errors import InputError, reading
+from qtrigger.core.errors import reading
 from qtrigger.events.columns import CHUNK_EVENTS, Column, ColumnReader, Columns
+from qtrigger.events.layout import FEATURE_COUNT
+from qtrigger.events.sources import WITH_CLASS, StoredArray, flat
 
+# The array in which the published dijet files name the last axis of their constituents.
+LABELS = "particleFeatureNames"
 _MOST_CHUNK_BYTES = 96 << 20
 _GZIP, _SHUFFLED_GZIP = (h5py.h5z.FILTER_DEFLATE,), (h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_DEFLATE)
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[h5py.File]:
+def _opened(path: Path) -> Iterator[h5py.File]:
     with reading(path, "HDF5", deflate.DeflateError), h5py.File(path, "r") as file:
         yield file
 
 
-def datasets(file: h5py.File) -> dict[str, h5py.Dataset]:
+def read_columns(path: Path, tree: str | None) -> Columns:
+    with _opened(path) as file:
+        return _columns(path, _column_lengths(_datasets(file)), "synthetic" in file.attrs)
+
+
+def read_arrays(path: Path) -> dict[str, StoredArray]:
+    """Those with rows, and those that may be one event. Each comes with the columns that are as long as it is."""
+    with _opened(path) as file:
+        datasets = _datasets(file)
+        lengths = _column_lengths(datasets)
+        wanted = {name: each for name, each in datasets.items() if each.ndim > 1 or each.shape == (FEATURE_COUNT,)}
+        return {name: _stored_array(path, dataset, lengths) for name, dataset in wanted.items()}
+
+
+def _datasets(file: h5py.File) -> dict[str, h5py.Dataset]:
     names: list[str] = []
     file.visit(names.append)
-    return {name: file[name] for name in names if isinstance(file[name], h5py.Dataset) and file[name].shape}
+    return {name: found for name in names if isinstance(found := file[name], h5py.Dataset) and found.shape}
 
 
-def events_dataset(path: Path, file: h5py.File, name: str | None) -> h5py.Dataset:
-    arrays = [key for key, dataset in datasets(file).items() if dataset.ndim > 1 or dataset.shape == (57,)]
-    name = name.lstrip("/") if name else "Particles" if "Particles" in arrays else None
-    if name in arrays or (name is None and len(arrays) == 1):
-        return file[name or arrays[0]]
-    if not arrays:
-        raise InputError(f"{path}: holds no array with a row for each event.")
-    raise InputError(f"{path}: holds the arrays {', '.join(arrays)}. Name the events, as in {path}:{arrays[0]}.")
+def _column_lengths(datasets: Mapping[str, h5py.Dataset]) -> dict[str, int]:
+    """A column is an array with one number for each event."""
+    return {name: len(each) for name, each in datasets.items() if each.dtype.kind in "biuf" and each.size == len(each)}
 
 
-def hdf5_columns(path: Path, file: h5py.File, count: int | None = None) -> Columns:
-    """The arrays with one number an event; if `count` is given, those of that length."""
-    lengths = {
-        name: len(each)
-        for name, each in datasets(file).items()
-        if each.dtype.kind in "biuf" and each.size == len(each) and count in (None, len(each))
-    }
+def _columns(path: Path, lengths: Mapping[str, int], synthetic: bool = False) -> Columns:
     absolute = path.absolute()
 
     def select(names: Sequence[str]) -> ColumnReader:
         def read(start: int, stop: int) -> list[Column]:
-            with opened(absolute) as file:
+            with _opened(absolute) as file:
                 return [file[name][start:stop].reshape(-1) for name in names]
 
         return ColumnReader(lengths[names[0]], read)
 
-    return Columns(str(path), "HDF5", tuple(lengths), select)
+    return Columns(str(path), "HDF5", tuple(lengths), select, synthetic=synthetic)
 
 
-@dataclass(frozen=True)
-class StoredArray:
-    """`wanted` are the places, in a flattened row, of the values to read."""
+def _stored_array(path: Path, dataset: h5py.Dataset, lengths: Mapping[str, int]) -> StoredArray:
+    reader, attributes = _ArrayReader(path, dataset), dataset.file.attrs
+    labels = np.ravel(dataset.parent.get(LABELS, [])).tolist()
+    return StoredArray(
+        dataset.shape,
+        dataset.dtype,
+        reader.rows,
+        reader.read,
+        labels=tuple(label.decode() if isinstance(label, bytes) else str(label) for label in labels),
+        chunk_events=reader.chunk_events,
+        columns=_columns(path, {name: length for name, length in lengths.items() if length == len(dataset)}),
+        synthetic="synthetic" in attributes,
+        offline="offline" in attributes,
+        unit="GeV" if attributes.get("unit") == "GeV" else None,
+    )
 
-    path: Path
-    name: str
-    shape: tuple[int, ...]
-    dtype: np.dtype
-    wanted: np.ndarray
-    chunks: tuple[int, ...] | None
-    filters: tuple[int, ...]
-    offset: int | None
-    direct: bool
 
-    @staticmethod
-    def of(path: Path, dataset: h5py.Dataset, wanted: np.ndarray) -> "StoredArray":
-        creation, dtype = dataset.id.get_create_plist(), dataset.dtype
-        filters = tuple(creation.get_filter(at)[0] for at in range(creation.get_nfilters()))
-        plain = dataset.id.get_type() == h5py.h5t.py_create(dtype) and dtype.isnative and dtype.itemsize <= 8
-        offset = dataset.id.get_offset()
-        direct = plain and not dataset.file.userblock_size and (bool(offset) or filters in (_GZIP, _SHUFFLED_GZIP))
-        return StoredArray(
-            path.absolute(), dataset.name, dataset.shape, dtype, wanted, dataset.chunks, filters, offset, direct
-        )
+class _ArrayReader:
+    """Reads rows of one array. It keeps no file open, so that threads can share it and Dask can send it."""
+
+    def __init__(self, path: Path, dataset: h5py.Dataset) -> None:
+        self.path, self.name, self.shape, self.dtype = path.absolute(), dataset.name, dataset.shape, dataset.dtype
+        self.chunks, self.offset, creation = dataset.chunks, dataset.id.get_offset(), dataset.id.get_create_plist()
+        self.filters = tuple(creation.get_filter(at)[0] for at in range(creation.get_nfilters()))
+        self.features = FEATURE_COUNT if self.shape[1:] == WITH_CLASS else math.prod(self.shape[1:])
+        native = self.dtype.kind in "fiu" and self.dtype.isnative and self.dtype.itemsize <= 8
+        plain = native and dataset.id.get_type() == h5py.h5t.py_create(self.dtype) and not dataset.file.userblock_size
+        self.decodable = plain and (bool(self.offset) or self.filters in (_GZIP, _SHUFFLED_GZIP))
 
     @property
     def chunk_events(self) -> int:
-        """Whole stored chunks, so that each is unpacked once, unless those would take too much memory."""
+        """Whole stored chunks, so that each is decompressed once, unless those would take too much memory."""
         stored = self.chunks[0] if self.chunks else 1
-        parts = math.ceil(stored * len(self.wanted) * self.dtype.itemsize / _MOST_CHUNK_BYTES)
+        parts = math.ceil(stored * self.features * self.dtype.itemsize / _MOST_CHUNK_BYTES) or 1
         return math.ceil(stored / parts) * max(CHUNK_EVENTS // 2 // stored, 1)
 
     @cached_property
     def _places(self) -> np.ndarray | None:
-        """The offset and size of each stored chunk, by its place in the grid; None unless all are there and packed."""
+        """The offset and size of each stored chunk, by its place in the grid. None if one is missing or unfiltered."""
         assert self.chunks
         found = array.array("q")
-        with opened(self.path) as file:
+        with _opened(self.path) as file:
             file[self.name].id.chunk_iter(lambda at: found.extend((*at[0], at.filter_mask, at.byte_offset, at.size)))
         rows = np.array(found).reshape(-1, len(self.shape) + 3)
         places = np.zeros((*-(-np.array(self.shape) // self.chunks), 2), np.int64)
         places[tuple((rows[:, :-3] // self.chunks).T)] = rows[:, -2:]
         return places if places.all() and not rows[:, -3].any() else None
 
+    def rows(self, rows: slice) -> np.ndarray:
+        with _opened(self.path) as file:
+            return file[self.name][rows]
+
     def read(self, start: int, stop: int) -> np.ndarray:
-        if not self.direct or (self.chunks and self._places is None):
-            with opened(self.path) as file:
-                return file[self.name][start:stop].reshape(stop - start, -1).take(self.wanted, axis=1)
+        # The places, in a flattened row, of the values to read.
+        wanted = flat(np.arange(math.prod(self.shape[1:])).reshape(1, *self.shape[1:]))[0]
+        if not self.decodable or (self.chunks and self._places is None):
+            return self.rows(slice(start, stop)).reshape(stop - start, -1).take(wanted, axis=1)
         bits = np.dtype(f"u{self.dtype.itemsize}")
-        rows = np.empty((stop - start, len(self.wanted)), bits)
+        rows = np.empty((stop - start, len(wanted)), bits)
         with reading(self.path, "HDF5", deflate.DeflateError), self.path.open("rb", buffering=0) as file:
             if self.offset:
                 row = math.prod(self.shape[1:])
                 stored = np.fromfile(file, bits, len(rows) * row, offset=self.offset + start * row * bits.itemsize)
-                _gather(stored.reshape(len(rows), row).reshape(-1), self.wanted, row, rows)
+                # The reshape fails if the file is truncated.
+                _gather(stored.reshape(len(rows), row).reshape(-1), wanted, row, rows)
             else:
-                self._unpack(file.fileno(), start, rows)
+                self._decompress(file.fileno(), start, wanted, rows)
         return rows.view(self.dtype)
 
-    def _unpack(self, handle: int, start: int, rows: np.ndarray) -> None:
+    def _decompress(self, handle: int, start: int, wanted: np.ndarray, rows: np.ndarray) -> None:
+        """Fills `rows` from the chunks that hold wanted values. A band is all the chunks of the same events."""
         assert self.chunks and self._places is not None
         height, across, stop = self.chunks[0], np.array(self.chunks[1:])[:, None], start + len(rows)
         stride = int(across.prod())
-        cell, inside = np.divmod(np.unravel_index(self.wanted, self.shape[1:]), across)
+        cell, inside = np.divmod(np.unravel_index(wanted, self.shape[1:]), across)
         needed, piece = np.unique(np.ravel_multi_index(tuple(cell), self._places.shape[1:-1]), return_inverse=True)
         pieces = np.empty((len(needed), min(height, len(rows)) * stride), rows.dtype)
         firsts = piece * pieces.shape[1] + np.ravel_multi_index(tuple(inside), self.chunks[1:])
@@ -151,8 +168,46 @@ def _gather(stored: np.ndarray, firsts: np.ndarray, stride: int, rows: np.ndarra
 
 @numba.njit(cache=True, nogil=True)
 def _unshuffle(planes: np.ndarray, first: int, words: np.ndarray) -> None:
+    """Undoes HDF5's shuffle filter, which stores byte k of every value in plane k."""
     words[:] = 0
     for byte in range(len(planes)):
         plane = planes[byte, first:]
         for at in range(len(words)):
             words[at] |= np.uint64(plane[at]) << np.uint64(8 * byte)
+
+
+def write_arrays(
+    path: Path,
+    chunks: Iterable[Mapping[str, np.ndarray]],
+    attributes: Mapping[str, str | int],
+    labels: Mapping[str, Sequence[bytes]],
+    count: int | None = None,
+    chunk_events: int = 256,
+    gzip_level: int | None = None,
+) -> int:
+    """Writes the `labels`, then the chunks' arrays end to end, and counts the events.
+
+    If their `count` is known, the arrays are contiguous, which is quickest. Otherwise they grow by `chunk_events`.
+    """
+    written = 0
+    with h5py.File(path, "w") as file:
+        file.attrs.update(attributes)
+        file.update({name: np.array(texts) for name, texts in labels.items()})
+        for chunk in chunks:
+            for name, values in chunk.items():
+                row, end = values.shape[1:], written + len(values)
+                if name not in file:
+                    growing = {"maxshape": (None, *row), "chunks": (chunk_events, *row), "compression": gzip_level}
+                    file.create_dataset(name, (count or 0, *row), values.dtype, **({} if count else growing))
+                if not count:
+                    file[name].resize(end, axis=0)
+                file[name][written:end] = values
+            written = end
+    return written
+
+
+def is_our_hdf5(path: Path) -> bool:
+    if not h5py.is_hdf5(path):
+        return False
+    with h5py.File(path, "r") as file:
+        return file.attrs.get("creator") == "qtrigger"

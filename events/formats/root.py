@@ -20,7 +20,7 @@ _NUMBERS = re.compile(
 )
 
 
-def root_columns(path: Path, tree: str | None = None) -> Columns:
+def read_columns(path: Path, tree: str | None) -> Columns:
     # On a damaged file, uproot raises whatever its parser or a decompressor runs into.
     with reading(path, "ROOT", Exception):
         key = path.absolute(), path.stat().st_mtime_ns, tree
@@ -41,7 +41,7 @@ def root_columns(path: Path, tree: str | None = None) -> Columns:
 
 @lru_cache(maxsize=core_count() + 1)
 def _tree(path: Path, changed_ns: int, name: str | None, thread: int) -> Any:
-    """Kept open, since a NanoAOD takes long to parse; for each thread, since a file has one position."""
+    """Cached, since a NanoAOD takes long to parse. Each thread has its own, since an open file has one position."""
     file = uproot.open(path, array_cache=None, handler=uproot.MultithreadedFileSource, use_threads=False)
     if path.stat().st_size < file.file.fEND:
         raise ValueError(f"it has {path.stat().st_size:,} of its {file.file.fEND:,} bytes")
@@ -49,8 +49,8 @@ def _tree(path: Path, changed_ns: int, name: str | None, thread: int) -> Any:
     trees = [key for key, kind in kinds.items() if kind in ("TTree", "TNtuple", "TNtupleD") or "RNTuple" in kind]
     chosen = [name] if name else [usual for usual in _USUAL_TREES if usual in trees][:1] or trees
     if len(chosen) != 1 or chosen[0] not in trees:
-        way = f"the trees {listed(trees)}. Name the events, as in {path}:{trees[0]}" if trees else "no tree"
-        raise InputError(f"{path}: holds {way}.")
+        found = f"the trees {listed(trees)}. Name the events, as in {path}:{trees[0]}" if trees else "no tree"
+        raise InputError(f"{path}: holds {found}.")
     return file[chosen[0]]
 
 

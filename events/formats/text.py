@@ -1,4 +1,4 @@
-"""Text tables as people save them. The first lines show the layout; pyarrow then reads all that is regular."""
+"""Text tables as people save them. The layout is guessed from the first lines, and pyarrow reads the regular rows."""
 
 import csv
 import gzip
@@ -17,9 +17,11 @@ import numpy as np
 from qtrigger.core.errors import InputError, reading, require_file
 from qtrigger.core.numerals import AmbiguousNumber, decimal_marks, is_number, number, simplified
 from qtrigger.core.parallel import ordered_map
+from qtrigger.events.columns import ColumnReader, Columns, listed, memory_reader
 
 MAX_BYTES = 4_000_000_000
 MAX_VALUES = 200_000_000
+SYNTHETIC_TITLE = "# Synthetic events written by qtrigger\n"
 
 _HEAD_CHARACTERS = 1 << 17
 _BLOCK_CHARACTERS = 1 << 22
@@ -106,10 +108,36 @@ class TextTable:
                 return np.column_stack([table[name].to_numpy() for name in names])
             except pyarrow.ArrowInvalid:
                 pass
-        # Cell by cell, which forgives more and knows the line of what it cannot forgive.
+        # Cell by cell, which accepts more forms of numbers and can name the line of a bad one.
         rows = [[self.number(cells, column, line) for column in columns] for line, cells in self._rows(first, block)]
         with reading(self.path, "a text table", OverflowError):
             return np.array(rows, np.float64).reshape(len(rows), len(columns))
+
+
+def read_columns(path: Path, tree: str | None) -> Columns:
+    table = open_table(path)
+    names = tuple(table.title(column) if table.header else str(at) for at, column in enumerate(table.numeric))
+    if twice := sorted({name for name in names if names.count(name) > 1}):
+        raise InputError(f"{path}: has more than one column called {listed(twice)}.")
+
+    def select(chosen: Sequence[str]) -> ColumnReader:
+        return memory_reader(list(table.numbers([table.numeric[names.index(name)] for name in chosen]).T))
+
+    return Columns(str(path), "text table", names, select, bool(table.header), is_synthetic_table(path))
+
+
+def is_synthetic_table(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(SYNTHETIC_TITLE)) == SYNTHETIC_TITLE.encode()
+
+
+def read_numbers(path: Path) -> np.ndarray:
+    """Every column of numbers. Those named fire1, fire0 and the like are taken in the order of their numbers."""
+    table = open_table(path)
+    numbered = {at: int(found[0]) for at in table.numeric if (found := re.search(r"\d+$", table.title(at)))}
+    columns = sorted(numbered, key=numbered.__getitem__) if len(numbered) == len(table.numeric) else table.numeric
+    # Cell by cell, since an integer may have more bits than a float keeps.
+    return np.array([[table.number(cells, column, line) for column in columns] for line, cells in table.rows()])
 
 
 def open_table(path: Path, header_names: Iterable[str] = ()) -> TextTable:
@@ -129,7 +157,7 @@ def open_table(path: Path, header_names: Iterable[str] = ()) -> TextTable:
     wanted, usual = set(map(simplified, header_names)), _commonest(count for count in counts if count)
     named = [at + 1 for at, (_, cells) in enumerate(rows[:-1]) if len(cells) > 1 and wanted & {*map(simplified, cells)}]
     start = named[0] if named else next(at for at, count in enumerate(counts) if 2 * count > usual)
-    if start > 1 and len(rows[start][1]) == 1 and _is_spoilt(rows[start - 1][1]):
+    if start > 1 and len(rows[start][1]) == 1 and _is_bad_value(rows[start - 1][1]):
         start -= 1
     above = [cells for _, cells in rows[:start]]
     header = above[-1] if named else None
@@ -197,26 +225,26 @@ def _delimiter(head: str) -> str:
 
 
 def _header(above: list[list[str]], width: int) -> list[str]:
-    """Of the rows above the data, the last with a name for each column. A row of units repeats itself."""
+    """Of the rows above the data, the last with a name for each column. A row with repeats, as of units, loses."""
     rows = [[cells[0].lstrip("#").strip(), *cells[1:]] if cells[0] != "#" else cells for cells in above]
     rows = [cells[1:] if cells[0] == "#" and len(cells) == width + 1 else cells for cells in rows]
     rows = [cells for cells in reversed(rows) if len(cells) >= width]
     return max(rows, key=lambda cells: min(len(set(cells)), width), default=[])
 
 
-def _is_spoilt(cells: list[str]) -> bool:
-    """Between a lone column's name and its numbers, this is a first value that is no number, and not a title."""
+def _is_bad_value(cells: list[str]) -> bool:
+    """Whether a row between a lone column's name and its numbers is a bad first value, and not a title."""
     return not _is_comment(cells) and bool(re.search(r"^#|\d[.,]\d|^\d", cells[0]))
 
 
 def _is_numbering(cells: list[str]) -> bool:
-    """The header that pandas gives to unnamed columns."""
-    named = cells[not cells[0] :]
+    """Whether the row is 0, 1, 2..., the header that pandas gives to unnamed columns."""
+    named = cells if cells[0] else cells[1:]
     return named == [str(at) for at in range(len(named))] and (len(cells) > 2 or not cells[0])
 
 
 def _is_comment(cells: list[str]) -> bool:
-    """A spreadsheet's error, such as #DIV/0!, is none."""
+    """A spreadsheet's error, such as #DIV/0!, is not a comment."""
     return cells[0].startswith(("#", "```")) and not re.fullmatch(r"#(N/A|[A-Z/0]+[!?])", cells[0])
 
 

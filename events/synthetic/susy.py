@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from qtrigger.core.progress import progress
-from qtrigger.events.columns import SYNTHETIC_TITLE
+from qtrigger.events.features import SUSY_COLUMNS
+from qtrigger.events.formats.text import SYNTHETIC_TITLE
 from qtrigger.events.sources import Source
 from qtrigger.events.synthetic.blocks import BLOCK_EVENTS, block_random, block_source, require_stream
 
-SUSY_COLUMNS = ("lepton1_pt", "lepton1_eta", "lepton2_pt", "lepton2_eta", "met", "m_tr_2", "m_delta_r")
 # As in the UCI file, momenta and masses are divided by their mean over both samples, and angles by their deviation.
 SUSY_UNITS = np.array([68.0, 1.0, 41.0, 1.1, 77.0, 72.0, 53.0])
 
@@ -105,9 +105,9 @@ def _daughter(
 ) -> np.ndarray:
     """The daughter of mass `own` in an isotropic decay to two bodies."""
     energy = (mass**2 + own**2 - other**2) / (2 * mass)
-    cosine, turn = 2 * random.random((2, *parent.shape[1:]), np.float32) - 1
+    cosine, phi_over_pi = 2 * random.random((2, *parent.shape[1:]), np.float32) - 1
     sine = np.sqrt(1 - cosine**2)
-    direction = np.stack([sine * np.cos(np.pi * turn), sine * np.sin(np.pi * turn), cosine])
+    direction = np.stack([sine * np.cos(np.pi * phi_over_pi), sine * np.sin(np.pi * phi_over_pi), cosine])
     momentum = direction * np.maximum(energy**2 - own**2, 0, dtype=np.float32) ** 0.5
     boosted = (parent[0] * energy + (parent[1:] * momentum).sum(0)) / mass
     return np.stack([boosted, *(momentum + parent[1:] * ((energy + boosted) / (parent[0] + mass)))])

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.outputs import staged_file
-from qtrigger.data.convert import as_stored, is_our_hdf5, write_events
-from qtrigger.events.columns import is_synthetic_table
+from qtrigger.data.writing import as_stored, write_events
+from qtrigger.events.formats.hdf5 import is_our_hdf5
+from qtrigger.events.formats.text import is_synthetic_table
 from qtrigger.events.jets import write_latents
 from qtrigger.events.samples import Sample
 from qtrigger.events.sources import synthetic_source
@@ -21,7 +22,7 @@ _LATENTS = {f"latent-{sample}": sample for sample in LATENT_SAMPLES}
 def simulate_to_file(
     out: str | Path, events: int, *, sample: str = "background", seed: int = 0, latent_size: int = 8
 ) -> None:
-    """Objects in the ADC2021 layout, a labelled table, latent dijets or Pythia's jets. The file says that it is so."""
+    """Writes objects in the ADC2021 layout, a labelled table, latent dijets or Pythia's jets, marked as synthetic."""
     out, ours = Path(out), {"creator": "qtrigger"}
     if not 1 <= events <= MAX_EVENTS:
         raise InputError(f"the number of events goes from 1 to {MAX_EVENTS:,}; {events:,} was asked for.")
