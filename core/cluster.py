@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any
 
-from qtrigger.core.errors import InputError
+from qtrigger.core.errors import InputError, ToolError
 from qtrigger.core.extras import require
 from qtrigger.core.parallel import Item, Result, ordered_map
 from qtrigger.core.progress import log
@@ -19,7 +19,7 @@ _client: ContextVar[Any] = ContextVar("client", default=None)
 
 @contextmanager
 def cluster(scheduler: str | None) -> Iterator[None]:
-    """Within it, `spread_map` runs on the workers of the scheduler at that address. None changes nothing."""
+    """In this block, `spread_map` runs on the workers of the scheduler at that address, if one is given."""
     if scheduler is None:
         yield
         return
@@ -34,9 +34,9 @@ def cluster(scheduler: str | None) -> Iterator[None]:
             log.warning(f"{scheduler} has no workers yet; waiting for one.")
         yield
     except distributed.KilledWorker as error:
-        raise InputError(f"{scheduler}: workers keep dying on one chunk; give each 1 GB a thread. ({error})") from None
+        raise ToolError(f"{scheduler}: workers keep dying on one chunk; give each 1 GB a thread. ({error})") from None
     except distributed.client.FutureCancelledError as error:
-        raise InputError(f"{scheduler}: the scheduler was lost, so nothing was written. ({error})") from None
+        raise ToolError(f"{scheduler}: the scheduler was lost, so nothing was written. ({error})") from None
     finally:
         _client.reset(token)
         client.close()
@@ -48,7 +48,7 @@ def spread_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
     if client is None:
         yield from ordered_map(work, items)
         return
-    # As a task's result, and not scattered data, the work can be made again when the worker that held it dies.
+    # `work` is sent as a task's result. Dask can recompute that if a worker dies, which it cannot for scattered data.
     packed = client.submit(bytes, require("cloudpickle", "dask").dumps(work), pure=False)
     pending: deque[Any] = deque()
     window = 0
@@ -68,5 +68,5 @@ def _run(packed: bytes, item: Any) -> Any:
 
 @lru_cache(maxsize=2)
 def _unpacked(packed: bytes) -> Callable[[Any], Any]:
-    """Once a worker, so that an emulator is compiled once there."""
+    """Cached, so that each worker compiles an emulator only once."""
     return require("cloudpickle", "dask").loads(packed)

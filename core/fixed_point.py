@@ -24,7 +24,7 @@ class FixedFormat:
 
     @property
     def integer_bits(self) -> int:
-        """Those before the point, the sign left out."""
+        """The bits before the point, without the sign."""
         return self.width - self.fraction - self.signed
 
     @property
@@ -40,9 +40,9 @@ class FixedFormat:
         return FixedFormat(max(width, 1), fraction, signed)
 
     @staticmethod
-    def reaching(reach: float, width: int, signed: bool = True) -> "FixedFormat":
-        """The format of `width` bits whose values end at `reach`, a power of two."""
-        return FixedFormat(width, width - signed - round(np.log2(reach)), signed)
+    def reaching(limit: float, width: int, signed: bool = True) -> "FixedFormat":
+        """The format of `width` bits whose values end at `limit`, a power of two."""
+        return FixedFormat(width, width - signed - round(np.log2(limit)), signed)
 
 
 def logarithmic_bin(codes: np.ndarray, mantissa_bits: int) -> np.ndarray:

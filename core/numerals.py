@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 _WORDS = {"true": 1, "false": 0, "yes": 1, "no": 0} | dict.fromkeys(("na", "n/a", "#n/a", "null"), math.nan)
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{group}' ]\d{{3}})+(\{mark}\d*)?") for mark, group in (".,", ",.")}
-_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 class AmbiguousNumber(ValueError):
@@ -26,10 +26,10 @@ def number(cell: str, decimal: str | None = None) -> int | float:
         return _WORDS[word]
     if word.lstrip("+-").startswith("0x"):
         return int(word, 16)
-    if decimal is None and _EITHER.fullmatch(word):
+    if decimal is None and _AMBIGUOUS.fullmatch(word):
         raise AmbiguousNumber(word)
     for mark in (",", ".") if decimal == "," else (".", ","):
-        if _GROUPED[mark].fullmatch(word) and (mark == decimal or not _EITHER.fullmatch(word)):
+        if _GROUPED[mark].fullmatch(word) and (mark == decimal or not _AMBIGUOUS.fullmatch(word)):
             word = re.sub(rf"[^-\d{mark}]", "", word)
             break
     return int(word) if word.lstrip("+-").isdecimal() else float(word.replace(",", "."))
@@ -44,6 +44,6 @@ def is_number(cell: str) -> bool:
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
-    """The marks that some cell uses in a way that cannot be a separator of thousands."""
-    found = (re.fullmatch(r"[^.,]*(?:[.,].*)?([.,])[^.,]*", cell) for cell in cells if not _EITHER.fullmatch(cell))
+    """Which of "." and "," some cell uses as a decimal mark, where it cannot be a separator of thousands."""
+    found = (re.fullmatch(r"[^.,]*(?:[.,].*)?([.,])[^.,]*", cell) for cell in cells if not _AMBIGUOUS.fullmatch(cell))
     return {each[1] for each in found if each and each[0].count(each[1]) == 1 and is_number(each[0])}

@@ -23,7 +23,7 @@ def _not_ours(path: Path) -> InputError:
 
 @contextmanager
 def staged_file(path: Path, is_ours: Callable[[Path], bool] = lambda path: False) -> Iterator[Path]:
-    """A place to write, which becomes `path` on success. An empty file there holds nothing to lose."""
+    """A temporary path, which replaces `path` on success. Only an empty file or one that `is_ours` is replaced."""
     path = path.resolve() if path.is_symlink() else path
     if path.exists() and not (path.is_file() and (path.stat().st_size == 0 or is_ours(path))):
         raise _not_ours(path)
@@ -41,7 +41,7 @@ def rewrite(path: Path, content: bytes) -> None:
 
 @contextmanager
 def staged_folder(folder: Path, entries: Iterable[str]) -> Iterator[Path]:
-    """A folder to write `entries` in, which replace their namesakes in `folder` on success.
+    """A folder to write `entries` in, which on success replace those of the same names in `folder`.
 
     Everything else stays, and so do files that others have put inside those entries.
     """
@@ -86,7 +86,7 @@ def _commit(staged: Path, folder: Path, ours: set[str]) -> None:
         (staged / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(folder / file, staged / file, follow_symlinks=False)
     with _uninterrupted():
-        # Should the process be killed among these renames, the earlier files are still in this folder.
+        # If the process is killed during these renames, the earlier files are still in this folder.
         earlier = Path(tempfile.mkdtemp(prefix="earlier-", dir=folder))
         rewrite(folder / MANIFEST, json.dumps(sorted(ours - old | new), indent=0).encode())
         for entry in entries:
@@ -98,6 +98,7 @@ def _commit(staged: Path, folder: Path, ours: set[str]) -> None:
 
 @contextmanager
 def locked(folder: Path, wait: bool = False) -> Iterator[None]:
+    """Locks the folder itself, so there is no lock file to leave behind, and the lock ends with the process."""
     handle = os.open(folder, os.O_RDONLY)
     try:
         try:
@@ -111,7 +112,7 @@ def locked(folder: Path, wait: bool = False) -> Iterator[None]:
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Ctrl-C and a polite kill wait for the end of the block. Python delivers them to the main thread only."""
+    """Ctrl-C and SIGTERM wait for the end of the block. Python delivers them to the main thread only."""
     stops = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
     caught: list[int] = []
     handlers = [signal.signal(stop, lambda number, frame: caught.append(number)) for stop in stops]

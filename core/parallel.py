@@ -17,13 +17,13 @@ def core_count() -> int:
 def _pool(threads: int) -> ThreadPoolExecutor:
     from numba.core import entrypoints
 
-    # numba loads its extensions on first use, and a second thread would start to compile among half of them.
+    # numba loads its extensions on first use, and a second thread could start to compile before they are all loaded.
     entrypoints.init_all()
     return ThreadPoolExecutor(threads)
 
 
 def ordered_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`, on all cores. It runs only a little ahead of its reader, so memory stays bounded."""
+    """Like `map`, on all cores. Unlike joblib, it runs only a little ahead of its reader, so memory stays bounded."""
     cores = core_count()
     pending: deque[Future[Result]] = deque()
     with _pool(cores) as pool:
@@ -36,7 +36,7 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
 
 
 def over_rows(work: Callable[[slice], None], count: int, threads: int | None = None) -> None:
-    """Calls `work` on slices that cover `count` rows: one for each thread, unless that is too little to pay."""
+    """Calls `work` on slices that cover `count` rows: one for each thread, but none under 16,384 rows."""
     threads = min(threads or core_count(), count >> 14)
     if threads < 2:
         work(slice(0, count))

@@ -13,7 +13,7 @@ class Settings(BaseModel):
 
     @classmethod
     def checked(cls, **given: Any) -> Self:
-        """From a function's keywords, of which one that is None takes its default."""
+        """Settings from a function's keyword arguments. One that is None takes its default."""
         try:
             return cls(**{key: value for key, value in given.items() if value is not None})
         except ValidationError as error:

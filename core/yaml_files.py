@@ -17,7 +17,7 @@ Checked = TypeVar("Checked", bound=Settings)
 
 
 def read_yaml(path: Path, what: str, text: str | None = None) -> dict[str, Any]:
-    """The mapping in the file, or in the `text` that stands for it."""
+    """The mapping in the file, or in `text` if that is given."""
     if text is None and path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: a {what} has at most {MAX_BYTES:,} bytes.")
     try:
@@ -46,7 +46,7 @@ def checked(kind: type[Checked], document: dict[str, Any], origin: str) -> Check
 
 
 def _problem(document: Any, details: ErrorDetails, origin: str) -> tuple[str, str]:
-    """Where and what. Pydantic's path also names the branches of unions, which are not in the file."""
+    """Where the error is, and what is wrong. Pydantic's path also names branches of unions, which are skipped."""
     kind, path = details["type"], list(details["loc"])
     if kind.startswith("union_tag"):
         path.append(details["ctx"]["discriminator"].strip("'"))

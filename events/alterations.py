@@ -10,18 +10,20 @@ import numba
 import numpy as np
 
 from qtrigger.events.hashing import GOLDEN_STEP, scramble
-from qtrigger.events.layout import KINDS, SLOT_COUNT
+from qtrigger.events.layout import FEATURE_COUNT, KINDS, SLOT_COUNT
 
-ETA_REACH = {"met": 0.0, "electron": 2.5, "muon": 2.1, "jet": 4.0}
+ETA_LIMITS = {"met": 0.0, "electron": 2.5, "muon": 2.1, "jet": 4.0}
+# For each slot, the first slot of its kind.
 FIRST_SLOTS = np.array([slots.start for slots in KINDS.values() for _ in slots])
+_PT_COLUMNS = np.arange(0, FEATURE_COUNT, 3)
 
 
 def with_object(values: np.ndarray, kind: str, pt: np.ndarray | float, random: np.random.Generator) -> np.ndarray:
-    """Each event with one more object, in a random direction. MET is replaced; a full kind loses its softest."""
+    """Adds an object in a random direction to each event. MET is replaced; if the slots are full, the softest goes."""
     events = _copy(values)
     added = np.empty((len(events), 3))
     added[:, 0] = pt
-    added[:, 1] = random.uniform(-ETA_REACH[kind], ETA_REACH[kind], len(events))
+    added[:, 1] = random.uniform(-ETA_LIMITS[kind], ETA_LIMITS[kind], len(events))
     added[:, 2] = random.uniform(-math.pi, math.pi, len(events))
     last = KINDS[kind][-1]
     enters = (added[:, 0] > events[:, last, 0]) | (kind == "met")
@@ -30,7 +32,7 @@ def with_object(values: np.ndarray, kind: str, pt: np.ndarray | float, random: n
 
 
 def with_random_objects(values: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Events unlike the given ones in ways that favour no signal. Each pT is uniform in its logarithm.
+    """Adds random objects, to make anomalies that favour no signal. Each added pT is uniform in its logarithm.
 
     Half gain one object of any kind, from 4 GeV to 8 TeV. The others gain softer ones, up to 200 GeV: a few of any
     kinds, or up to a full set of one kind. A few start from an empty event.
@@ -66,24 +68,16 @@ def smeared(values: np.ndarray, strength: float, relative: bool, random: np.rand
 def smeared_by_event(
     values: np.ndarray, numbers: np.ndarray, strength: float, relative: bool, key: np.uint64
 ) -> np.ndarray:
-    """The same, with draws that depend only on the key and each event's number, and so not on the chunking."""
+    """Like `smeared`, with random numbers that depend only on the key and each event's number, not on the chunking."""
     events = _copy(values)
-    _smear(
-        events.reshape(len(events), 3 * SLOT_COUNT),
-        numbers,
-        np.arange(0, 3 * SLOT_COUNT, 3),
-        3,
-        strength,
-        relative,
-        key,
-    )
+    _smear(events.reshape(len(events), FEATURE_COUNT), numbers, _PT_COLUMNS, 3, strength, relative, key)
     return _ordered(events)
 
 
 def features_smeared(
     values: np.ndarray, numbers: np.ndarray, strength: float, relative: bool, key: np.uint64, momenta: Sequence[int]
 ) -> np.ndarray:
-    """The same for those of some plain features that are a pT."""
+    """Like `smeared_by_event`, for plain features. `momenta` are the places of those that are a pT."""
     features = np.array(values, np.float64, order="C")
     _smear(features, numbers, np.array(momenta), 1, strength, relative, key)
     return features
@@ -121,7 +115,7 @@ def _copy(values: np.ndarray) -> np.ndarray:
 
 def _ordered(events: np.ndarray) -> np.ndarray:
     sort_slots(events, FIRST_SLOTS)
-    return events.reshape(len(events), 3 * SLOT_COUNT)
+    return events.reshape(len(events), FEATURE_COUNT)
 
 
 @numba.njit(cache=True, nogil=True)
@@ -134,14 +128,14 @@ def _smear(
     relative: bool,
     key: np.uint64,
 ) -> None:
-    """An object that is smeared to nothing loses the `width` values from its pT on."""
+    """Smears in place. If a pT falls to 0 or below, it and the next `width - 1` values become 0."""
     for event in range(len(values)):
         word, spare = scramble(key + np.uint64(numbers[event]) * GOLDEN_STEP), np.nan
         for column in momenta:
             pt = values[event, column]
             if pt > 0:
                 normal, spare = spare, np.nan
-                # Marsaglia's polar method, which gives two at a time, from the halves of a word.
+                # Marsaglia's polar method, which makes two normal numbers from the two halves of a word.
                 while np.isnan(normal):
                     word += GOLDEN_STEP
                     drawn = np.int64(scramble(word))

@@ -30,8 +30,8 @@ class Field:
 class InputFormat:
     """The fields of an event: (pT, eta, phi) for each slot if `objects`, and otherwise plain features.
 
-    With `ties_to_even`, values are digitised as a quantised network's first layer does it. A user's network
-    sees phi as it is given, without `wraps_phi`.
+    With `ties_to_even`, values are digitised as a quantised network's first layer does it. With `wraps_phi`, angles
+    that differ by 2 pi get the same code; it is off for a user's network, which sees phi as it is given.
     Plain features may have names, `columns`, by which a table gives them. `momenta` are those that are a pT.
     """
 
@@ -56,7 +56,7 @@ class InputFormat:
 
     @cached_property
     def turns(self) -> np.ndarray:
-        """For each phi whose codes go round the circle, how many make a turn; 0 for any other field."""
+        """For each phi that wraps, the number of codes in 2 pi; 0 for any other field."""
         turns = np.zeros(len(self.fields), np.int64)
         for index in range(2, len(self.fields), 3) if self.objects and self.wraps_phi else ():
             field = self.fields[index]
@@ -75,7 +75,7 @@ class InputFormat:
 
     @cached_property
     def code_limits(self) -> tuple[np.ndarray, np.ndarray]:
-        """What digitising holds codes to. Signed codes of a turn stand around 0, and unsigned ones start at it."""
+        """The lowest and highest code that digitising gives. A phi that wraps spans 2 pi: around 0, or from 0."""
         low = np.where((self.turns > 0) & (self.low < 0), -(self.turns // 2), self.low)
         return low, np.where(self.turns > 0, low + self.turns - 1, self.high)
 
@@ -98,9 +98,9 @@ class InputFormat:
     def digitise(self, values: np.ndarray, origin: str = "the events", first: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """The codes of (events, fields) values, and for each event how many of its values saturated.
 
-        code = floor((value - offset) / step + 1/2), held to the field's range. With `ties_to_even`, the division is in
-        float32 and a tie goes to the even code. `origin` and `first`, the number of the first event there, serve the
-        error for a value that no detector gives.
+        code = floor((value - offset) / step + 1/2), clipped to the field's range. With `ties_to_even`, the division is
+        in float32 and a tie goes to the even code. An impossible value is an error, which names `origin` and counts
+        events from `first`.
         """
         values = np.ascontiguousarray(values, np.float32 if values.dtype == np.float32 else np.float64)
         codes: np.ndarray = np.empty(values.shape, self.dtype)
@@ -116,7 +116,7 @@ class InputFormat:
         return codes, saturated
 
     def accept(self, codes: np.ndarray, origin: str = "the events", first: int = 0) -> np.ndarray:
-        """Codes from outside, once they are known to fit their fields."""
+        """A user's codes, after checking that they fit their fields."""
         if codes.dtype.kind not in "iu":
             raise InputError(f"{origin}: input codes are integers, but these are {codes.dtype}.")
         outside = (codes < self.low) | (codes > self.high)
@@ -152,12 +152,12 @@ def _digitise(
                 code = np.float64(np.rint(np.float32(value - offsets[column]) / np.float32(steps[column])))
             else:
                 code = np.floor((value - offsets[column]) / steps[column] + 0.5)
-            # An angle within one turn of the range is the same direction as one inside it.
+            # An angle within 2 pi of the range is the same direction as one inside it.
             code += turns[column] if code < low[column] else 0.0
             code -= turns[column] if code > high[column] else 0.0
-            held = min(max(code, low[column]), high[column])
-            clipped += (held != code) & (high[column] > low[column])
-            codes[event, column] = np.int32(held)
+            limited = min(max(code, low[column]), high[column])
+            clipped += (limited != code) & (high[column] > low[column])
+            codes[event, column] = np.int32(limited)
         if impossible:
             return event
         saturated[event] = clipped
@@ -170,9 +170,9 @@ def object_format(fields: Mapping[str, Mapping[str, Field]]) -> InputFormat:
 
 
 def fitted_format(low: np.ndarray, high: np.ndarray, width: int) -> InputFormat:
-    """Signed fields for plain features seen between `low` and `high`, which reach at least four times as far."""
-    reach = 2 * np.where(high > low, high - low, np.maximum(np.abs(high), 1.0))
-    steps = 2.0 ** np.ceil(np.log2(reach / (1 << width - 1)))
+    """Signed fields for plain features seen between `low` and `high`, with at least four times that range."""
+    half_range = 2 * np.where(high > low, high - low, np.maximum(np.abs(high), 1.0))
+    steps = 2.0 ** np.ceil(np.log2(half_range / (1 << width - 1)))
     offsets = np.round((low + high) / 2 / steps) * steps
     fields = (Field(width, float(step), True, float(offset)) for step, offset in zip(steps, offsets, strict=True))
     return InputFormat(tuple(fields), objects=False)

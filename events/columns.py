@@ -27,6 +27,13 @@ class Lists:
         """The event of each value."""
         return np.repeat(np.arange(len(self.counts)), self.counts)
 
+    @property
+    def highest(self) -> np.ndarray:
+        """The highest value of each event, or NaN if it has none."""
+        highest = np.full(len(self.counts), np.nan)
+        np.fmax.at(highest, self.events, self.values)
+        return highest
+
 
 Column = np.ndarray | Lists
 
@@ -76,15 +83,6 @@ class Columns:
 def listed(names: Iterable[str], most: int = 20) -> str:
     names = list(names)
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
-
-
-def one_value(column: Column) -> np.ndarray:
-    """One value for each event. A list gives its highest value, or NaN if it is empty."""
-    if not isinstance(column, Lists):
-        return column
-    highest = np.full(len(column.counts), np.nan)
-    np.fmax.at(highest, column.events, column.values)
-    return highest
 
 
 def memory_reader(arrays: Sequence[np.ndarray]) -> ColumnReader:

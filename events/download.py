@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from qtrigger.core.errors import InputError
+from qtrigger.core.errors import InputError, ToolError
 
 
 @dataclass(frozen=True)
@@ -64,15 +64,15 @@ def fetch_file(data_set: DataSet, folder: Path, mirror: str | None) -> Path:
             )
     except requests.HTTPError as error:
         answer = str(error).partition(" for url")[0]
-        raise InputError(f"{failed}: the server answered {answer}. Try again later, or use a mirror.") from error
+        raise ToolError(f"{failed}: the server answered {answer}. Try again later, or use a mirror.") from error
     except requests.exceptions.ChunkedEncodingError as error:
-        raise InputError(f"{failed}: the transfer was cut short, and nothing was kept. Try again.") from error
+        raise ToolError(f"{failed}: the transfer was cut short, and nothing was kept. Try again.") from error
     except (requests.ConnectionError, requests.Timeout) as error:
-        raise InputError(f"{failed}: no connection ({error}). Check the network, or use a mirror.") from error
+        raise ToolError(f"{failed}: no connection ({error}). Check the network, or use a mirror.") from error
     except requests.RequestException as error:
         raise InputError(f"{failed}: {error}") from error
     except ValueError as error:
-        raise InputError(
+        raise ToolError(
             f"{failed}: its checksum is not {data_set.md5}, so it was not kept. Try again, or use a mirror."
         ) from error
     except OSError as error:

@@ -67,16 +67,16 @@ def file_source(location: str | Path, holds_codes: bool = False, how: Reading = 
     path, inner = split_location(location)
     arrays = file_arrays(path)
     if arrays is None:
-        return _table_source(file_columns(path, inner or (how.branches and how.branches.tree)), holds_codes, how)
+        tree = inner or (how.branches.tree if how.branches else None)
+        return _table_source(file_columns(path, tree), holds_codes, how)
     if how.features == 0 and (table := file_columns(path)).names:
         return replace(_without_values(table), synthetic=table.synthetic)
     array = chosen_array(path, arrays, inner, "Particles", "events")
     if is_one_event(array.shape, how.features):
         return given_source(np.array(array[:]), str(path), holds_codes, how)
-    source = array_source(array, str(path), holds_codes)
     return replace(
-        source,
-        read=array.read or source.read,
+        array_source(array, str(path), holds_codes),
+        read=array.read,
         chunk_events=array.chunk_events,
         columns=array.columns,
         synthetic=array.synthetic,

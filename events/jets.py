@@ -27,7 +27,7 @@ _LARGEST = 1e9
 
 
 def holds_constituents(location: str | Path) -> bool:
-    """Whether there is such a file, with an array of shape (events, 2, 100, 3)."""
+    """Whether there is such a file, with an array of shape (events, 2, 100, 3). A damaged file is an error."""
     path, name = split_location(location)
     return path.is_file() and bool(_constituent_arrays(path, name))
 

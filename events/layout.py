@@ -4,7 +4,7 @@ SLOT_COUNT = 19
 FIELDS = ("pt", "eta", "phi")
 FEATURE_COUNT = SLOT_COUNT * len(FIELDS)
 
-# Within a kind, objects stand in order of falling pT, and absent ones are all zero.
+# Within a kind, objects are in order of falling pT, and absent ones are all zero.
 KINDS = {"met": range(0, 1), "electron": range(1, 5), "muon": range(5, 9), "jet": range(9, 19)}
 SLOT_KINDS = tuple(kind for kind, slots in KINDS.items() for _ in slots)
 LEPTON_SLOTS = range(KINDS["electron"].start, KINDS["muon"].stop)

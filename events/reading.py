@@ -14,7 +14,7 @@ Unit = Annotated[Literal["GeV", "MeV"], BeforeValidator(lambda unit: _UNITS.get(
 
 
 class Collection(Settings):
-    """The columns of one kind of object. Only those are kept whose `where` columns have the given values."""
+    """The columns of one kind of object. An object is kept only if its `where` columns have the given values."""
 
     pt: str
     eta: str | None = None

@@ -40,9 +40,9 @@ class Share:
     stop: int
     unshuffled: int = 0
 
-    def holds(self, events: np.ndarray) -> np.ndarray:
+    def contains(self, events: np.ndarray) -> np.ndarray:
         random, total = np.random.default_rng([self.seed, self.total]), self.total - self.unshuffled
-        # Near the golden section, multiples of the stride are spread most evenly.
+        # Near the golden ratio, multiples of the stride are spread most evenly.
         stride = int(total * random.uniform(0.6179, 0.6181))
         while math.gcd(stride, total) != 1:
             stride += 1
@@ -116,7 +116,7 @@ class Sample:
         ]
 
     def head(self, count: int) -> "Sample":
-        """At most `count` of the events; of a share, ones drawn evenly from all of it."""
+        """At most `count` of the events; if there are more, they are drawn evenly from all of them."""
         if self.share:
             return replace(self, share=replace(self.share, stop=min(self.share.stop, self.share.start + count)))
         if self.count <= count:
@@ -137,7 +137,7 @@ class Sample:
         return replace(self, sources=tuple(replace(source, chunk_events=events) for source in self.sources))
 
     def map_values(
-        self, work: Callable[[Source, int, np.ndarray, np.ndarray | slice], Result], label: str | None = None
+        self, work: Callable[[Source, int, np.ndarray, Rows], Result], label: str | None = None
     ) -> Iterator[Result]:
         """`work(source, first event, stored values, rows of this sample)` for each chunk, in order, on all cores."""
         return self._map(lambda source, before, *rest: (work(source, *rest), 0), label)
@@ -189,11 +189,12 @@ class Sample:
     def _map(
         self, work: Callable[[Source, int, int, np.ndarray, Rows], tuple[Result, int]], label: str | None
     ) -> Iterator[Result]:
+        """`work` also gets the number of events before its source, and also returns how many events were unsorted."""
         firsts = self.firsts
 
         def run(task: tuple[int, int, int]) -> tuple[Result, int]:
             at, start, stop = task
-            rows = self.share.holds(np.arange(firsts[at] + start, firsts[at] + stop)) if self.share else slice(None)
+            rows = self.share.contains(np.arange(firsts[at] + start, firsts[at] + stop)) if self.share else slice(None)
             return work(self.sources[at], firsts[at], start, self.sources[at].read(start, stop), rows)
 
         tasks = [(at, *span) for at, source in enumerate(self.sources) for span in source.spans()]
@@ -215,16 +216,15 @@ class Sample:
         """All the events at once, checked as for `inputs` but not digitised."""
         self.require_features(len(inputs.fields), inputs.objects)
 
-        def narrowed(chunk: Measured) -> np.ndarray:
-            return (np.clip(chunk.values, -1e30, 1e30) if chunk.values.itemsize > 4 else chunk.values).astype(
-                np.float32
-            )
+        def single_precision(chunk: Measured) -> np.ndarray:
+            values = np.clip(chunk.values, -1e30, 1e30) if chunk.values.itemsize > 4 else chunk.values
+            return values.astype(np.float32)
 
-        return np.concatenate(list(self.map_measured(inputs.objects, narrowed, "reading", inputs)))
+        return np.concatenate(list(self.map_measured(inputs.objects, single_precision, "reading", inputs)))
 
 
 def _extras(source: Source, first: int, count: int, rows: Rows) -> dict[str, np.ndarray]:
-    return {role: column[rows] for role, column in source.extras(first, first + count).items()}
+    return {name: column[rows] for name, column in source.extras(first, first + count).items()}
 
 
 def _report_unsorted(source: Source, events: int) -> None:
@@ -241,7 +241,7 @@ def file_sample(locations: Files, holds_codes: bool = False, how: Reading = OBJE
 
 
 def fingerprint(source: Source) -> str:
-    """Recognises a file's events under any name, from their number and the first of them."""
+    """A hash of the number of events and of the first 256, which recognises a file under any name."""
     first = np.asarray(source.read(0, min(source.count, 256)), np.float32)
     return hashlib.sha256(f"{source.count}".encode() + first.tobytes()).hexdigest()
 

@@ -1,6 +1,7 @@
 """A source of events, and how one is made from an array, from columns or by the synthetic generator."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -9,7 +10,7 @@ import numpy as np
 
 from qtrigger.core.errors import InputError
 from qtrigger.events.codes import MAX_FEATURES
-from qtrigger.events.columns import CHUNK_EVENTS, Column, ColumnReader, Columns, one_value, side_by_side
+from qtrigger.events.columns import CHUNK_EVENTS, Column, Columns, side_by_side
 from qtrigger.events.layout import FEATURE_COUNT, SLOT_COUNT
 
 # ADC2021 stores a fourth number for each object, its class, which is ignored.
@@ -21,8 +22,8 @@ _OBJECT_SHAPES = ((FEATURE_COUNT,), (SLOT_COUNT, 3), WITH_CLASS)
 class Source:
     """`count` events of `features` values. `read(start, stop)` gives some of them as a two-dimensional array.
 
-    `columns` is what else its file holds for each event. `attached` pairs names with the reader of those columns that
-    are read with the events. An `external` source is a user's, so the order and the unit of its objects are checked.
+    `columns` is what else its file holds for each event. `extras(start, stop)` gives those columns that are read
+    with the events. An `external` source is a user's, so the order and the unit of its objects are checked.
     `mapping` says which columns each kind of object comes from, and `warned` holds the warnings given so far.
     """
 
@@ -34,7 +35,7 @@ class Source:
     synthetic: bool = False
     chunk_events: int = CHUNK_EVENTS
     columns: Columns | None = None
-    attached: tuple[tuple[tuple[str, ...], ColumnReader], ...] = ()
+    extras: Callable[[int, int], dict[str, np.ndarray]] = lambda start, stop: {}
     external: bool = False
     offline: bool = False
     unit: str | None = None
@@ -45,25 +46,15 @@ class Source:
         step = self.chunk_events
         return [(start, min(start + step, self.count)) for start in range(0, self.count, step)]
 
-    def extras(self, start: int, stop: int) -> dict[str, np.ndarray]:
-        return {
-            name: one_value(column)
-            for names, reader in self.attached
-            for name, column in zip(names, reader.read(start, stop), strict=True)
-        }
 
+class StoredArray(ABC):
+    """An array in a file. It keeps no file open, so that threads can share it and Dask can send it.
 
-@dataclass(frozen=True)
-class StoredArray:
-    """An array in a file. `rows(slice)` reads some of it as it is stored; `read`, if given, is a quicker `Source.read`.
-
-    `labels` are the file's names for the last axis. The other fields are as in `Source`.
+    `labels` are the file's names for the last axis. The attributes after it are as in `Source`.
     """
 
     shape: tuple[int, ...]
     dtype: np.dtype
-    rows: Callable[[slice], np.ndarray]
-    read: Callable[[int, int], np.ndarray] | None = None
     labels: tuple[str, ...] = ()
     chunk_events: int = CHUNK_EVENTS
     columns: Columns | None = None
@@ -71,8 +62,12 @@ class StoredArray:
     offline: bool = False
     unit: str | None = None
 
+    @abstractmethod
     def __getitem__(self, rows: slice) -> np.ndarray:
-        return self.rows(rows)
+        """Those rows, as they are stored."""
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        return flat(self[start:stop])
 
 
 def array_source(array: np.ndarray | StoredArray, name: str = "the events", holds_codes: bool = False) -> Source:

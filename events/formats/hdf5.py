@@ -13,8 +13,8 @@ import h5py
 import numba
 import numpy as np
 
-from qtrigger.core.errors import reading
-from qtrigger.events.columns import CHUNK_EVENTS, Column, ColumnReader, Columns
+from qtrigger.core.errors import InputError, reading
+from qtrigger.events.columns import CHUNK_EVENTS, Column, ColumnReader, Columns, listed
 from qtrigger.events.layout import FEATURE_COUNT
 from qtrigger.events.sources import WITH_CLASS, StoredArray, flat
 
@@ -41,7 +41,7 @@ def read_arrays(path: Path) -> dict[str, StoredArray]:
         datasets = _datasets(file)
         lengths = _column_lengths(datasets)
         wanted = {name: each for name, each in datasets.items() if each.ndim > 1 or each.shape == (FEATURE_COUNT,)}
-        return {name: _stored_array(path, dataset, lengths) for name, dataset in wanted.items()}
+        return {name: _Hdf5Array(path, dataset, lengths) for name, dataset in wanted.items()}
 
 
 def _datasets(file: h5py.File) -> dict[str, h5py.Dataset]:
@@ -59,6 +59,9 @@ def _columns(path: Path, lengths: Mapping[str, int], synthetic: bool = False) ->
     absolute = path.absolute()
 
     def select(names: Sequence[str]) -> ColumnReader:
+        if len({lengths[name] for name in names}) > 1:
+            raise InputError(f"{path}: the columns {listed(names)} are not all of the same length.")
+
         def read(start: int, stop: int) -> list[Column]:
             with _opened(absolute) as file:
                 return [file[name][start:stop].reshape(-1) for name in names]
@@ -68,41 +71,26 @@ def _columns(path: Path, lengths: Mapping[str, int], synthetic: bool = False) ->
     return Columns(str(path), "HDF5", tuple(lengths), select, synthetic=synthetic)
 
 
-def _stored_array(path: Path, dataset: h5py.Dataset, lengths: Mapping[str, int]) -> StoredArray:
-    reader, attributes = _ArrayReader(path, dataset), dataset.file.attrs
-    labels = np.ravel(dataset.parent.get(LABELS, [])).tolist()
-    return StoredArray(
-        dataset.shape,
-        dataset.dtype,
-        reader.rows,
-        reader.read,
-        labels=tuple(label.decode() if isinstance(label, bytes) else str(label) for label in labels),
-        chunk_events=reader.chunk_events,
-        columns=_columns(path, {name: length for name, length in lengths.items() if length == len(dataset)}),
-        synthetic="synthetic" in attributes,
-        offline="offline" in attributes,
-        unit="GeV" if attributes.get("unit") == "GeV" else None,
-    )
-
-
-class _ArrayReader:
-    """Reads rows of one array. It keeps no file open, so that threads can share it and Dask can send it."""
-
-    def __init__(self, path: Path, dataset: h5py.Dataset) -> None:
+class _Hdf5Array(StoredArray):
+    def __init__(self, path: Path, dataset: h5py.Dataset, column_lengths: Mapping[str, int]) -> None:
         self.path, self.name, self.shape, self.dtype = path.absolute(), dataset.name, dataset.shape, dataset.dtype
+        self.columns = _columns(path, {name: size for name, size in column_lengths.items() if size == len(dataset)})
+        labels, attributes = np.ravel(dataset.parent.get(LABELS, [])).tolist(), dataset.file.attrs
+        self.labels = tuple(label.decode() if isinstance(label, bytes) else str(label) for label in labels)
+        self.synthetic, self.offline = "synthetic" in attributes, "offline" in attributes
+        self.unit = "GeV" if attributes.get("unit") == "GeV" else None
+
         self.chunks, self.offset, creation = dataset.chunks, dataset.id.get_offset(), dataset.id.get_create_plist()
         self.filters = tuple(creation.get_filter(at)[0] for at in range(creation.get_nfilters()))
-        self.features = FEATURE_COUNT if self.shape[1:] == WITH_CLASS else math.prod(self.shape[1:])
         native = self.dtype.kind in "fiu" and self.dtype.isnative and self.dtype.itemsize <= 8
         plain = native and dataset.id.get_type() == h5py.h5t.py_create(self.dtype) and not dataset.file.userblock_size
         self.decodable = plain and (bool(self.offset) or self.filters in (_GZIP, _SHUFFLED_GZIP))
 
-    @property
-    def chunk_events(self) -> int:
-        """Whole stored chunks, so that each is decompressed once, unless those would take too much memory."""
+        # Read whole stored chunks, so that each is decompressed once, unless those would take too much memory.
         stored = self.chunks[0] if self.chunks else 1
-        parts = math.ceil(stored * self.features * self.dtype.itemsize / _MOST_CHUNK_BYTES) or 1
-        return math.ceil(stored / parts) * max(CHUNK_EVENTS // 2 // stored, 1)
+        features = FEATURE_COUNT if self.shape[1:] == WITH_CLASS else math.prod(self.shape[1:])
+        parts = max(math.ceil(stored * features * self.dtype.itemsize / _MOST_CHUNK_BYTES), 1)
+        self.chunk_events = math.ceil(stored / parts) * max(CHUNK_EVENTS // 2 // stored, 1)
 
     @cached_property
     def _places(self) -> np.ndarray | None:
@@ -116,7 +104,7 @@ class _ArrayReader:
         places[tuple((rows[:, :-3] // self.chunks).T)] = rows[:, -2:]
         return places if places.all() and not rows[:, -3].any() else None
 
-    def rows(self, rows: slice) -> np.ndarray:
+    def __getitem__(self, rows: slice) -> np.ndarray:
         with _opened(self.path) as file:
             return file[self.name][rows]
 
@@ -124,7 +112,7 @@ class _ArrayReader:
         # The places, in a flattened row, of the values to read.
         wanted = flat(np.arange(math.prod(self.shape[1:])).reshape(1, *self.shape[1:]))[0]
         if not self.decodable or (self.chunks and self._places is None):
-            return self.rows(slice(start, stop)).reshape(stop - start, -1).take(wanted, axis=1)
+            return self[start:stop].reshape(stop - start, -1).take(wanted, axis=1)
         bits = np.dtype(f"u{self.dtype.itemsize}")
         rows = np.empty((stop - start, len(wanted)), bits)
         with reading(self.path, "HDF5", deflate.DeflateError), self.path.open("rb", buffering=0) as file:

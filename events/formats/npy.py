@@ -9,14 +9,22 @@ from qtrigger.events.columns import Columns, memory_columns
 from qtrigger.events.sources import StoredArray
 
 
+class NpyArray(StoredArray):
+    def __init__(self, path: Path) -> None:
+        array = read_numbers(path)
+        self.path, self.shape, self.dtype = path.absolute(), array.shape, array.dtype
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        # Each read maps the file anew, so that the pages of earlier chunks leave memory.
+        return read_numbers(self.path)[rows]
+
+
 def read_columns(path: Path, tree: str | None) -> Columns:
     return memory_columns(str(path), "NumPy array", {})
 
 
 def read_arrays(path: Path) -> dict[str, StoredArray]:
-    array, absolute = read_numbers(path), path.absolute()
-    # Each read maps the file anew, so that the pages of earlier chunks leave memory.
-    return {"": StoredArray(array.shape, array.dtype, lambda rows: read_numbers(absolute)[rows])}
+    return {"": NpyArray(path)}
 
 
 def read_numbers(path: Path) -> np.ndarray:

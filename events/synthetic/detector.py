@@ -73,7 +73,9 @@ def record_jet(event: Event, pt: float, eta: float, phi: float) -> None:
 
 
 @compiled
-def measure_jet(event: Event, x: float, y: float, eta: float, lepton_chance: float, surroundings: Surroundings) -> None:
+def measure_jet(
+    event: Event, x: float, y: float, eta: float, lepton_probability: float, surroundings: Surroundings
+) -> None:
     """Smear a jet, pass its error on to the MET, and perhaps find a lepton in it."""
     pt = math.sqrt(x * x + y * y)
     # A calorimeter's constant and stochastic terms. The response is log-normal, so it stays positive unclipped.
@@ -84,7 +86,7 @@ def measure_jet(event: Event, x: float, y: float, eta: float, lepton_chance: flo
     measured = pt * response + 3 * JET_NOISE_GEV * bell(event)
     if measured >= JET_THRESHOLD_GEV and uniform(event) < JET_EFFICIENCY:
         record_jet(event, measured, eta, math.atan2(y, x))
-    if uniform(event) * (1 + pt / ISOLATION_GEV) < lepton_chance:
+    if uniform(event) * (1 + pt / ISOLATION_GEV) < lepton_probability:
         record_leptons(event, pt * uniform(event) * uniform(event), eta, math.atan2(y, x), surroundings)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
-from qtrigger.core.errors import InputError
+from qtrigger.core.errors import InputError, ToolError
 from qtrigger.core.extras import require
 from qtrigger.core.parallel import core_count
 from qtrigger.core.progress import progress
@@ -64,13 +64,9 @@ DIJET_SIGNALS = DIJET_SAMPLES[1:]
 
 def write_dijets(path: Path, sample: str, count: int, seed: int, attributes: dict[str, str | int]) -> None:
     """Writes `count` selected events, marked as simulated."""
-    marks: dict[str, str | int] = {
-        "synthetic": 1,
-        "generator": "Pythia 8, no detector simulation",
-        "sample": sample,
-        "seed": seed,
-    }
-    write_constituents(path, simulate_dijets(sample, count, seed), attributes | marks)
+    generator = "Pythia 8, no detector simulation"
+    attributes = attributes | {"synthetic": 1, "generator": generator, "sample": sample, "seed": seed}
+    write_constituents(path, simulate_dijets(sample, count, seed), attributes)
 
 
 def simulate_dijets(sample: str, count: int, seed: int, processes: int | None = None) -> Iterator[np.ndarray]:
@@ -90,13 +86,13 @@ def simulate_dijets(sample: str, count: int, seed: int, processes: int | None = 
 
 
 def selected_events(sample: str, pythia_seed: int) -> Iterator[tuple[Any, np.ndarray]]:
-    """The generator, which holds the event's record, and the constituents, for each event that passes."""
+    """For each event that passes: Pythia's generator, which holds the event's record, and the jets' constituents."""
     module = require("pythia8mc", "pythia")
     # Pythia adapts its sampling as it runs, so a block depends on its seed alone only if it has a new generator.
     pythia = module.Pythia("", False)
     common = ("Print:quiet = on", "Beams:eCM = 13000", "Random:setSeed = on", f"Random:seed = {pythia_seed}")
     if not (all(pythia.readString(line) for line in (*common, *_PROCESSES[sample])) and pythia.init()):
-        raise InputError(f"Pythia does not start for {sample}. Install the version that the extra `pythia` names.")
+        raise ToolError(f"Pythia does not start for {sample}. Install the version that the extra `pythia` names.")
     # The first argument chooses anti-kt; the last two, all visible particles with their own masses.
     finder = module.SlowJet(-1, _RADIUS, _LEAST_PT, 5.0, 2, 2)
     while True:

@@ -45,7 +45,7 @@ def simulate(sample: str, events: int, seed: int, start: int = 0) -> np.ndarray:
 
 
 def as_records(rows: Sequence[Process] | Sequence[Surroundings]) -> np.ndarray:
-    # Parameters travel as arguments: as constants they would be frozen into the compiled cache.
+    # Parameters are passed as arguments: as constants they would be frozen into the compiled cache.
     return np.array(list(rows), [(field, "i8" if field == "channel" else "f8") for field in rows[0]._fields])
 
 
@@ -60,7 +60,7 @@ def fill(
 ) -> None:
     for index in range(len(result)):
         open_stream(event, keys, start + index)
-        # The shares hold after the filter, so the process is chosen once and tried until it passes.
+        # The shares are those after the filter, so the process is chosen once and tried until it passes.
         choice, remainder = 0, uniform(event)
         while choice < len(processes) - 1 and remainder > processes[choice].share:
             remainder -= processes[choice].share

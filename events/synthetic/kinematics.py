@@ -9,8 +9,8 @@ COLLISION_ENERGY_GEV = 13_000.0
 
 
 @compiled
-def partons_supply(event: Event, energy_gev: float) -> bool:
-    """Draw against the falling parton luminosity, which takes every tail smoothly to nothing at 13 TeV."""
+def partons_have_energy(event: Event, energy_gev: float) -> bool:
+    """True with probability (1 - E / 13 TeV)^10: the parton luminosity, which takes every tail smoothly to 0."""
     return uniform(event) < max(1 - energy_gev * (1 / COLLISION_ENERGY_GEV), 0.0) ** 10
 
 
@@ -20,7 +20,7 @@ def falling_momentum(event: Event, scale_gev: float, power: float) -> float:
     while True:
         exponent = math.log(uniform(event) * uniform(event)) * (-1 / power)
         momentum = scale_gev * power * (math.exp(exponent) - 1)
-        if partons_supply(event, 2 * momentum):
+        if partons_have_energy(event, 2 * momentum):
             return momentum
 
 

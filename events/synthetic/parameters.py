@@ -33,14 +33,14 @@ class Process(NamedTuple):
     emissions: float  # mean number of further jets, of any pT, in a typical event
     emission_growth: float  # the power of log pT with which that number grows
     radiation_gev: float  # range of pT that a system at rest can radiate
-    electron_isolation: float  # chance that a hard electron is isolated
-    lepton_as_jet: float  # chance that a hard lepton is also listed as a jet
+    electron_isolation: float  # probability that a hard electron is isolated
+    lepton_as_jet: float  # probability that a hard lepton is also listed as a jet
     met_noise_gev: float  # on each axis
     mass_gev: float = 0.0
     width_gev: float = 0.0
     momentum_gev: float = 0.0  # momentum within a pair; in QCD, pT of the hadrons beside the lepton
     momentum_power: float = 0.0
-    heavy_jet_leptons: float = 0.0  # chance that a soft b jet holds a lepton
+    heavy_jet_leptons: float = 0.0  # probability that a soft b jet holds a lepton
 
 
 class Surroundings(NamedTuple):
@@ -49,9 +49,9 @@ class Surroundings(NamedTuple):
     electron_efficiency: float
     muon_efficiency: float
     turn_on_gev: float  # the pT at which leptons reach half of that efficiency
-    fake_leptons: float  # chance that a soft light jet holds a lepton
-    lepton_partners: float  # chance that a fake or soft lepton brings another
-    soft_leptons: float  # chance of a lepton from pile-up
+    fake_leptons: float  # probability that a soft light jet holds a lepton
+    lepton_partners: float  # probability that a fake or soft lepton brings another
+    soft_leptons: float  # probability of a lepton from pile-up
     soft_lepton_gev: float
 
 

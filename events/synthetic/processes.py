@@ -8,7 +8,7 @@ from qtrigger.events.synthetic.kinematics import (
     falling_momentum,
     isotropic_cosine,
     moving_system,
-    partons_supply,
+    partons_have_energy,
     rapidity_limit,
     resonance_mass,
     scaled,
@@ -43,7 +43,7 @@ def produce(event: Event, process: Process, mass: float) -> Momentum:
 def vector_boson(event: Event, process: Process) -> None:
     while True:
         mass = resonance_mass(event, process.mass_gev, process.width_gev)
-        if partons_supply(event, mass):
+        if partons_have_energy(event, mass):
             break
     first, second = two_body_decay(event, produce(event, process, mass), mass, 0.0, 0.0, vector_boson_cosine(event))
     # Many W bosons fail the filter on pT alone; leaving them empty saves decaying and measuring the lepton.
@@ -75,7 +75,7 @@ def lepton_in_jet(event: Event, process: Process) -> None:
         hadron_pt = falling_momentum(event, process.momentum_gev, process.momentum_power)
         neutrino_pt = lepton_pt * uniform(event) * uniform(event)
         pt = lepton_pt + hadron_pt + neutrino_pt
-        if partons_supply(event, 2 * pt):
+        if partons_have_energy(event, 2 * pt):
             break
     direction = moving_system(event, 0.0, 1.0, rapidity_limit(pt) * bell(event))
     add_particle(event, decays.light_flavour(event), scaled(direction, lepton_pt))

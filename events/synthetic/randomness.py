@@ -10,7 +10,7 @@ from qtrigger.events.synthetic.state import Event, compiled
 
 @compiled
 def open_stream(event: Event, keys: tuple[np.uint64, ...], index: int) -> None:
-    # With one word of state, some of a billion events would run into each other's numbers.
+    # With one word of state, the streams of some among a billion events would overlap.
     step = np.uint64(index) * GOLDEN_STEP
     event.counter = scramble(keys[0] + step)
     event.key = scramble(keys[1] + step)
@@ -54,13 +54,13 @@ def normal_pair(event: Event) -> tuple[float, float]:
 
 @compiled
 def triangle(event: Event) -> float:
-    """A triangle from -1 to 1: wider than `bell`."""
+    """A triangular distribution from -1 to 1, which is wider than `bell`."""
     return uniform(event) - uniform(event)
 
 
 @compiled
 def bell(event: Event) -> float:
-    """A bell shape of deviation 1/3 that falls smoothly to nothing at -1 and 1."""
+    """A bell-shaped distribution from -1 to 1, with a standard deviation of 1/3."""
     # The sum of three uniform numbers, cut from one word: most of an event's draws are made here.
     bits, mask = np.int64(random_word(event)), 2**21 - 1
     return float((bits & mask) + (bits >> 21 & mask) + (bits >> 42 & mask) + 1.5) * (2.0**-21 / 1.5) - 1

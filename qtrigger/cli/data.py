@@ -73,11 +73,14 @@ def _described(file: dict[str, Any]) -> "Table":
         rows.append([kind, file["mapping"].get(kind, "its slots"), f"{each['per_event']:.2f} an event{sizes}"])
     if not rows:
         rows.append(["values", f"{file['features']} plain features" if file["features"] else "none", ""])
-        rows += [["columns", listed(file["columns"]), ""]] * bool(file["columns"])
+        if file["columns"]:
+            rows.append(["columns", listed(file["columns"]), ""])
     rows += [["weights", file["weights"] or "none", ""], ["pile-up", file["pileup"] or "none", ""]]
     rows.append(["stored bits", listed(file["bits"], 3) or "none", ""])
-    note = "These are offline objects, so rates from them only approximate Level 1's. " * file["offline_objects"]
-    title = f"{file['file']}: {file['format']}, {file['events']:,} {'synthetic ' * file['synthetic']}events"
+    note = (
+        "These are offline objects, so rates from them only approximate Level 1's. " if file["offline_objects"] else ""
+    )
+    title = f"{file['file']}: {file['format']}, {file['events']:,} {'synthetic ' if file['synthetic'] else ''}events"
     return Table(title, ["What", "Read from", "In its first events"], rows, note + (file["problem"] or ""))
 
 
@@ -92,7 +95,6 @@ def _described(file: dict[str, Any]) -> "Table":
 def convert(files: tuple[str, ...], out: Path, as_json: bool, **settings: Any) -> None:
     """Write ROOT, Parquet or other events in the ADC2021 layout."""
     done = qtrigger.convert(files, out, **settings)
-    notes = ", of offline objects" * done["offline_objects"] + f", weighted by {done['weights']}" * bool(
-        done["weights"]
-    )
+    notes = ", of offline objects" if done["offline_objects"] else ""
+    notes += f", weighted by {done['weights']}" if done["weights"] else ""
     click.echo(json.dumps(done) if as_json else f"Wrote {done['events']:,} of {done['read']:,} events to {out}{notes}.")

@@ -10,10 +10,9 @@ import numpy as np
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.outputs import staged_folder
-from qtrigger.events.files import file_source
+from qtrigger.events.files import Files, as_files, file_source
 from qtrigger.events.jets import constituent_sample, write_latents
-from qtrigger.events.jets import holds_constituents as holds_constituents
-from qtrigger.events.samples import Sample
+from qtrigger.events.samples import Rows, Sample
 from qtrigger.events.sources import Source
 from qtrigger.models.jets.encoder import (
     JetEncoder,
@@ -44,7 +43,7 @@ class LatentFiles:
 
 
 def encode_jets(
-    background: Sequence[str | Path] | str | Path,
+    background: Files,
     out: str | Path,
     *,
     signals: Mapping[str, str | Path] | None = None,
@@ -56,12 +55,13 @@ def encode_jets(
     given = {key: value for key, value in settings.items() if value is not None}
     checked = JetSettings.checked(**given)
     stored = load_encoder(Path(encoder)) if encoder else None
-    if stored and (idle := [key for key in given if key != "columns" and given[key] != getattr(stored, key, None)]):
-        raise InputError(f"{encoder}: is trained already, at latent size {stored.latent_size}. Leave out {idle[0]}.")
+    if stored and (unusable := [key for key in given if key != "columns" and given[key] != getattr(stored, key, None)]):
+        raise InputError(
+            f"{encoder}: is trained already, at latent size {stored.latent_size}. Leave out {unusable[0]}."
+        )
 
-    files = [background] if isinstance(background, str | Path) else background
     with staged_folder(Path(out), ENTRIES) as staged:
-        written = encode_into(staged, files, signals or {}, checked, seed, stored)
+        written = encode_into(staged, as_files(background), signals or {}, checked, seed, stored)
     return replace(written, **_paths(Path(out), written.signals))
 
 
@@ -122,7 +122,7 @@ def _trained(background: Sample, settings: JetSettings, seed: int) -> JetEncoder
 
 
 def _write(path: Path, sample: Sample, encoder: JetEncoder, left_out: np.ndarray) -> int:
-    def latents(source: Source, first: int, values: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
+    def latents(source: Source, first: int, values: np.ndarray, rows: Rows) -> np.ndarray:
         return encode_events(encoder, values[~np.isin(fingerprints(values), left_out)])
 
     attributes: dict[str, str | int] = {"creator": "qtrigger", **({"synthetic": 1} if sample.synthetic else {})}
@@ -145,4 +145,5 @@ def latent_plot(files: LatentFiles) -> Plot:
             shares = np.histogram(values[:, place], edges)[0] / len(values)
             panel.stairs(shares, edges, color=f"C{number - 1}" if number else "black", label=plain(name))
         panel.set(xlabel=f"latent {place + 1}", ylabel="share of jets")
-    return finished(figure, "Jet autoencoder" + " (simulated events)" * any(each.synthetic for each in sources))
+    simulated = any(each.synthetic for each in sources)
+    return finished(figure, "Jet autoencoder (simulated events)" if simulated else "Jet autoencoder")

@@ -20,7 +20,7 @@ _LABELS = {
 
 
 def as_stored(chunk: Measured, dtype: type = np.float32) -> dict[str, np.ndarray]:
-    rows = np.empty((len(chunk.values), *WITH_CLASS), dtype)
+    rows: np.ndarray = np.empty((len(chunk.values), *WITH_CLASS), dtype)
     rows[:, :, :3] = chunk.values.reshape(len(rows), SLOT_COUNT, 3)
     rows[:, :, 3] = np.where(rows[:, :, 0] > 0, [1 + list(KINDS).index(kind) for kind in SLOT_KINDS], 0)
     names = {WEIGHT: "weights", PILEUP: "pileup"}

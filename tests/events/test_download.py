@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from qtrigger.core.errors import InputError
+from qtrigger.core.errors import InputError, ToolError
 from qtrigger.events.download import DATA_SETS, DataSet, address, fetch
 
 CONTENTS = {"first.h5": bytes(range(256)) * 40, "second.h5": b"second file"}
@@ -81,7 +81,7 @@ def test_a_file_with_another_checksum_is_never_replaced(server, tmp_path):
     [("altered", "its checksum is not"), ("absent", "answered 404"), ("truncated", "cut short")],
 )
 def test_a_failed_download_names_the_file_and_cause_and_leaves_nothing(server, tmp_path, behaviour, cause):
-    with pytest.raises(InputError, match=rf"could not fetch first\.h5 .*{cause}"):
+    with pytest.raises(ToolError, match=rf"could not fetch first\.h5 .*{cause}"):
         fetch(["first"], tmp_path, f"{server.url}/{behaviour}", CATALOGUE)
     assert list(tmp_path.iterdir()) == []
 
@@ -90,7 +90,7 @@ def test_no_connection_names_the_file_and_leaves_nothing(tmp_path):
     # A port that is held but not listened on refuses connections, and nothing else can take it meanwhile.
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
-        with pytest.raises(InputError, match=r"first\.h5 .*no connection"):
+        with pytest.raises(ToolError, match=r"first\.h5 .*no connection"):
             fetch(["first"], tmp_path, f"http://127.0.0.1:{held.getsockname()[1]}", CATALOGUE)
     assert list(tmp_path.iterdir()) == []
 
