@@ -6,6 +6,7 @@ import building
 import classifiers
 import detection
 import firmware
+import hdf5_reading
 import imported
 import jets
 import latent
@@ -27,6 +28,7 @@ BENCHMARKS = {
     "timings": timings.timings,
     "speed": speed.speed,
     "rates": rates.rates,
+    "hdf5": hdf5_reading.hdf5_reading,
     "firmware": firmware.firmware,
     "detection": detection.detection,
     "susy": classifiers.susy,
