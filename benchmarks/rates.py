@@ -13,6 +13,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 from common import ROOT, Row, best_seconds, default_build, seconds
+from hdf5_reading import LAYOUTS, write_file
 
 import qtrigger
 from qtrigger.calibration.decisions import count_decisions, packed
@@ -20,8 +21,6 @@ from qtrigger.calibration.tuning import tune
 from qtrigger.core.parallel import ordered_map
 from qtrigger.events.columns import CHUNK_EVENTS
 
-# The chunks that h5py picks for an array of the size of ADC2021's background.
-STORED_CHUNK = h5py._hl.filters.guess_chunk((13_451_915, 19, 4), None, 8)
 FILE_EVENTS, MENU_EVENTS = 4_000_000, 10_000_000
 
 _WITH_PEAK = """
@@ -30,23 +29,6 @@ from qtrigger.cli import main
 atexit.register(lambda: print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]))
 main()
 """
-
-
-def gzip_file(path: Path) -> int:
-    """In ADC2021's layout and compression. A stretch of events is packed once and then repeated."""
-    height = STORED_CHUNK[0]
-    bands, stretch = -(-FILE_EVENTS // height), 3
-    with h5py.File(path, "w") as file:
-        stored = file.create_dataset("Particles", (bands * height, 19, 4), "f8", chunks=STORED_CHUNK, compression=4)
-        events = qtrigger.simulate("background", stretch * height, 7)
-        stored[: len(events)] = np.dstack([events, (events[:, :, 0] > 0) * np.repeat([1, 2, 3, 4], [1, 4, 4, 10])])
-        file.flush()
-        for band in range(stretch, bands):
-            for slot in range(0, 19, STORED_CHUNK[1]):
-                for field in range(0, 4, STORED_CHUNK[2]):
-                    _, chunk = stored.id.read_direct_chunk((band % stretch * height, slot, field))
-                    stored.id.write_direct_chunk((band * height, slot, field), chunk)
-    return bands * height
 
 
 def measured(*arguments: object) -> tuple[float, float, dict]:
@@ -147,7 +129,7 @@ def rates() -> Iterator[Row]:
     trigger = default_build() / "ae"
     with tempfile.TemporaryDirectory(dir=trigger.parents[1]) as scratch:
         path = Path(scratch) / "background.h5"
-        events = gzip_file(path)
+        events = write_file(path, FILE_EVENTS, **LAYOUTS["gzip"])
         yield from _scale(trigger, path, events)
         yield from _rates()
         yield from _tuning(trigger, Path(scratch))

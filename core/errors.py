@@ -1,9 +1,13 @@
 """The errors that the command line shows as a message, without a traceback."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
+from zipfile import BadZipFile
+
+Loaded = TypeVar("Loaded")
 
 
 class InputError(Exception):
@@ -29,23 +33,25 @@ def require_file(path: Path) -> None:
 
 
 @contextmanager
-def reading(path: Path | str, kind: str | None, *others: type[Exception]) -> Iterator[None]:
-    """Turns what a library raises on a bad file, and the `others`, into an error that names the file.
-
-    With a `kind`, such as "HDF5", it says that the file is damaged or not of that kind. With None, it gives the cause
-    alone, and puts the file's name before an InputError too.
-    """
+def reading(path: Path | str, kind: str, *others: type[Exception]) -> Iterator[None]:
+    """Turns what a library raises on a bad file of that kind, and the `others`, into an error that names the file."""
     try:
         yield
+    except InputError:
+        raise
     except _FILE_ERRORS + others as error:
-        if kind is None:
-            raise InputError(f"{path}: cannot be read; {_cause(error).rstrip('.')}.") from None
-        if isinstance(error, InputError):
-            raise
-        cause = " ".join(_cause(error).split())[:200]
+        cause = " ".join(str(error).split())[:200]
         raise InputError(
             f"{path}: cannot be read as {kind}; it is truncated, damaged or of another kind ({cause})."
         ) from error
+
+
+def load_file(path: Path, parse: Callable[[bytes], Loaded]) -> Loaded:
+    """Parses a file that qtrigger stored. Any failure names the file and the cause."""
+    try:
+        return parse(path.read_bytes())
+    except (*_FILE_ERRORS, TypeError, BadZipFile) as error:
+        raise InputError(f"{path}: cannot be read; {_cause(error).rstrip('.')}.") from None
 
 
 def _cause(error: Exception) -> str:

@@ -40,7 +40,7 @@ class FixedFormat:
         return FixedFormat(max(width, 1), fraction, signed)
 
     @staticmethod
-    def reaching(limit: float, width: int, signed: bool = True) -> "FixedFormat":
+    def with_range(limit: float, width: int, signed: bool = True) -> "FixedFormat":
         """The format of `width` bits whose values end at `limit`, a power of two."""
         return FixedFormat(width, width - signed - round(np.log2(limit)), signed)
 

@@ -55,15 +55,15 @@ class InputFormat:
         return np.array([field.offset for field in self.fields], np.float64)
 
     @cached_property
-    def turns(self) -> np.ndarray:
+    def phi_periods(self) -> np.ndarray:
         """For each phi that wraps, the number of codes in 2 pi; 0 for any other field."""
-        turns = np.zeros(len(self.fields), np.int64)
+        phi_periods = np.zeros(len(self.fields), np.int64)
         for index in range(2, len(self.fields), 3) if self.objects and self.wraps_phi else ():
             field = self.fields[index]
             count = round(math.tau / field.step)
             if math.isclose(count * field.step, math.tau, rel_tol=1e-3) and count <= 1 << field.width:
-                turns[index] = count
-        return turns
+                phi_periods[index] = count
+        return phi_periods
 
     @cached_property
     def low(self) -> np.ndarray:
@@ -76,8 +76,8 @@ class InputFormat:
     @cached_property
     def code_limits(self) -> tuple[np.ndarray, np.ndarray]:
         """The lowest and highest code that digitising gives. A phi that wraps spans 2 pi: around 0, or from 0."""
-        low = np.where((self.turns > 0) & (self.low < 0), -(self.turns // 2), self.low)
-        return low, np.where(self.turns > 0, low + self.turns - 1, self.high)
+        low = np.where((self.phi_periods > 0) & (self.low < 0), -(self.phi_periods // 2), self.low)
+        return low, np.where(self.phi_periods > 0, low + self.phi_periods - 1, self.high)
 
     @cached_property
     def least_values(self) -> np.ndarray:
@@ -106,7 +106,7 @@ class InputFormat:
         codes: np.ndarray = np.empty(values.shape, self.dtype)
         saturated = np.empty(len(values), np.int16)
         least = self.least_values
-        limits = (array.astype(np.float64) for array in (*self.code_limits, self.turns))
+        limits = (array.astype(np.float64) for array in (*self.code_limits, self.phi_periods))
         event = _digitise(values, self.offsets, self.steps, least, *limits, self.ties_to_even, codes, saturated)
         if event >= 0:
             column = int(np.argmin(np.isfinite(values[event]) & (values[event] >= least)))
@@ -137,7 +137,7 @@ def _digitise(
     least: np.ndarray,
     low: np.ndarray,
     high: np.ndarray,
-    turns: np.ndarray,
+    phi_periods: np.ndarray,
     ties_to_even: bool,
     codes: np.ndarray,
     saturated: np.ndarray,
@@ -153,8 +153,8 @@ def _digitise(
             else:
                 code = np.floor((value - offsets[column]) / steps[column] + 0.5)
             # An angle within 2 pi of the range is the same direction as one inside it.
-            code += turns[column] if code < low[column] else 0.0
-            code -= turns[column] if code > high[column] else 0.0
+            code += phi_periods[column] if code < low[column] else 0.0
+            code -= phi_periods[column] if code > high[column] else 0.0
             limited = min(max(code, low[column]), high[column])
             clipped += (limited != code) & (high[column] > low[column])
             codes[event, column] = np.int32(limited)

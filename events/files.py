@@ -12,8 +12,6 @@ from qtrigger.core.errors import InputError
 from qtrigger.events.columns import PILEUP_NAMES, WEIGHT_NAMES, Column, Columns, listed
 from qtrigger.events.features import plain_source
 from qtrigger.events.formats import file_arrays, file_columns
-from qtrigger.events.formats import file_kind as file_kind
-from qtrigger.events.formats.npy import read_numbers as open_npy  # noqa: F401
 from qtrigger.events.objects import object_source
 from qtrigger.events.reading import OBJECTS, Reading
 from qtrigger.events.sources import Source, StoredArray, array_source, column_source, flat, is_one_event

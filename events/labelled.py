@@ -7,7 +7,6 @@ from pathlib import Path
 
 from qtrigger.core.errors import InputError
 from qtrigger.events.columns import listed
-from qtrigger.events.features import SUSY_COLUMNS as SUSY_COLUMNS
 from qtrigger.events.features import by_label, feature_key, label_column, usual_features, with_susy_names
 from qtrigger.events.files import expanded
 from qtrigger.events.formats import file_columns

@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -140,30 +141,40 @@ class Sample:
         self, work: Callable[[Source, int, np.ndarray, Rows], Result], label: str | None = None
     ) -> Iterator[Result]:
         """`work(source, first event, stored values, rows of this sample)` for each chunk, in order, on all cores."""
-        return self._map(lambda source, before, *rest: (work(source, *rest), 0), label)
+
+        def stored(source: Source, first: int, values: np.ndarray, numbers: np.ndarray) -> tuple[Result, int]:
+            return work(source, first, values, _rows(self.share, numbers)), 0
+
+        return self._map(stored, label)
 
     def map(self, inputs: InputFormat, work: Callable[[Chunk], Result], label: str | None = None) -> Iterator[Result]:
         """`work` on each chunk of codes, in order, on all cores. A label shows progress."""
+        return (result for _, result in self.map_shares({"": self.share}, inputs, lambda _, chunk: work(chunk), label))
+
+    def map_shares(
+        self,
+        shares: dict[str, Share | None],
+        inputs: InputFormat,
+        work: Callable[[str, Chunk], Result],
+        label: str | None,
+    ) -> Iterator[tuple[str, Result]]:
+        """Like `map` for each of several named shares of these sources, which are read only once."""
         self.require_features(len(inputs.fields), inputs.objects)
 
-        def digitised(source: Source, before: int, first: int, values: np.ndarray, rows: Rows) -> tuple[Result, int]:
-            extras = _extras(source, first, len(values), rows)
+        def digitised(source: Source, first: int, values: np.ndarray, numbers: np.ndarray) -> tuple[list, int]:
+            extras, results = source.extras(first, first + len(values)), []
             if source.holds_codes:
                 values = inputs.accept(values, source.name, first)
             clean, unsorted = cleaned(source, first, values) if inputs.objects else (values, 0)
-            if source.holds_codes:
-                return work(Chunk(values[rows], 0, unsorted, extras)), unsorted
-            codes, saturated = inputs.digitise(clean, source.name, first)
-            return work(Chunk(codes[rows], int(saturated[rows].sum()), unsorted, extras)), unsorted
+            unsaturated = values, np.zeros(len(values), np.int16)
+            codes, saturated = unsaturated if source.holds_codes else inputs.digitise(clean, source.name, first)
+            for name, share in shares.items():
+                rows = _rows(share, numbers)
+                chunk = Chunk(codes[rows], int(saturated[rows].sum()), unsorted, _picked(extras, rows))
+                results.append((name, work(name, chunk)))
+            return results, unsorted
 
-        return self._map(digitised, label)
-
-    def map_shares(
-        self, shares: dict[str, Share | None], inputs: InputFormat, work: Callable[[str, Chunk], Result], label: str
-    ) -> Iterator[tuple[str, Result]]:
-        for name, share in shares.items():
-            for result in replace(self, share=share).map(inputs, lambda chunk, name=name: work(name, chunk), label):  # type: ignore[misc]
-                yield name, result
+        return chain.from_iterable(self._map(digitised, label))
 
     def map_measured(
         self,
@@ -174,8 +185,9 @@ class Sample:
     ) -> Iterator[Result]:
         """Like `map`, on values that are checked but not digitised. `codes` is the format of any input codes."""
 
-        def checked(source: Source, before: int, first: int, values: np.ndarray, rows: Rows) -> tuple[Result, int]:
-            numbers, extras = np.arange(len(values))[rows] + before + first, _extras(source, first, len(values), rows)
+        def checked(source: Source, first: int, values: np.ndarray, numbers: np.ndarray) -> tuple[Result, int]:
+            rows = _rows(self.share, numbers)
+            numbers, extras = numbers[rows], _picked(source.extras(first, first + len(values)), rows)
             if codes and source.holds_codes:
                 values = codes.values(codes.accept(values, source.name, first))
                 return work(Measured(values[rows], numbers, extras)), 0
@@ -187,15 +199,16 @@ class Sample:
         return self._map(checked, label)
 
     def _map(
-        self, work: Callable[[Source, int, int, np.ndarray, Rows], tuple[Result, int]], label: str | None
+        self, work: Callable[[Source, int, np.ndarray, np.ndarray], tuple[Result, int]], label: str | None
     ) -> Iterator[Result]:
-        """`work` also gets the number of events before its source, and also returns how many events were unsorted."""
+        """`work(source, first event, values, the events' numbers in the sample)` also says how many were unsorted."""
         firsts = self.firsts
 
         def run(task: tuple[int, int, int]) -> tuple[Result, int]:
             at, start, stop = task
-            rows = self.share.contains(np.arange(firsts[at] + start, firsts[at] + stop)) if self.share else slice(None)
-            return work(self.sources[at], firsts[at], start, self.sources[at].read(start, stop), rows)
+            return work(
+                self.sources[at], start, self.sources[at].read(start, stop), firsts[at] + np.arange(start, stop)
+            )
 
         tasks = [(at, *span) for at, source in enumerate(self.sources) for span in source.spans()]
         unsorted = [0] * len(self.sources)
@@ -223,8 +236,12 @@ class Sample:
         return np.concatenate(list(self.map_measured(inputs.objects, single_precision, "reading", inputs)))
 
 
-def _extras(source: Source, first: int, count: int, rows: Rows) -> dict[str, np.ndarray]:
-    return {name: column[rows] for name, column in source.extras(first, first + count).items()}
+def _rows(share: Share | None, numbers: np.ndarray) -> Rows:
+    return share.contains(numbers) if share else slice(None)
+
+
+def _picked(columns: dict[str, np.ndarray], rows: Rows) -> dict[str, np.ndarray]:
+    return {role: column[rows] for role, column in columns.items()}
 
 
 def _report_unsorted(source: Source, events: int) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from qtrigger.core.arrays import Integers, Reals
 from qtrigger.core.fixed_point import FixedFormat, fraction_of, logarithmic_bin, rounded, significant
-from qtrigger.core.settings import Positive, Reach, Settings, Weight
+from qtrigger.core.settings import Positive, PowerOfTwoRange, Settings, Weight
 from qtrigger.events.codes import MAX_FIELD_WIDTH, InputFormat
 from qtrigger.events.layout import KINDS, SLOT_COUNT, SLOT_KINDS
 from qtrigger.models.networks.settings import Bits
@@ -38,7 +38,7 @@ class SurpriseEncoding(Settings):
 class StandardEncoding(Settings):
     kind: Literal["standard"]
     bits: Bits = 10
-    reach: Reach = 16
+    reach: PowerOfTwoRange = 16
 
 
 class RawEncoding(Settings):
@@ -101,7 +101,7 @@ def standard_encoding(codes: np.ndarray, settings: StandardEncoding) -> Encoding
     """Zero mean and unit deviation. An input that barely varies is scaled as if it varied by one code."""
     means, deviations = np.array([(column.mean(), column.std()) for column in codes.T]).T
     gains = significant(1 / np.maximum(deviations, 1.0), 6)
-    return Encoding(gains, -means * gains, FixedFormat.reaching(settings.reach, settings.bits))
+    return Encoding(gains, -means * gains, FixedFormat.with_range(settings.reach, settings.bits))
 
 
 def raw_encoding(inputs: InputFormat) -> Encoding:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, model_validator
 
 from qtrigger.core.fixed_point import FixedFormat
-from qtrigger.core.settings import Count, Portion, Positive, Reach, Settings, Weight
+from qtrigger.core.settings import Count, Portion, Positive, PowerOfTwoRange, Settings, Weight
 
 Units = Annotated[int, Field(ge=1, le=256)]
 Bits = Annotated[int, Field(ge=2, le=16)]
@@ -16,9 +16,9 @@ class Precision(Settings):
 
     weight_bits: Bits | list[Bits] = 4
     activation_bits: Bits = 10
-    activation_reach: Reach = 16
+    activation_reach: PowerOfTwoRange = 16
     output_bits: Bits = 8
-    output_reach: Reach = 8
+    output_reach: PowerOfTwoRange = 8
     sparsity: Portion | list[Portion] = 0.0
 
     def of_layers(self, layers: int) -> list[tuple[int, float, FixedFormat]]:
@@ -29,8 +29,8 @@ class Precision(Settings):
             raise ValueError(
                 f"weight_bits and sparsity take one number, or a list with one for each of the {layers} layers"
             )
-        hidden = FixedFormat.reaching(self.activation_reach, self.activation_bits, signed=False)
-        formats = [hidden] * (layers - 1) + [FixedFormat.reaching(self.output_reach, self.output_bits)]
+        hidden = FixedFormat.with_range(self.activation_reach, self.activation_bits, signed=False)
+        formats = [hidden] * (layers - 1) + [FixedFormat.with_range(self.output_reach, self.output_bits)]
         return list(zip(bits, sparsity, formats, strict=True))
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from qtrigger.core.settings import Reach
+from qtrigger.core.settings import PowerOfTwoRange
 from qtrigger.kinds.base import Fitted
 from qtrigger.kinds.dense_network import NetworkHead, NetworkModel
 from qtrigger.models.examples import Examples
@@ -16,9 +16,9 @@ from qtrigger.models.networks.settings import Bits, Precision, Units
 class ClassifierPrecision(Precision):
     weight_bits: Bits | list[Bits] = 7
     activation_bits: Bits = 12
-    activation_reach: Reach = 64
+    activation_reach: PowerOfTwoRange = 64
     output_bits: Bits = 15
-    output_reach: Reach = 256
+    output_reach: PowerOfTwoRange = 256
 
 
 class Classifier(NetworkModel):

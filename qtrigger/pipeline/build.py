@@ -9,7 +9,7 @@ import numpy as np
 from qtrigger.core.outputs import staged_folder
 from qtrigger.core.progress import log
 from qtrigger.events.codes import InputFormat
-from qtrigger.events.files import expanded
+from qtrigger.events.files import Files, expanded
 from qtrigger.events.jets import holds_constituents
 from qtrigger.events.samples import Sample, fingerprint
 from qtrigger.models.baselines import Baselines
@@ -28,7 +28,6 @@ from qtrigger.toolchain.tools import require_compiler
 from qtrigger.triggers.trigger import Trigger
 
 _LATENTS, _RECIPE = "latents", "built-recipe.yaml"
-Files = Sequence[str | Path] | str | Path
 
 
 def build(

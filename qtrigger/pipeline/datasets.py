@@ -11,7 +11,8 @@ from qtrigger.calibration.sample_sizes import events_needed, loosest_needed, req
 from qtrigger.core.errors import InputError
 from qtrigger.events.checks import require_possible
 from qtrigger.events.codes import Field, InputFormat, fitted_format
-from qtrigger.events.labelled import SUSY_COLUMNS, labelled_samples, momenta_among
+from qtrigger.events.features import SUSY_COLUMNS
+from qtrigger.events.labelled import labelled_samples, momenta_among
 from qtrigger.events.samples import Sample, file_sample
 from qtrigger.events.sources import Source, synthetic_source
 from qtrigger.events.synthetic import SIGNALS

@@ -3,18 +3,16 @@
 import io
 import json
 import os
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, TypeVar
-from zipfile import BadZipFile
+from typing import Literal
 
 import numpy as np
 from pydantic import TypeAdapter
 from scipy import sparse
 
-from qtrigger.core.errors import InputError, reading
+from qtrigger.core.errors import InputError, load_file
 from qtrigger.core.outputs import staged_file
 from qtrigger.kinds.base import AnyQuantumHead
 from qtrigger.qpu.selection import Selected
@@ -27,7 +25,6 @@ FORMAT_VERSION = 1
 RECORD = "run.json"
 
 State = Literal["unsent", "unknown", "queued", "failed", "done"]
-Loaded = TypeVar("Loaded")
 
 
 @dataclass(frozen=True)
@@ -99,7 +96,7 @@ class DeviceRun:
         record = read_record(folder)
         if not (folder / "events.npz").exists():
             raise InputError(f"{folder}: was stopped before anything was sent. Run qpu submit again.")
-        events = _read(folder / "events.npz", lambda data: Selected(**np.load(io.BytesIO(data))))
+        events = load_file(folder / "events.npz", lambda data: Selected(**np.load(io.BytesIO(data))))
         if events.digest != record.request.events:
             raise InputError(f"{folder}: events.npz is not that of {RECORD}. Run qpu submit again, which restores it.")
         return DeviceRun(folder, record, events)
@@ -134,7 +131,7 @@ class DeviceRun:
 
     def attempts(self, job: Job) -> list[Attempt]:
         path = self._path("jobs", job, "json")
-        return _read(path, _ATTEMPTS.validate_json) if path.exists() else []
+        return load_file(path, _ATTEMPTS.validate_json) if path.exists() else []
 
     def note(self, job: Job, attempt: Attempt) -> None:
         """In place of the attempt with the same tag."""
@@ -165,7 +162,7 @@ class DeviceRun:
             stored = np.load(io.BytesIO(data))
             return Counts(stored["strings"], sparse.csr_array((stored["shots"], (stored["circuit"], stored["string"]))))
 
-        return _read(self._path("counts", job, "npz"), parse)
+        return load_file(self._path("counts", job, "npz"), parse)
 
     def _path(self, kind: str, job: Job, suffix: str) -> Path:
         return self.folder / kind / f"{job.number:05}.{suffix}"
@@ -177,25 +174,18 @@ _RECORD, _REQUEST, _ATTEMPTS = TypeAdapter(RunRecord), TypeAdapter(RunRequest), 
 def read_record(folder: Path) -> RunRecord:
     def parse(data: bytes) -> RunRecord:
         if (version := json.loads(data)["format_version"]) != FORMAT_VERSION:
-            raise InputError(
-                f"{folder}: has format version {version}, and this qtrigger reads version {FORMAT_VERSION}."
-            )
+            raise ValueError(f"it has format version {version}, and this qtrigger reads version {FORMAT_VERSION}")
         return _RECORD.validate_json(data)
 
     if not (folder / RECORD).is_file():
         raise InputError(f"{folder}: is not a run; it has no {RECORD}. qpu submit makes one.")
-    return _read(folder / RECORD, parse)
+    return load_file(folder / RECORD, parse)
 
 
 def differences(stored: RunRequest, asked: RunRequest) -> list[str]:
     old, new = (_REQUEST.dump_python(request, mode="json") for request in (stored, asked))
     shown = ("backend", "shots", "readout", "mitigation", "seed", "gram")
     return [f"{key} ({old[key]}, not {new[key]})" if key in shown else key for key in old if old[key] != new[key]]
-
-
-def _read(path: Path, parse: Callable[[bytes], Loaded]) -> Loaded:
-    with reading(path, "a file of a run", TypeError, BadZipFile):
-        return parse(path.read_bytes())
 
 
 def _packed(**arrays: np.ndarray) -> bytes:

@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 from qtrigger.core.errors import InputError
 from qtrigger.core.outputs import staged_file
 from qtrigger.core.yaml_files import checked, read_yaml
+from qtrigger.events.files import Files, as_files
 from qtrigger.recipes.recipe import Recipe
 
 _CHOICES = {
@@ -42,8 +43,8 @@ def shipped_text(name: str) -> str:
 def load_recipe(
     recipe: str | Path | Recipe,
     *,
-    background: Sequence[str | Path] | str | Path = (),
-    labelled: Sequence[str | Path] | str | Path = (),
+    background: Files = (),
+    labelled: Files = (),
     signals: Mapping[str, str | Path] | None = None,
     models: Sequence[str] | str = (),
     efficiency: float | None = None,
@@ -57,9 +58,7 @@ def load_recipe(
     models = [models] if isinstance(models, str) else models
     # Absolute paths let a study find a trigger's events again from anywhere.
     for key, files in (("background", background), ("labelled", labelled)):
-        data[key] = [
-            Path(file).absolute() for file in ([files] if isinstance(files, str | Path) else files or data[key])
-        ]
+        data[key] = [Path(file).absolute() for file in as_files(files) or data[key]]
     data["signals"] = {name: Path(file).absolute() for name, file in (signals or data["signals"]).items()}
     data["codes"] |= codes
     data["unit"] = unit or data["unit"]

@@ -104,8 +104,7 @@ def calibrate_scores(
     if isinstance(scores, np.ndarray):
         sample = Sample((score_array(scores),))
     else:
-        files = expanded([scores] if isinstance(scores, str | Path) else scores)
-        sample = Sample(tuple(score_source(file, column) for file in files))
+        sample = Sample(tuple(score_source(file, column) for file in expanded(scores)))
     integers = all(np.can_cast(source.read(0, 1).dtype, np.int64) for source in sample.sources)
 
     def scored(source: Source, first: int, values: np.ndarray) -> ScoredChunk:

@@ -1,6 +1,5 @@
 """Compares what the hardware recorded with what the emulator gives for the same events."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from qtrigger.core.errors import InputError
-from qtrigger.events.files import file_kind, open_npy
-from qtrigger.events.formats.text import open_table
+from qtrigger.events.formats import file_numbers
 from qtrigger.events.samples import Events
 from qtrigger.triggers.trigger import Trigger
 
@@ -55,7 +53,7 @@ def compare_recorded(
     if given is None or (scores is not None and bits is not None):
         raise InputError("give the recorded scores or the recorded bits, one of the two.")
     origin = "the recording" if isinstance(given, np.ndarray) else str(given)
-    recorded = given if isinstance(given, np.ndarray) else _read_table(Path(given))
+    recorded = given if isinstance(given, np.ndarray) else file_numbers(Path(given))
     if recorded.ndim not in (1, 2) or recorded.dtype.kind not in "biuf" or len(recorded) != sample.count:
         raise InputError(
             f"{origin}: needs a row of numbers for each of the {sample.count:,} events of {sample.name}; "
@@ -83,15 +81,3 @@ def compare_recorded(
         differing = np.flatnonzero(emulated != recorded)
     columns = (column.tolist() for column in (differing, found[differing], emulated[differing], recorded[differing]))
     return Comparison(sample.count, [Difference(*row) for row in zip(*columns, strict=True)])
-
-
-def _read_table(path: Path) -> np.ndarray:
-    if file_kind(path) == "npy":
-        return open_npy(path)
-    table = open_table(path)
-    # Columns named fire1, fire0 and the like are taken in the order of their numbers.
-    ports = {column: re.search(r"\d+$", table.title(column)) for column in table.numeric}
-    numbered = {column: int(found[0]) for column, found in ports.items() if found}
-    columns = sorted(numbered, key=numbered.__getitem__) if len(numbered) == len(ports) else table.numeric
-    # Cell by cell, since a score may have more bits than a float keeps.
-    return np.array([[table.number(cells, column, line) for column in columns] for line, cells in table.rows()])

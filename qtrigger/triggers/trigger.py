@@ -1,16 +1,16 @@
 """A trigger folder: its record, its Program and its float model. docs/formats.md specifies the files."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from qtrigger.calibration.working_points import Threshold
-from qtrigger.core.errors import InputError
+from qtrigger.core.errors import InputError, load_file
 from qtrigger.core.outputs import rewrite
 from qtrigger.events.codes import InputFormat
 from qtrigger.events.reading import Branches, Reading
@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 2
 TRIGGER_ENTRIES = ("trigger.json", "program.json", "model.json", "hls", "rtl", "emulator", "hardware")
-
-Loaded = TypeVar("Loaded")
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,10 @@ class Trigger:
                 f"{folder}: is not a trigger folder; it has no trigger.json."
                 + (f" These are: {inside}." if inside else "")
             )
-        record, program = _load(folder / "trigger.json", _record), _load(folder / "program.json", Program.from_json)
+        record, program = (
+            load_file(folder / "trigger.json", _record),
+            load_file(folder / "program.json", Program.from_json),
+        )
         for what, expected in [
             ("record", record.program_hash),
             *(("threshold", cut.program_hash) for cut in record.thresholds),
@@ -94,7 +95,7 @@ class Trigger:
 
     def store_thresholds(self, cuts: Sequence[Threshold]) -> None:
         """In place of their ports' earlier ones. The rest of trigger.json stays as it is, in its own format."""
-        stored = _load(self.folder / "trigger.json", json.loads)
+        stored = load_file(self.folder / "trigger.json", json.loads)
         if stored["program_hash"] != self.program.hash:
             raise InputError(f"{self.folder}: was built again since it was opened, so this threshold is not for it.")
         by_port = {cut["port"]: cut for cut in (*stored["thresholds"], *(cut.as_json() for cut in cuts))}
@@ -108,7 +109,7 @@ class Trigger:
 
     def built_hardware(self) -> Hardware:
         """The build's own figures."""
-        return _load(self.folder / "hardware" / "estimate.json", TypeAdapter(Hardware).validate_json)
+        return load_file(self.folder / "hardware" / "estimate.json", TypeAdapter(Hardware).validate_json)
 
     @property
     def name(self) -> str:
@@ -142,7 +143,7 @@ class Trigger:
             migrated = model_from_version_1(model) if self.record.format_version == 1 else model
             return TypeAdapter(Detector).validate_python(migrated)
 
-        return _load(self.folder / "model.json", parse)
+        return load_file(self.folder / "model.json", parse)
 
     def recipe_setting(self, *keys: str) -> Any:
         """What the recipe says under those keys; None if it says nothing, or the trigger has no recipe."""
@@ -183,14 +184,3 @@ def _record(text: bytes) -> TriggerRecord:
     if version not in (1, FORMAT_VERSION):
         raise InputError(f"it has format version {version}, and this qtrigger reads versions 1 to {FORMAT_VERSION}")
     return _RECORD.validate_python(record_from_version_1(stored) if version == 1 else stored)
-
-
-def _load(path: Path, parse: Callable[[bytes], Loaded]) -> Loaded:
-    try:
-        return parse(path.read_bytes())
-    except ValidationError as error:
-        first = error.errors()[0]
-        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}".removeprefix(": ")
-    except (InputError, ValueError, TypeError, KeyError, OSError) as error:
-        cause = str(error).rstrip(".")
-    raise InputError(f"{path}: cannot be read; {cause}.")

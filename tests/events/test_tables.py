@@ -7,8 +7,9 @@ from pyarrow import parquet
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.extras import require
+from qtrigger.events.features import SUSY_COLUMNS
 from qtrigger.events.formats.text import open_table
-from qtrigger.events.labelled import SUSY_COLUMNS, labelled_samples
+from qtrigger.events.labelled import labelled_samples
 
 ROWS = [[1.5, -2e-05], [1234.25, 7.0], [0.125, 3.0]]
 SAVED = {

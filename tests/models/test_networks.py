@@ -21,7 +21,7 @@ def random_network(random):
     layers, size = [], 6
     for signed in (False, False, True):
         bits, units = int(random.integers(2, 9)), int(random.integers(1, 9))
-        kept = FixedFormat.reaching(2.0 ** random.integers(0, 6), int(random.integers(3, 13)), signed)
+        kept = FixedFormat.with_range(2.0 ** random.integers(0, 6), int(random.integers(3, 13)), signed)
         weights = random.normal(size=(size, units)) * 2.0 ** random.integers(-6, 2, units)
         draft = scaled_layer(weights, np.zeros(units), bits, source, kept)
         bias = rounded(random.normal(size=units), sum_fractions(draft, source))

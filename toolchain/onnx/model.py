@@ -27,8 +27,8 @@ def _digitised(write: GraphWriter, events: str, inputs: InputFormat) -> tuple[st
         codes = write.cast(write("Round", write("Div", write.cast(values, np.float32), steps)), np.float64)
     else:
         codes = write("Floor", write("Add", write("Div", values, inputs.steps), 0.5))
-    if inputs.turns.any():
-        turns = inputs.turns.astype(np.float64)
+    if inputs.phi_periods.any():
+        turns = inputs.phi_periods.astype(np.float64)
         codes = write("Where", write("Less", codes, low), write("Add", codes, turns), codes)
         codes = write("Where", write("Greater", codes, high), write("Sub", codes, turns), codes)
     return write.cast(write.held(codes, low, high), np.int64), possible
