@@ -1,42 +1,109 @@
 """Rules that hold for the source as a whole."""
 
 import ast
+import graphlib
 import re
 import tomllib
+from collections import Counter
 from pathlib import Path
 
-import pytest
-
 import qtrigger
+from qtrigger.kinds.base import Head, ModelSettings
+from qtrigger.kinds.detector import Importer
+from qtrigger.kinds.registry import kinds_of
 
 ROOT = Path(__file__).parents[1]
-MAY_IMPORT = {
-    "events": set(),
-    "firmware_templates": set(),
-    "calibration": {"events"},
-    "models": {"events"},
-    "quantum": {"events"},
-    "toolchain": {"events", "models", "quantum", "firmware_templates"},
+INSTALLED = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
+# A package may import those on earlier lines.
+LAYERS = [
+    ["core", "firmware_templates"],
+    ["events"],
+    ["calibration", "models", "quantum"],
+    ["toolchain"],
+    ["kinds", "report"],
+    ["recipes"],
+    ["triggers", "data"],
+    ["menus", "qpu"],
+    ["thresholds", "pipeline"],
+    ["studies"],
+    ["cli"],
+    ["__main__"],
+]
+MODULES = {
+    ".".join((package, *file.relative_to(ROOT / folder).with_suffix("").parts)).removesuffix(".__init__"): ast.parse(
+        file.read_text()
+    )
+    for package, folder in INSTALLED["package-dir"].items()
+    for file in (ROOT / folder).rglob("*.py")
 }
 
 
-@pytest.mark.parametrize("package", MAY_IMPORT)
-def test_imports_point_one_way(package):
-    for file in (ROOT / package).rglob("*.py"):
-        for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                assert not getattr(node, "level", 0), file
-                for name in [node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]:
-                    top, _, rest = name.partition(".")
-                    assert top != "qtrigger" or rest.split(".")[0] in MAY_IMPORT[package] | {package}, (file, name)
+def imports_of(tree):
+    """Our own modules, wherever in the file they are imported: inside functions and for type checking too."""
+    names = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, "imports are absolute"
+            inner = (f"{node.module}.{alias.name}" for alias in node.names)
+            names |= {name if name in MODULES else node.module for name in inner}
+    return names & set(MODULES)
+
+
+def find_circle(modules):
+    try:
+        graphlib.TopologicalSorter({name: imports_of(tree) for name, tree in modules.items()}).prepare()
+    except graphlib.CycleError as error:
+        return error.args[1]
+
+
+def test_imports_point_one_way():
+    layer = {package: number for number, packages in enumerate(LAYERS) for package in packages}
+    for module in set(MODULES) - {"qtrigger"}:
+        own = module.split(".")[1]
+        for imported in imports_of(MODULES[module]):
+            # The public names load every package, so only the command line may use them.
+            other = imported.split(".")[1] if "." in imported else "cli"
+            assert other == own or layer[other] < layer[own], f"{module} imports {imported}"
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    assert find_circle(MODULES) is None
+
+
+def test_a_circle_through_an_import_inside_a_function_is_found():
+    hidden = ast.parse("def late():\n    from qtrigger.core import outputs")
+    assert "qtrigger.core.outputs" in find_circle(MODULES | {"qtrigger.core.errors": hidden})
+
+
+def test_nothing_is_loose_in_the_top_package():
+    assert {file.name for file in (ROOT / "qtrigger").glob("*.py")} == {"__init__.py", "__main__.py"}
+
+
+def test_no_two_classes_share_a_name():
+    classes = (node for tree in MODULES.values() for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
+    assert [name for name, count in Counter(node.name.lstrip("_") for node in classes).items() if count > 1] == []
+
+
+def test_no_other_package_imports_a_kind_of_model():
+    kinds = {kind.__module__ for base in (ModelSettings, Head, Importer) for kind in kinds_of(base)}
+    for module, tree in MODULES.items():
+        assert module.startswith("qtrigger.kinds") or not imports_of(tree) & kinds, module
+
+
+def test_an_input_error_is_caught_only_to_be_raised_again_or_shown():
+    shows_it = {"qtrigger.cli", "qtrigger.data.inspection"}
+    for module in set(MODULES) - shows_it:
+        for node in ast.walk(MODULES[module]):
+            if isinstance(node, ast.ExceptHandler) and node.type and "InputError" in ast.unparse(node.type):
+                assert isinstance(node.body[-1], ast.Raise), f"{module}, line {node.lineno}"
+            assert not (isinstance(node, ast.Call) and re.match(r"suppress\(.*InputError", ast.unparse(node))), module
 
 
 def test_every_folder_of_source_is_installed():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    folders = {
-        file.parent.relative_to(ROOT).parts for top in (*MAY_IMPORT, "qtrigger") for file in (ROOT / top).rglob("*.py")
-    }
-    assert {".".join(("qtrigger", *parts)).replace("qtrigger.qtrigger", "qtrigger") for parts in folders} == set(listed)
+    packages = {module for module in MODULES if any(other.startswith(f"{module}.") for other in MODULES)}
+    assert packages | {"qtrigger.firmware_templates"} == set(INSTALLED["packages"])
 
 
 def test_every_public_name_loads_and_is_documented():

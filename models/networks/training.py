@@ -70,11 +70,11 @@ def train_network(
     model = float_model(sizes, random, [kept.limits for kept in formats])
     first = dense_layers(model)[0].kernel
     first.assign(first / np.maximum(scales, 1.0)[:, None].astype(np.float32))
-    schedule = _Schedule(name, objective, settings.training, random)
+    loop = _TrainingLoop(name, objective, settings.training, random)
     kernels = _Kernels(list(pairwise(sizes)))
 
-    with schedule.bar:
-        for done in schedule.run(model, kernels, 1 - settings.training.quantised_share):
+    with loop.bar:
+        for done in loop.run(model, kernels, 1 - settings.training.quantised_share):
             kernels.prune(model, np.array(sparsities) * (1 - np.clip((0.8 - done) / 0.6, 0, 1) ** 3), scales)
         kernels.prune(model, np.array(sparsities), scales)
 
@@ -84,10 +84,10 @@ def train_network(
             layers.append(scaled_layer(weights, bias, width, source, kept))
             source = kept
         model = qkeras_model(input_format, layers, round_weights=False)
-        for done in schedule.run(model, kernels, 1.0):
+        for done in loop.run(model, kernels, 1.0):
             kernels.fix(model, layers, 1 - max(1 - done / 0.8, 0) ** 1.5)
         kernels.fix(model, layers, 1.0)
-    return from_qkeras(model, input_format, layers), schedule.losses
+    return from_qkeras(model, input_format, layers), loop.losses
 
 
 class _Kernels:
@@ -130,7 +130,7 @@ class _Kernels:
         self.apply(model)
 
 
-class _Schedule:
+class _TrainingLoop:
     """The order of the events and the learning rate, which both carry on from one model to the next."""
 
     def __init__(self, name: str, objective: Objective, settings: NetworkTraining, random: np.random.Generator) -> None:

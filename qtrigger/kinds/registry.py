@@ -6,17 +6,18 @@ import pkgutil
 from collections.abc import Iterator
 from functools import reduce
 from importlib import import_module
-from pathlib import Path
 from typing import Annotated, Literal, TypeVar, get_origin
 
 from pydantic import Discriminator, GetPydanticSchema
+
+import qtrigger.kinds
 
 Base = TypeVar("Base")
 
 
 def kinds_of(base: type[Base]) -> list[type[Base]]:
-    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-        import_module(f"{__package__}.{module.name}")
+    for module in pkgutil.iter_modules(qtrigger.kinds.__path__):
+        import_module(f"qtrigger.kinds.{module.name}")
     return sorted(set(_with_a_kind(base)), key=lambda kind: kind.__name__)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import qtrigger
+from qtrigger.events.sources import Source
 from qtrigger.pipeline.datasets import open_datasets
 from qtrigger.pipeline.training import Trainer
 from qtrigger.recipes.recipe import Recipe
@@ -152,3 +153,10 @@ def test_a_builds_threshold_and_test_rate_are_weighted(tmp_path):
     assert np.average(fires, weights=weights) == pytest.approx(0.05, rel=0.1)
     assert model["test"]["efficiency"] == pytest.approx(0.05, rel=0.15)
     assert fires.mean() > 0.15
+
+
+def test_a_build_reads_its_background_once_to_train_and_once_for_all_else(events_file, tmp_path, monkeypatch):
+    passes, spans = [], Source.spans
+    monkeypatch.setattr(Source, "spans", lambda source: passes.append(source.name) or spans(source))
+    qtrigger.build(Recipe.model_validate(WIDE), tmp_path / "out", background=events_file, efficiency=0.01)
+    assert passes.count(str(events_file)) == 2

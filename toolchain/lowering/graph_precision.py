@@ -11,7 +11,7 @@ from qtrigger.models.importing.network import SCORE_LAYER, ImportedNetwork
 from qtrigger.models.networks.graph import Graph
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.lowering.graph import FLOAT32_BITS, GraphPrecision, lower_graph
-from qtrigger.toolchain.lowering.word_lengths import WordLengths, shortest_words
+from qtrigger.toolchain.lowering.word_lengths import LEAST_PLACE_BITS, WordLengths, shortest_words
 from qtrigger.toolchain.program import Draft, Program
 
 MIN_EVENTS = 100
@@ -22,7 +22,7 @@ _DEFAULT_SHARE, _WORST_SHARE = 1 / 256, 1 / 32
 _BULK_SPREADS = 4
 # The error on the events that choose the bits stays this far under the limit, so that other events keep to it too.
 _MARGIN = 0.8
-_BITS, _MOST_EXTRA_BITS = range(5, FLOAT32_BITS + 1), 6
+_BITS, _MOST_EXTRA_BITS = range(6, FLOAT32_BITS + 1, 2), 6
 _SPANNING_EVENTS = 4000
 _INPUT = "input"
 
@@ -93,7 +93,7 @@ def _ranges(network: Graph, values: np.ndarray, inputs: InputFormat) -> GraphPre
     spreads, reaches = np.sqrt(np.median(typical, axis=0)), np.where(reaches > 0, reaches, 1)
     least = np.where(seen > 0, np.minimum(reaches, HEADROOM**2 * seen), reaches)
     spreads = np.where(spreads > reaches * 2.0**-50, spreads, reaches)
-    return GraphPrecision(_BITS[0], spreads=spreads, reaches=reaches, least_reaches=least)
+    return GraphPrecision(LEAST_PLACE_BITS, spreads=spreads, reaches=reaches, least_reaches=least)
 
 
 def fit_design(
@@ -112,7 +112,7 @@ def fit_design(
     values = np.random.default_rng(0).permutation(values)
     seen, values = extents(values, network.source.shapes), values[:_MAX_EVENTS]
     input_rounded = own is None and not seen.grids.all()
-    ranges = _ranges(network.graph, values, own or seen.format(_BITS[0]))
+    ranges = _ranges(network.graph, values, own or seen.format(LEAST_PLACE_BITS))
 
     def design(lengths: WordLengths) -> NetworkDesign:
         inputs = own or seen.format(lengths.at(_INPUT))
@@ -121,7 +121,7 @@ def fit_design(
         rounded = lowered.rounded | ({_INPUT: _INPUT} if input_rounded else {})
         return NetworkDesign(inputs, precision, draft.finish(compared=compared), rounded, lowered.inexact)
 
-    best = design(WordLengths(_BITS[0]))
+    best = design(WordLengths(LEAST_PLACE_BITS))
     expected = network.reference(values)
     if not np.isfinite(expected).all():
         raise InputError(f"{network.source.framework} itself gives results that are not finite on these events")

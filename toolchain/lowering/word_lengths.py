@@ -16,6 +16,7 @@ from qtrigger.core.progress import progress
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.program import Draft
 
+LEAST_PLACE_BITS = 5
 _SURROGATE_BITS = range(4, 22)
 # Other events than the samples will meet somewhat larger errors.
 _MARGIN = 0.75
@@ -61,18 +62,23 @@ def shortest_words(
 ) -> tuple[WordLengths, float]:
     """The lengths and their error. If no length meets the goal, the goal becomes a tenth above the least error.
 
-    First all places get the same bits, as few as will do. Then each of the `places` in turn gives up more while it
-    can, for at most so many `tries`.
+    First all places get the same bits, the fewest `allowed` that will do. Then each of the `places` in turn gives
+    up more while it can, for at most so many `tries`.
     """
     uniform = cache(lambda bits: error_of(WordLengths(bits)))
-    # One more bit about halves the error.
-    bits = int(np.clip(8 + math.ceil(math.log2(max(uniform(8) / goal, 1e-9))), allowed[0], allowed[-1]))
-    while uniform(bits) > goal and bits + 1 in allowed:
-        bits += 1
-    if uniform(bits) > goal:
-        goal = 1.1 * uniform(bits)
-    while bits - 1 in allowed and (uniform(bits) < 0.7 * goal or bits == allowed[-1]) and uniform(bits - 1) <= goal:
-        bits -= 1
+    # One more bit about halves the error, so the search starts near its end.
+    estimate = 8 + math.log2(max(uniform(8) / goal, 1e-9))
+    longer = [bits for bits in allowed if bits >= min(estimate, allowed[-1])]
+    if not any(uniform(bits) <= goal for bits in longer):
+        goal = 1.1 * min(map(uniform, longer))
+    bits = next(bits for bits in longer if uniform(bits) <= goal)
+    # A circuit takes seconds to lower, so without `tries` to spend, shorter words are tried only if there is room.
+    while (
+        bits - allowed.step in allowed
+        and (tries or uniform(bits) < 0.7 * goal)
+        and uniform(bits - allowed.step) <= goal
+    ):
+        bits -= allowed.step
 
     best, error = WordLengths(bits), uniform(bits)
     waiting = [(place, 2) for place in places(best)]
@@ -82,7 +88,7 @@ def shortest_words(
                 break
             place, drop = waiting.pop(0)
             shorter = WordLengths(bits, {**best.bits, place: best.at(place) - drop})
-            if shorter.at(place) in allowed and (found := error_of(shorter)) <= goal:
+            if shorter.at(place) >= LEAST_PLACE_BITS and (found := error_of(shorter)) <= goal:
                 best, error = shorter, found
                 waiting.append((place, drop))
             elif drop > 1:
