@@ -11,7 +11,7 @@ from common import Row, best_seconds, default_build, in_batches, one_core
 
 import qtrigger
 from qtrigger.quantum.architectures import autoencoder_circuit
-from qtrigger.quantum.simulators.tensor_train import TensorTrain
+from qtrigger.quantum.simulators.conversion import tensor_train
 from qtrigger.toolchain.hls.project import model_graph
 from qtrigger.triggers.trigger import Trigger
 
@@ -58,14 +58,14 @@ def _circuit() -> Iterator[Row]:
     jax.config.update("jax_enable_x64", True)
     circuit, random = autoencoder_circuit(8, "local"), np.random.default_rng(0)
     parameters, angles = random.uniform(-3, 3, circuit.parameters), random.uniform(0, np.pi, (1 << 18, 8))
-    train, jitted = TensorTrain.of(circuit), jax.jit(score_function(circuit))
+    train, jitted = tensor_train(circuit.bound(parameters)), jax.jit(score_function(circuit))
     batched = [
         partial(in_batches, lambda rows: np.asarray(jitted(rows, parameters)), angles, batch)
         for batch in (256, 1024, 8192)
     ]
-    np.testing.assert_allclose(batched[0](), train.scores(parameters, angles), atol=1e-10, rtol=0)
+    np.testing.assert_allclose(batched[0](), train.outputs(angles)[:, 0], atol=1e-10, rtol=0)
     with one_core():
-        ours, *peers = best_seconds(partial(train.scores, parameters, angles, 1), *batched, repeats=3)
+        ours, *peers = best_seconds(partial(train.outputs, angles, 1), *batched, repeats=3)
     yield "Float QAE, 4 qubits", f"{len(angles) / ours:.3g} events/s", "", None
     yield (
         f"  times PennyLane with jax.jit ({len(angles) / min(peers):.3g} events/s)",

@@ -7,7 +7,18 @@ from typing import Literal
 import numpy as np
 
 from qtrigger.core.errors import InputError
-from qtrigger.quantum.circuit import AXES, Angle, Circuit, Gate, Term, controlled_swap, hadamard, inverse, turn, vacuum
+from qtrigger.quantum.circuit import (
+    AXES,
+    Angle,
+    Circuit,
+    Gate,
+    Term,
+    controlled_swap,
+    fixed_rotation,
+    hadamard,
+    inverse,
+    vacuum,
+)
 
 Entangler = Literal["local", "nonlocal"]
 Entanglement = Literal["chain", "ne0", "ne1", "fe"]
@@ -81,13 +92,14 @@ def feature_map(features: int, layers: int, entanglement: Entanglement = "chain"
     first, second = [], []
     for qubit in qubits:
         a, b = (Angle(features=((2 * qubit + at, 1.0),)) for at in (0, 1))
-        first += [Gate("RZ", (qubit,), b), turn("RY", qubit, np.pi / 2), Gate("RZ", (qubit,), a)]
+        first += [Gate("RZ", (qubit,), b), fixed_rotation("RY", qubit, np.pi / 2), Gate("RZ", (qubit,), a)]
         second += [Gate("RY", (qubit,), a), Gate("RZ", (qubit,), b)]
-    layer = first + [Gate("CNOT", pair) for pair in pairs.get(entanglement, [])] + second * (entanglement != "ne0")
+    cnots = [Gate("CNOT", pair) for pair in pairs.get(entanglement, [])]
+    layer = first if entanglement == "ne0" else first + cnots + second
     return Circuit(len(qubits), features, 0, tuple(layer * layers))
 
 
 def overlap_circuit(states: Circuit) -> Circuit:
-    """The squared overlap of two events' states, from their features side by side: the kernel, as a device finds it."""
+    """The kernel as a device measures it: the squared overlap of two events' states, from both events' features."""
     gates = (*states.gates, *inverse(states.gates, states.features))
     return Circuit(states.qubits, 2 * states.features, 0, gates, ((vacuum(range(states.qubits)),),))

@@ -65,7 +65,7 @@ class DistanceCircuit:
         shots: int | None = None,
         random: np.random.Generator | None = None,
     ) -> np.ndarray:
-        """Indexed (point, centre): exact, or estimated from so many shots, which may leave one below 0."""
+        """Indexed (point, centre): exact, or estimated from `shots` shots. An estimate may be negative."""
         angles, factors = self.features(points, centres)
         outputs = self._simulator.outputs(angles)[:, 0]
         if shots:

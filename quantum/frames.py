@@ -6,14 +6,14 @@ Hadamard gates take only additions.
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 
 import numpy as np
 
-from qtrigger.quantum.circuit import AXES, Circuit, Factor, Gate, to_z_axis
-from qtrigger.quantum.simulators.chain import PAULIS
+from qtrigger.quantum.circuit import AXES, Circuit, Factor, Gate
+from qtrigger.quantum.simulators.gates import PAULIS
 
 Curve = Callable[[np.ndarray], np.ndarray]
 _EXACT = 1e-9
@@ -21,7 +21,7 @@ _EXACT = 1e-9
 
 @dataclass(frozen=True)
 class Phase:
-    """An angle in radians: a constant, plus multiples of features, plus curves of single features."""
+    """An angle in radians: a constant, plus multiples of features, plus functions (`curves`) of single features."""
 
     constant: float = 0.0
     weights: tuple[tuple[int, float], ...] = ()
@@ -31,7 +31,7 @@ class Phase:
     def features(self) -> set[int]:
         return {feature for feature, _ in (*self.weights, *self.curves)}
 
-    def share(self, feature: int, values: np.ndarray) -> np.ndarray:
+    def contribution(self, feature: int, values: np.ndarray) -> np.ndarray:
         """What one feature adds, at each of these values of it."""
         slope = sum(weight for index, weight in self.weights if index == feature)
         return slope * values + sum(curve(values) for index, curve in self.curves if index == feature)
@@ -53,31 +53,32 @@ class Frame:
 
 @dataclass(frozen=True)
 class Frames:
-    """Qubit q starts as Ry(`tilts[q]`) |0>. `circuit` is read after the last frame, which has no phases."""
+    """Qubit q starts as Ry(`start_angles[q]`) |0>. `circuit` is read after the last frame, which has no phases."""
 
     circuit: Circuit
-    tilts: list[Phase]
+    start_angles: list[Phase]
     frames: list[Frame]
 
     @property
     def turns(self) -> int:
+        """The iterations of the firmware's loop."""
         return len(self.frames) - 1
 
 
 def as_frames(circuit: Circuit, tabled: Collection[int]) -> Frames:
-    """For a circuit without parameters. Runs of rotations by one of the `tabled` features are fused into curves."""
+    """For a circuit without parameters. A run of rotations by one `tabled` feature is fused into functions of it."""
     circuit = _measured_along_z(circuit)
     schedule = _Schedule(circuit)
     runs: list[list[Gate]] = [[] for _ in range(circuit.qubits)]
-    tilts: dict[int, Phase] = {}
+    start_angles: dict[int, Phase] = {}
 
     def end_run(qubit: int) -> None:
         steps = [step for group in _groups(runs[qubit], tabled) for step in _steps(group)]
-        if qubit not in tilts:
+        if qubit not in start_angles:
             # A phase does nothing to |0>, and the first step that moves it leaves a real state.
             first = next((at for at, (kind, _) in enumerate(steps) if kind != "RZ"), len(steps))
-            kind, tilts[qubit] = steps[first] if first < len(steps) else ("RY", Phase())
-            steps = [("RZ", Phase(-np.pi / 2))] * (kind == "RX") + steps[first + 1 :]
+            kind, start_angles[qubit] = steps[first] if first < len(steps) else ("RY", Phase())
+            steps = [("RZ", Phase(-np.pi / 2)), *steps[first + 1 :]] if kind == "RX" else steps[first + 1 :]
         for kind, phase in steps:
             schedule.rotate(qubit, kind, phase)
         runs[qubit] = []
@@ -91,10 +92,8 @@ def as_frames(circuit: Circuit, tabled: Collection[int]) -> Frames:
             runs[gate.wires[0]].append(gate)
     for qubit in range(circuit.qubits):
         end_run(qubit)
-    diagonal = bool(circuit.outputs) and all(
-        factor in "Z01" for terms in circuit.outputs for term in terms for _, factor in term.factors
-    )
-    return Frames(circuit, [tilts[qubit] for qubit in range(circuit.qubits)], schedule.finish(diagonal))
+    diagonal = bool(circuit.outputs) and all(factor in "Z01" for _, term in circuit.terms for _, factor in term.factors)
+    return Frames(circuit, [start_angles[qubit] for qubit in range(circuit.qubits)], schedule.finish(diagonal))
 
 
 class _Schedule:
@@ -103,7 +102,7 @@ class _Schedule:
     def __init__(self, circuit: Circuit) -> None:
         self._circuit, self._basis = circuit, np.arange(1 << circuit.qubits)
         self._frames = [Frame(self._basis)]
-        self._reached, self._flipped = [0] * circuit.qubits, [0] * circuit.qubits
+        self._latest_frames, self._flipped = [0] * circuit.qubits, [0] * circuit.qubits
 
     def _along_x(self, qubit: int, frame: int) -> int:
         return (frame + self._flipped[qubit]) % 2
@@ -111,7 +110,7 @@ class _Schedule:
     def _enter(self, frame: int, *qubits: int) -> Frame:
         self._frames += [Frame(self._basis) for _ in range(len(self._frames), frame + 1)]
         for qubit in qubits:
-            self._reached[qubit] = frame
+            self._latest_frames[qubit] = frame
         return self._frames[frame]
 
     def _shift(self, frame: Frame, phase: Phase, *qubits: int) -> None:
@@ -127,11 +126,11 @@ class _Schedule:
             for step in (("RZ", Phase(-np.pi / 2)), ("RX", phase), ("RZ", Phase(np.pi / 2))):
                 self.rotate(qubit, *step)
         else:
-            frame = self._reached[qubit] + (self._along_x(qubit, self._reached[qubit]) != (kind == "RX"))
+            frame = self._latest_frames[qubit] + (self._along_x(qubit, self._latest_frames[qubit]) != (kind == "RX"))
             self._shift(self._enter(frame, qubit), phase, qubit)
 
     def cnot(self, control: int, target: int) -> None:
-        number = max(self._reached[control], self._reached[target])
+        number = max(self._latest_frames[control], self._latest_frames[target])
         number += self._along_x(control, number) > self._along_x(target, number)
         frame, bit = self._enter(number, control, target), self._circuit.bit
         if self._along_x(control, number) != self._along_x(target, number):
@@ -142,7 +141,9 @@ class _Schedule:
         if self._along_x(control, number):
             control, target = target, control
         frame.origins = frame.origins[self._circuit.after_cnot(self._basis, control, target)]
-        frame.phases = {mask ^ bit(control) * bool(mask & bit(target)): phase for mask, phase in frame.phases.items()}
+        frame.phases = {
+            mask ^ bit(control) if mask & bit(target) else mask: each for mask, each in frame.phases.items()
+        }
 
     def finish(self, diagonal: bool) -> list[Frame]:
         """Ends with every qubit along Z. `diagonal` outputs do not see the last frame's phases."""
@@ -161,21 +162,11 @@ class _Schedule:
 
 
 def _measured_along_z(circuit: Circuit) -> Circuit:
-    """Turns each qubit that is only read along X, or only along Y, so that it is read along Z."""
+    """Rotates each qubit that is only read along X, or only along Y, so that it is read along Z."""
     read: dict[int, set[Factor]] = {}
-    for qubit, factor in (each for terms in circuit.outputs for term in terms for each in term.factors):
+    for qubit, factor in (each for _, term in circuit.terms for each in term.factors):
         read.setdefault(qubit, set()).add(factor)
-    turned = {qubit: to_z_axis(qubit, *factors) for qubit, factors in read.items() if factors in ({"X"}, {"Y"})}
-    outputs = tuple(
-        tuple(
-            replace(term, factors=tuple((at, "Z" if at in turned else factor) for at, factor in term.factors))
-            for term in terms
-        )
-        for terms in circuit.outputs
-    )
-    return replace(
-        circuit, gates=circuit.gates + tuple(gate for gates in turned.values() for gate in gates), outputs=outputs
-    )
+    return circuit.read_along_z({qubit: min(factors) for qubit, factors in read.items() if factors in ({"X"}, {"Y"})})
 
 
 def _groups(run: list[Gate], tabled: Collection[int]) -> Iterator[list[Gate]]:
@@ -192,7 +183,7 @@ def _groups(run: list[Gate], tabled: Collection[int]) -> Iterator[list[Gate]]:
 
 
 def _steps(group: list[Gate]) -> list[tuple[str, Phase]]:
-    """The same turn with at most one rotation that is not about Z."""
+    """The same rotation, as steps with at most one that is not about Z."""
     merged = [
         (name, sum((Phase(gate.angle.constant, gate.angle.features) for gate in gates), Phase()))
         for name, gates in groupby(group, lambda gate: gate.name)
@@ -215,7 +206,7 @@ def _steps(group: list[Gate]) -> list[tuple[str, Phase]]:
 
 
 def _euler_angle(steps: Sequence[tuple[str, Phase]], which: int, values: np.ndarray) -> np.ndarray:
-    """For each value of the one feature: one of the angles about Z, Y and Z, in time order, that make the same turn."""
+    """For each value of the one feature, one of the steps' three Euler angles: about Z, Y and Z in time order."""
     column = np.outer(np.ones(len(values)), [1, 0j])
     for name, phase in steps:
         half = (phase.constant + sum(weight for _, weight in phase.weights) * values)[:, None] / 2

@@ -15,8 +15,8 @@ from qtrigger.quantum.state_vector import StateVector
 MAX_QUBITS = 16
 MAX_TRAINING_EVENTS = 12_000
 # States are made in blocks of this many amplitudes, for the Gram matrix and for scoring.
-_GRAM_AMPLITUDES, _SCORED_AMPLITUDES, _MOST_ROWS = 1 << 25, 1 << 18, 1024
-_MOST_FACTOR_AMPLITUDES = 1 << 26
+_GRAM_AMPLITUDES, _SCORED_AMPLITUDES, _MAX_ROWS = 1 << 25, 1 << 18, 1024
+_MAX_FACTOR_AMPLITUDES = 1 << 26
 
 
 def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -32,7 +32,7 @@ def gram_matrix(circuit: Circuit, features: np.ndarray) -> np.ndarray:
             f"{circuit.qubits} and {len(features):,} were asked for."
         )
     simulator, gram = StateVector(circuit), np.empty((len(features), len(features)))
-    step = min(_GRAM_AMPLITUDES >> circuit.qubits, _MOST_ROWS)
+    step = min(_GRAM_AMPLITUDES >> circuit.qubits, _MAX_ROWS)
     for start in range(0, len(features), step):
         rows, states = slice(start, start + step), simulator.states(features[start : start + step])
         for other in range(start, len(features), step):
@@ -52,7 +52,7 @@ def one_class(gram: np.ndarray, nu: float) -> tuple[np.ndarray, np.ndarray, floa
 
 @dataclass(frozen=True)
 class KernelMachine:
-    """The score is `offset` less the weighted kernels with the `support` vectors.
+    """The score is `offset` minus the weighted kernels with the `support` vectors.
 
     That sum is the expectation of one observable, M = factor^+ factor, which is never formed.
     """
@@ -65,10 +65,10 @@ class KernelMachine:
     @staticmethod
     def fit(circuit: Circuit, features: np.ndarray, nu: float = 0.01) -> "KernelMachine":
         rows, weights, offset = one_class(gram_matrix(circuit, features), nu)
-        if len(rows) << circuit.qubits > _MOST_FACTOR_AMPLITUDES:
+        if len(rows) << circuit.qubits > _MAX_FACTOR_AMPLITUDES:
             raise InputError(
                 f"{len(rows):,} of the training events became support vectors, and {circuit.qubits} qubits allow "
-                f"{_MOST_FACTOR_AMPLITUDES >> circuit.qubits:,}. Train on fewer events, or with fewer layers."
+                f"{_MAX_FACTOR_AMPLITUDES >> circuit.qubits:,}. Train on fewer events, or with fewer layers."
             )
         return KernelMachine(circuit, features[rows], weights, offset)
 
@@ -86,7 +86,7 @@ class KernelMachine:
         return vectors[:, values > 1e-14 * values[-1]][:, ::-1].conj().T @ bras
 
     def shares(self, features: np.ndarray, threads: int | None = None) -> np.ndarray:
-        """What each row of the factor takes from the score, indexed (event, row)."""
+        """What each row of the factor subtracts from the score, indexed (event, row)."""
         return _squared(self.simulator.states(features, threads=threads) @ self.factor.T)
 
     def scores(self, features: np.ndarray, rank: int | None = None, threads: int | None = None) -> np.ndarray:

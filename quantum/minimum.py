@@ -14,16 +14,16 @@ _SEARCHES = 4
 
 def grover_circuit(qubits: int, iterations: int) -> Circuit:
     """Feature b is the phase that the oracle gives to basis state b: pi if it is marked, and 0 if not."""
-    states, spread = 1 << qubits, [gate for qubit in range(qubits) for gate in hadamard(qubit)]
+    states, hadamards = 1 << qubits, [gate for qubit in range(qubits) for gate in hadamard(qubit)]
     oracle = _diagonal(qubits)
     about_zero = [
         Gate(gate.name, gate.wires, Angle(constant=np.pi * gate.angle.feature_weights(states)[0])) for gate in oracle
     ]
-    return Circuit(qubits, states, 0, tuple(spread + (oracle + spread + about_zero + spread) * iterations))
+    return Circuit(qubits, states, 0, tuple(hadamards + (oracle + hadamards + about_zero + hadamards) * iterations))
 
 
 def _diagonal(qubits: int) -> list[Gate]:
-    """Each qubit, under each value of those before it, turns by how far its two halves' mean phases differ."""
+    """For each value of the qubits before it, a qubit is rotated by its mean phase at 1 less its mean phase at 0."""
     gates = []
     for qubit in range(qubits):
         run = 1 << qubits - 1 - qubit
@@ -45,14 +45,14 @@ def find_minima(values: np.ndarray, random: np.random.Generator, exact: bool = T
     qubits, rows = (values.shape[1] - 1).bit_length() + 1, np.arange(len(values))
     padded = np.pad(values, ((0, 0), (0, (1 << qubits) - values.shape[1])), constant_values=np.inf)
     best, root = random.integers(values.shape[1], size=len(values)), math.sqrt(1 << qubits)
-    budget, most = _SEARCHES * (22.5 * root + 1.4 * qubits**2), 1.0
-    # With nothing marked, a row's readings could change nothing, so they are not simulated.
+    budget, max_iterations = _SEARCHES * (22.5 * root + 1.4 * qubits**2), 1.0
+    # A row with nothing marked has found its minimum, so it is no longer simulated.
     while budget > 0 and (marked := padded[rows] < padded[rows, best[rows], None]).any():
         rows, marked = rows[marked.any(axis=1)], marked[marked.any(axis=1)]
-        iterations = int(random.integers(math.ceil(most)))
-        chances = np.abs(_simulator(qubits, iterations).states(np.pi * marked)) ** 2
-        noise = random.random(chances.shape) * 1e-9 if exact else random.gumbel(size=chances.shape)
-        readings = np.argmax(np.log(chances + 1e-300) + noise, axis=1)
+        iterations = int(random.integers(math.ceil(max_iterations)))
+        probabilities = np.abs(_simulator(qubits, iterations).states(np.pi * marked)) ** 2
+        noise = random.random(probabilities.shape) * 1e-9 if exact else random.gumbel(size=probabilities.shape)
+        readings = np.argmax(np.log(probabilities + 1e-300) + noise, axis=1)
         best[rows] = np.where(marked[np.arange(len(rows)), readings], readings, best[rows])
-        budget, most = budget - iterations - qubits, min(1.2 * most, root)
+        budget, max_iterations = budget - iterations - qubits, min(1.2 * max_iterations, root)
     return best

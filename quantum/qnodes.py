@@ -11,12 +11,12 @@ import numpy as np
 import pennylane as qml
 
 from qtrigger.core.errors import InputError
-from qtrigger.quantum.circuit import Angle, Circuit, Gate, Term
+from qtrigger.quantum.circuit import AXES, Angle, Circuit, Gate, Term
 
 MAX_QUBITS, MAX_GATES, MAX_OUTPUTS = 64, 20_000, 256
-_MOST_NUMBERS = 4096
+_MAX_GATE_NUMBERS = 4096
 _CHECKS = 12
-_BASIC = ("RX", "RY", "RZ", "CNOT")
+_BASIC = (*AXES, "CNOT")
 _NO_EFFECT = ("Identity", "GlobalPhase", "Barrier", "Snapshot", "WireCut")
 
 
@@ -30,24 +30,18 @@ class UserCircuit:
     @staticmethod
     def of(model: Any, arguments: Sequence[Any] | Mapping[str, Any] = ()) -> "UserCircuit":
         """`arguments` follow the features, or go by name; a `functools.partial` may hold them too."""
-        held = partial(model, **arguments) if isinstance(arguments, Mapping) else partial(model)
-        qnode: Any = held.func
-        before, named = held.args, held.keywords
-        after = (
-            () if isinstance(arguments, Mapping) else arguments if isinstance(arguments, list | tuple) else (arguments,)
-        )
-        signature = inspect.signature(qnode.func)
-        free = [name for name in list(signature.parameters)[len(before) :] if name not in named]
-        by_name = (
-            bool(free) and not after and signature.parameters[free[0]].kind == inspect.Parameter.POSITIONAL_OR_KEYWORD
-        )
+        if isinstance(arguments, Mapping):
+            model, arguments = partial(model, **arguments), ()
+        filled, after = partial(model), arguments if isinstance(arguments, list | tuple) else (arguments,)
+        qnode: Any = filled.func
+        before, named, signature = filled.args, filled.keywords, inspect.signature(qnode.func)
+        # The features go to the first argument that has no value yet.
+        free = [each for each in list(signature.parameters.values())[len(before) :] if each.name not in named]
 
         def call(function: Callable[..., Any], features: np.ndarray) -> Any:
-            return (
-                function(*before, **named, **{free[0]: features})
-                if by_name
-                else function(*before, features, *after, **named)
-            )
+            if free and not after and free[0].kind == inspect.Parameter.POSITIONAL_OR_KEYWORD:
+                return function(*before, **named, **{free[0].name: features})
+            return function(*before, features, *after, **named)
 
         try:
             call(signature.bind, np.zeros(0))
@@ -59,35 +53,29 @@ class UserCircuit:
         return UserCircuit(qnode, call)
 
     def tape(self, features: np.ndarray) -> Any:
+        name = self.qnode.func.__name__
         try:
             with np.errstate(all="ignore"):
                 tapes, _ = self.call(qml.workflow.construct_batch(self.qnode, level="user"), features)
         except (ValueError, IndexError, TypeError) as error:
-            raise InputError(
-                f"{self.qnode.func.__name__} cannot be built for {len(features)} features: {error}"
-            ) from error
+            raise InputError(f"{name} cannot be built for {len(features)} features: {error}") from error
         if len(tapes) != 1 or tapes[0].batch_size:
-            raise InputError(f"{self.qnode.func.__name__} runs several circuits for one event; it must run one.")
+            raise InputError(f"{name} runs several circuits for one event; it must run one.")
         return tapes[0].copy(shots=None)
 
     def outputs(self, events: np.ndarray) -> np.ndarray:
         """PennyLane's exact results, indexed (event, output). They never run on the QNode's own device."""
-        results = qml.execute(
-            [self.tape(event) for event in events], qml.device("default.qubit", wires=self.qnode.device.wires)
-        )
-        return np.array(
-            [
-                np.hstack([_plain(part) for part in (each if isinstance(each, tuple | list) else [each])])
-                for each in results
-            ]
-        )
+        device = qml.device("default.qubit", wires=self.qnode.device.wires)
+        results = qml.execute([self.tape(event) for event in events], device)
+        rows = (each if isinstance(each, tuple | list) else [each] for each in results)
+        return np.array([np.hstack([_plain(part) for part in row]) for row in rows])
 
-    def circuit(self, middle: np.ndarray, reach: np.ndarray) -> Circuit:
-        """Its angles must be affine for all features within `reach` of the `middle`."""
+    def circuit(self, middle: np.ndarray, half_range: np.ndarray) -> Circuit:
+        """Its angles must be affine for all features within `half_range` of the `middle`."""
         random = np.random.default_rng(0)
         checks = random.uniform(-1, 1, (_CHECKS, len(middle)))
         checks[:4] = np.sign([checks[0], -checks[0], checks[1] ** 2, -(checks[1] ** 2)])
-        probes = middle + reach * np.vstack([np.zeros(len(middle)), np.eye(len(middle)) / 2, checks])
+        probes = middle + half_range * np.vstack([np.zeros(len(middle)), np.eye(len(middle)) / 2, checks])
         first = self.tape(probes[0])
         labels = list(self.qnode.device.wires or _standard_order(first))
         if len(first.wires) > MAX_QUBITS:
@@ -99,21 +87,11 @@ class UserCircuit:
         if not 1 <= len(outputs) <= MAX_OUTPUTS:
             raise InputError(f"the circuit has {len(outputs):,} outputs; it may have 1 to {MAX_OUTPUTS}.")
         tapes = [first, *map(self.tape, probes[1:])]
-        for tape in tapes:
-            if len(tape.operations) != len(first.operations) or not all(
-                map(qml.equal, tape.measurements, first.measurements)
-            ):
-                raise InputError(
-                    "which gates or measurements the circuit has depends on the features; only angles may."
-                )
+        if not all(_same_shape(tape, first) for tape in tapes):
+            raise InputError("which gates or measurements the circuit has depends on the features; only angles may.")
         gates: list[Gate] = []
         for number, operations in enumerate(zip(*(tape.operations for tape in tapes), strict=True)):
-            gates += _gates(
-                f"{operations[0].name} (gate {number}, on wires {list(operations[0].wires)})",
-                operations,
-                probes,
-                places,
-            )
+            gates += _gates(number, operations, probes, places)
             if len(gates) > MAX_GATES:
                 raise InputError(
                     f"the circuit comes to more than {MAX_GATES:,} rotations and CNOTs, which is the limit."
@@ -130,21 +108,24 @@ def _plain(value: Any) -> np.ndarray:
 
 
 def _standard_order(tape: Any) -> list[Any]:
-    """That in which a device without wires of its own numbers them."""
-    return [
-        label
-        for _, label in sorted(
-            zip(tape.map_to_standard_wires().wires, tape.wires, strict=True), key=lambda pair: pair[0]
-        )
-    ]
+    """The wire labels, in the order in which a device without wires of its own numbers them."""
+    labels = dict(zip(tape.map_to_standard_wires().wires, tape.wires, strict=True))
+    return [labels[number] for number in sorted(labels)]
 
 
-def _gates(what: str, operations: Sequence[Any], probes: np.ndarray, places: dict[Any, int]) -> list[Gate]:
+def _same_shape(tape: Any, other: Any) -> bool:
+    return len(tape.operations) == len(other.operations) and all(map(qml.equal, tape.measurements, other.measurements))
+
+
+def _gates(number: int, operations: Sequence[Any], probes: np.ndarray, places: dict[Any, int]) -> list[Gate]:
+    """One of the QNode's operations as rotations and CNOTs, from what it is at each of the probed inputs."""
+
     def numbers(operation: Any) -> np.ndarray:
         return np.concatenate([np.zeros(0), *(_plain(each).ravel() for each in operation.data)])
 
     first = operations[0]
-    if len(numbers(first)) > _MOST_NUMBERS and not first.name.endswith(("Layers", "Design")):
+    what = f"{first.name} (gate {number}, on wires {list(first.wires)})"
+    if len(numbers(first)) > _MAX_GATE_NUMBERS and not first.name.endswith(("Layers", "Design")):
         raise InputError(f"{what} is too large to take apart into rotations and CNOTs.")
     fixed = all(
         each.name == first.name and each.wires == first.wires and np.array_equal(numbers(each), numbers(first))
@@ -160,12 +141,9 @@ def _gates(what: str, operations: Sequence[Any], probes: np.ndarray, places: dic
     weights, size = np.zeros((probes.shape[1], angles.shape[1])), probes.shape[1]
     if not fixed:
         weights = (angles[1 : size + 1] - angles[0]) / np.diag(probes[1 : size + 1] - probes[0])[:, None]
-    # A QNode may work in float32.
-    expected, slack = (
-        angles[0] + (probes[: len(angles)] - probes[0]) @ weights,
-        1e-5 * (1 + np.abs(angles).max(initial=0)),
-    )
-    if not np.all(np.abs(angles - expected) <= slack):
+    expected = angles[0] + (probes[: len(angles)] - probes[0]) @ weights
+    # The tolerance allows for a QNode that works in float32.
+    if not np.all(np.abs(angles - expected) <= 1e-5 * (1 + np.abs(angles).max(initial=0))):
         raise InputError(
             f"the angle of {what} is not affine in the features. Compute it first, and pass it as a feature."
         )
@@ -192,6 +170,9 @@ def _outputs(measurement: Any, places: dict[Any, int]) -> list[tuple[Term, ...]]
     def projector(bits: Any, wires: Any) -> tuple[Term, ...]:
         return (Term(1.0, tuple((places[wire], "1" if bit else "0") for wire, bit in zip(wires, bits, strict=True))),)
 
+    def pauli_term(word: Any, weight: Any) -> Term:
+        return Term(float(np.real(_plain(weight))), tuple((places[wire], letter) for wire, letter in word.items()))
+
     observable = measurement.obs
     if isinstance(measurement, qml.measurements.ProbabilityMP) and observable is None and measurement.mv is None:
         wires = measurement.wires or list(places)
@@ -207,12 +188,7 @@ def _outputs(measurement: Any, places: dict[Any, int]) -> list[tuple[Term, ...]]
         if words is None and len(observable.wires) <= 5:
             words = qml.pauli_decompose(qml.matrix(observable), wire_order=observable.wires, pauli=True)
         if words is not None:
-            return [
-                tuple(
-                    Term(float(np.real(_plain(weight))), tuple((places[wire], letter) for wire, letter in word.items()))
-                    for word, weight in words.items()
-                )
-            ]
+            return [tuple(pauli_term(word, weight) for word, weight in words.items())]
     raise InputError(
         f"the measurement {measurement} is not supported; use expval of Paulis or projectors, or probs of wires."
     )

@@ -11,7 +11,7 @@ from qtrigger.core.errors import InputError
 from qtrigger.core.parallel import ordered_map
 from qtrigger.quantum.circuit import AXES, Circuit
 from qtrigger.quantum.observables import quadratic_form
-from qtrigger.quantum.simulators.evolution import GateSchedule, Numbers, differentiate, simulate
+from qtrigger.quantum.simulators.evolution import Coefficients, GateSchedule, differentiate, simulate
 from qtrigger.quantum.simulators.lanes import LANES
 
 MAX_QUBITS = 18
@@ -31,6 +31,7 @@ class StateVector:
         self.circuit = circuit
         runs, places, partners, final = _runs(circuit)
         angles = {at: circuit.gates[at].angle for run in runs for at in run}
+        # The rotations that depend on features are numbered first.
         numbered = sorted(angles, key=lambda at: not (angles[at].features or angles[at].scaled))
         numbers = {at: number for number, at in enumerate(numbered)}
         read = [sorted({feature for feature, _ in angles[at].features + angles[at].scaled}) for at in numbered]
@@ -43,18 +44,17 @@ class StateVector:
             entries += [(first + features.index(feature), one, weight) for feature, weight in angle.features]
             entries += [(first + features.index(feature), index, 1.0) for feature, index in angle.scaled]
             entries += [(reads.size + gate, *each) for each in (*angle.parameters, (one, angle.constant))]
-        form, terms = quadratic_form(circuit), [(at, term) for at, each in enumerate(circuit.outputs) for term in each]
-        weights = [
-            (at, one if term.parameter is None else term.parameter, term.weight) for at, (_, term) in enumerate(terms)
-        ]
-        constant = [
-            (output, *entry[1:]) for (output, term), entry in zip(terms, weights, strict=True) if not term.factors
-        ]
+        form, terms = quadratic_form(circuit), circuit.terms
+        weights, offsets = [], []
+        for at, (output, term) in enumerate(terms):
+            weights.append((at, one if term.parameter is None else term.parameter, term.weight))
+            if not term.factors:
+                offsets.append((output, *weights[-1][1:]))
         self._linear = sparse.vstack(
             [
                 _matrix(entries, reads.size + len(read), one + 1),
                 form.multiples @ _matrix(weights, len(terms), one + 1),
-                _matrix(constant, len(circuit.outputs), one + 1),
+                _matrix(offsets, len(circuit.outputs), one + 1),
             ],
             "csr",
         )
@@ -75,46 +75,44 @@ class StateVector:
         self, features: np.ndarray, parameters: np.ndarray = _NO_PARAMETERS, threads: int | None = None
     ) -> np.ndarray:
         """Indexed (event, output)."""
-        numbers, offsets = self._numbers(parameters)
-        return self._simulate(numbers, features, self._rows[:0], len(offsets), threads) + offsets
+        coefficients, offsets = self._coefficients(parameters)
+        return self._simulate(coefficients, features, self._rows[:0], len(offsets), threads) + offsets
 
     def states(
         self, features: np.ndarray, parameters: np.ndarray = _NO_PARAMETERS, threads: int | None = None
     ) -> np.ndarray:
         """The complex amplitudes, indexed (event, basis state)."""
-        return self._simulate(self._numbers(parameters)[0], features, self._rows, len(self._rows), threads).view(
-            complex
-        )
+        coefficients, _ = self._coefficients(parameters)
+        return self._simulate(coefficients, features, self._rows, len(self._rows), threads).view(complex)
 
     def cross_entropy_and_gradient(
         self, features: np.ndarray, labels: np.ndarray, parameters: np.ndarray, threads: int | None = None
     ) -> tuple[float, np.ndarray]:
         """The mean loss of a circuit whose one output is a logit, and its gradient by the adjoint method."""
-        (numbers, (offset,)), features = self._numbers(parameters), self.circuit.checked(features)
+        (coefficients, (offset,)), features = self._coefficients(parameters), self.circuit.checked(features)
         logits, labels = np.empty(len(features)), np.ascontiguousarray(labels, np.float64)
 
         def work(rows: slice) -> np.ndarray:
-            parts = differentiate(self._plan, numbers, features[rows], labels[rows], offset, logits[rows])
+            parts = differentiate(self._plan, coefficients, features[rows], labels[rows], offset, logits[rows])
             return np.concatenate([part.ravel() for part in parts])
 
-        total = np.append(
-            sum(self._blocks(work, len(features), _GRADIENT_AMPLITUDES, threads)), np.sum(expit(logits) - labels)
-        )
+        total = sum(self._blocks(work, len(features), _GRADIENT_AMPLITUDES, threads))
+        total = np.append(total, np.sum(expit(logits) - labels))
         return cross_entropy(logits, labels), (total @ self._linear)[:-1] / len(features)
 
-    def _numbers(self, parameters: np.ndarray) -> tuple[Numbers, np.ndarray]:
+    def _coefficients(self, parameters: np.ndarray) -> tuple[Coefficients, np.ndarray]:
         reads, pairs = self._plan.reads, self._plan.pairs
         values = self._linear @ np.append(parameters, 1.0)
         weights, constants, multiples, offsets = np.split(values, np.cumsum([reads.size, len(reads), len(pairs)]))
-        return Numbers(weights.reshape(reads.shape), constants, multiples), offsets
+        return Coefficients(weights.reshape(reads.shape), constants, multiples), offsets
 
     def _simulate(
-        self, numbers: Numbers, features: np.ndarray, parts: np.ndarray, width: int, threads: int | None
+        self, coefficients: Coefficients, features: np.ndarray, parts: np.ndarray, width: int, threads: int | None
     ) -> np.ndarray:
         features, results = self.circuit.checked(features), np.empty((len(features), width))
 
         def work(rows: slice) -> None:
-            simulate(self._plan, numbers, features[rows], parts, results[rows])
+            simulate(self._plan, coefficients, features[rows], parts, results[rows])
 
         list(self._blocks(work, len(features), _BLOCK_AMPLITUDES, threads))
         return results
@@ -138,7 +136,7 @@ def _matrix(entries: list[tuple[int, int, float]], *shape: int) -> sparse.csr_ar
 
 
 def _runs(circuit: Circuit) -> tuple[list[list[int]], np.ndarray, np.ndarray, np.ndarray]:
-    """Each run's gates, the places where its qubit is 0 and the step to their partners; each state's last place."""
+    """Each run's gates, `GateSchedule`'s `places` and `partners`, and where each basis state's amplitude ends up."""
     basis = np.arange(1 << circuit.qubits, dtype=np.int32)
     place, places, partners = basis, [], []
     runs: list[list[int]] = []

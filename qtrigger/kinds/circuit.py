@@ -1,20 +1,20 @@
 """A head that is any one trained circuit. Re-uploading classifiers and users' QNodes both become one."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
 
-from qtrigger.core.errors import InputError
 from qtrigger.kinds.base import HeadInput, Probed, Probes, QuantumHead
 from qtrigger.models.encodings import Encoding
 from qtrigger.quantum.circuit import Circuit
 from qtrigger.quantum.devices.plans import DevicePlan, Readout
+from qtrigger.quantum.simulators.conversion import find_tensor_train, tensor_train
+from qtrigger.quantum.simulators.tensor_train import TensorTrain
 from qtrigger.quantum.state_vector import StateVector
-from qtrigger.toolchain.lowering.circuits import as_chain, circuit_lowering
+from qtrigger.toolchain.lowering.circuits import circuit_lowering
 from qtrigger.toolchain.lowering.classical import lower_encoding
 from qtrigger.toolchain.lowering.settings import CircuitSurrogate
 
@@ -45,9 +45,8 @@ class CircuitHead(QuantumHead):
     @cached_property
     def outputs(self) -> Callable[[np.ndarray], np.ndarray]:
         """From features in radians."""
-        if self.circuit.qubits > _SMALL_QUBITS:
-            with suppress(InputError):
-                return as_chain(self.circuit).outputs
+        if self.circuit.qubits > _SMALL_QUBITS and isinstance(train := find_tensor_train(self.circuit), TensorTrain):
+            return partial(train.outputs, threads=1)
         return partial(StateVector(self.circuit).outputs, threads=1)
 
     def lower(self, given: HeadInput) -> Probes:
@@ -66,7 +65,7 @@ class CircuitHead(QuantumHead):
 
 def circuit_reference(circuit: Circuit, radians: np.ndarray) -> tuple[str, np.ndarray]:
     if circuit.qubits > _PENNYLANE_QUBITS:
-        return "exact tensor train", as_chain(circuit).outputs(radians)
+        return "exact tensor train", tensor_train(circuit).outputs(radians)
     from qtrigger.quantum.reference import affordable, reference_outputs
 
     return "PennyLane", reference_outputs(circuit, np.zeros(0), radians[: affordable(circuit)])

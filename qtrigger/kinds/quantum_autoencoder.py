@@ -1,6 +1,6 @@
 """A quantum autoencoder. The score is the probability that any of its trash qubits is found in 1."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, ClassVar, Literal, Self
@@ -18,6 +18,7 @@ from qtrigger.quantum.architectures import Entangler, autoencoder_circuit, with_
 from qtrigger.quantum.circuit import Circuit
 from qtrigger.quantum.devices.mitigation import Mitigation
 from qtrigger.quantum.devices.plans import DevicePlan, Readout
+from qtrigger.quantum.simulators.conversion import tensor_train
 from qtrigger.quantum.simulators.tensor_train import TensorTrain
 from qtrigger.quantum.training import CircuitTraining, train_circuit
 from qtrigger.toolchain.lowering.classical import lower_encoding
@@ -46,8 +47,8 @@ class QuantumAutoencoder(ModelSettings):
     def fit(self, name: str, examples: Examples, random: np.random.Generator) -> list[Fitted]:
         events, centred = examples.background, self.angles == "centred"
         angles = centred_angles(examples.format, examples.size) if centred else spanning_angles(events, examples.format)
-        train = TensorTrain.of(autoencoder_circuit(examples.size, self.entangler))
-        parameters, losses = train_circuit(train, events, lambda rows: np.pi * angles(rows), self.training, random)
+        circuit = autoencoder_circuit(examples.size, self.entangler)
+        parameters, losses = train_circuit(circuit, events, lambda rows: np.pi * angles(rows), self.training, random)
         return [(QuantumAutoencoderHead(self.kind, angles, self.entangler, parameters, self.surrogate), losses)]
 
     def uncapped(self, events: int) -> Self:
@@ -74,11 +75,11 @@ class QuantumAutoencoderHead(QuantumHead):
 
     @cached_property
     def train(self) -> TensorTrain:
-        return TensorTrain.of(autoencoder_circuit(len(self.angles.gains), self.entangler))
+        return tensor_train(self.circuit)
 
     @cached_property
     def circuit(self) -> Circuit:
-        return self.train.circuit.bound(self.parameters)
+        return autoencoder_circuit(len(self.angles.gains), self.entangler).bound(self.parameters)
 
     def encoding_circuit(self) -> Circuit:
         return self.circuit
@@ -87,11 +88,7 @@ class QuantumAutoencoderHead(QuantumHead):
         return np.pi * self.angles(features)
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        return self._scorer(self.radians(features), 1)
-
-    @cached_property
-    def _scorer(self) -> Callable[[np.ndarray, int], np.ndarray]:
-        return self.train.scorer(self.parameters)
+        return self.train.outputs(self.radians(features), 1)[:, 0]
 
     def lower(self, given: HeadInput) -> Probes:
         angles = lower_encoding(given.draft, "angles", given.features, self.angles)
@@ -104,9 +101,8 @@ class QuantumAutoencoderHead(QuantumHead):
         self, draft: Draft, angles: Tensor, samples: list[np.ndarray], bits: int, form: str, sines: Sines
     ) -> Tensor:
         if form == "gates":
-            return lower_gates(draft, angles, self.train.circuit, self.parameters, bits)
-        chain = self.train.chain(self.parameters)
-        return lower_tensor_train(draft, angles, chain, samples, 2.0**-bits, sines == "cordic", True)
+            return lower_gates(draft, angles, self.circuit, bits)
+        return lower_tensor_train(draft, angles, self.train, samples, 2.0**-bits, sines == "cordic", True)
 
     def firmware_forms(self) -> dict[str, FirmwareForm]:
         forms: dict[str, Any] = {
@@ -122,7 +118,7 @@ class QuantumAutoencoderHead(QuantumHead):
 
     def device_plan(self, features: np.ndarray, readout: Readout = "direct", gram: bool = False) -> DevicePlan:
         circuit = self.circuit if readout == "direct" else with_swap_test(self.circuit)
-        return DevicePlan.one_run_each(circuit, features, lambda: self.train.scores(self.parameters, features))
+        return DevicePlan.one_run_each(circuit, features, lambda: self.train.outputs(features)[:, 0])
 
     def default_mitigation(self, readout: Readout) -> Mitigation:
         # Extrapolation doubles the cost, and pays only while the errors of all the gates together are small.

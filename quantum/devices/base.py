@@ -26,7 +26,7 @@ class Failure:
 
 
 class Device(ABC):
-    """`account` tells one paying account from another, and is no secret."""
+    """`account` identifies the paying account, and is not a secret."""
 
     name: str
     paid = False
@@ -40,7 +40,7 @@ class Device(ABC):
 
     @abstractmethod
     def most_circuits(self, measurement: Measurement, shots: int) -> int:
-        """How many a job may hold."""
+        """How many circuits one job may hold."""
 
 
 class Immediate(Device):
@@ -49,7 +49,7 @@ class Immediate(Device):
 
 
 class Queued(Device):
-    """`settling_seconds` after a submission was cut off, a job that is not listed is taken never to have arrived."""
+    """An interrupted submission counts as lost if its job is still not listed after `settling_seconds`."""
 
     settling_seconds = 120.0
 

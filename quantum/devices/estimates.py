@@ -12,8 +12,8 @@ from qtrigger.quantum.devices.mitigation import ReadoutErrors
 
 Z_95 = float(ndtri(0.975))
 _BY_BIT = {"Z": (1.0, -1.0), "0": (1.0, 0.0), "1": (0.0, 1.0)}
-# So many shots are imagined at each end of an output's range, so that shots that all agree still give an interval.
-_IMAGINED_SHOTS = 1e-3
+# Pseudo-counts at each end of an output's range, so that the interval has a width even if all shots agree.
+_PSEUDO_COUNTS = 1e-3
 _STEP = 1e-3
 
 
@@ -33,7 +33,7 @@ class Estimate:
         slope = self.third / np.maximum(self.variance, 1e-300)
         shift = Z_95**2 * slope / 2
         half = np.sqrt(shift**2 + Z_95**2 * self.variance)
-        # After only a few rare outcomes, the near end is too near. Poisson's one-sided limit takes over.
+        # With only a few rare outcomes, this interval's near end covers too little, so Poisson's limit replaces it.
         rare = np.clip(self.variance / np.maximum(slope**2, 1e-300), 1e-9, 10)
         near, far = np.maximum(half - abs(shift), abs(slope) * (rare - gammaincinv(rare, 0.05))), half + abs(shift)
         return self.mean - np.where(slope > 0, near, far), self.mean + np.where(slope > 0, far, near)
@@ -47,7 +47,7 @@ def summed(circuit: Circuit, counts: Counts, errors: ReadoutErrors, weights: spa
     ends = output_range(circuit, errors)[:, None] - means
     off = values[entries.col] - means[entries.row]
     by_circuit = sparse.csr_array((entries.data, (entries.row, np.arange(entries.nnz))))
-    second, third = ((by_circuit @ off**k + _IMAGINED_SHOTS * np.sum(ends**k, axis=0)) / shots**k for k in (2, 3))
+    second, third = ((by_circuit @ off**k + _PSEUDO_COUNTS * np.sum(ends**k, axis=0)) / shots**k for k in (2, 3))
     variance = weights.power(2) @ second
     # One calibration serves all the circuits, so its errors add up before they are squared.
     for stepped in errors.stepped(_STEP):
@@ -60,15 +60,15 @@ def output_range(circuit: Circuit, errors: ReadoutErrors) -> np.ndarray:
     """Bounds on what one shot can give, indexed (low or high, output)."""
     ends = np.zeros((2, len(circuit.outputs)))
     for output, weight, factors in _terms(circuit, errors):
-        reach = np.full(2, weight)
+        extremes = np.full(2, weight)
         for _, by_bit in factors:
-            reach = np.sort(np.outer(reach, by_bit), axis=None)[[0, -1]]
-        ends[:, output] += reach
+            extremes = np.sort(np.outer(extremes, by_bit), axis=None)[[0, -1]]
+        ends[:, output] += extremes
     return ends
 
 
 def _values(circuit: Circuit, strings: np.ndarray, errors: ReadoutErrors) -> np.ndarray:
-    """What a shot says of each output, indexed (string, output)."""
+    """Each output's estimate from one shot, indexed (string, output)."""
     values = np.zeros((len(strings), len(circuit.outputs)))
     for output, weight, factors in _terms(circuit, errors):
         product = np.full(len(strings), weight)
@@ -83,6 +83,5 @@ def _terms(circuit: Circuit, errors: ReadoutErrors) -> list[tuple[int, float, li
     bits, corrections = {qubit: bit for bit, qubit in enumerate(circuit.measured)}, errors.corrections()
     return [
         (output, float(term.weight), [(bits[at], corrections[bits[at]] @ _BY_BIT[name]) for at, name in term.factors])
-        for output, terms in enumerate(circuit.outputs)
-        for term in terms
+        for output, term in circuit.terms
     ]

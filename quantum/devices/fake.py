@@ -8,15 +8,15 @@ from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel
 from qiskit_ibm_runtime import fake_provider
 
-from qtrigger.core.errors import InputError
+from qtrigger.core.errors import InputError, ToolError
 from qtrigger.quantum.devices.base import CircuitBatch, Immediate
 from qtrigger.quantum.devices.counts import Counts
 from qtrigger.quantum.devices.measurements import Measurement
 from qtrigger.quantum.devices.transpiling import TranspilingDevice
 
-# Up to so many qubits, each is Aer's fastest method that approximates nothing.
+# Aer's fastest exact method for up to this many qubits.
 _METHODS = {10: "density_matrix", 16: "statevector"}
-# Aer holds all of a job's circuits in memory, and a kill loses the job that is running.
+# Aer holds all of a job's circuits in memory, and killing the process loses the running job.
 _JOB_CIRCUITS = 400
 
 
@@ -52,7 +52,7 @@ class FakeDevice(TranspilingDevice, Immediate):
             seed_simulator=batch.seed,
         ).result()
         if not result.success:
-            raise InputError(f"{self.name} cannot simulate the circuit: {result.status}")
+            raise ToolError(f"{self.name} cannot simulate the circuit: {result.status}")
         entries = [
             (row, int(number, 16), shots)
             for row, each in enumerate(result.results)

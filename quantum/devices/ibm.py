@@ -1,9 +1,9 @@
 """IBM Quantum's devices, through the account that qiskit-ibm-runtime has saved or finds in its own variables."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 
+from qiskit.providers.exceptions import QiskitBackendNotFoundError
 from qiskit_ibm_runtime import QiskitRuntimeService, SamplerV2
 from qiskit_ibm_runtime.accounts import AccountManager, AccountNotFoundError
 from qiskit_ibm_runtime.api.session import STATUS_FORCELIST
@@ -13,7 +13,7 @@ from urllib3.util import Retry
 from qtrigger.core.errors import InputError
 from qtrigger.quantum.devices.base import CircuitBatch, Failure, Queued
 from qtrigger.quantum.devices.counts import Counts
-from qtrigger.quantum.devices.secrets import without_secrets
+from qtrigger.quantum.devices.secrets import provider_errors, without_secrets
 from qtrigger.quantum.devices.transpiling import TranspilingDevice
 
 
@@ -21,15 +21,16 @@ class IbmDevice(TranspilingDevice, Queued):
     paid = True
 
     def __init__(self, name: str) -> None:
-        self.name, self._secrets = name, []
-        with self._reporting():
-            try:
-                self._secrets.append(str(AccountManager.get().token))
-            except AccountNotFoundError:
-                raise InputError(
-                    f"{name} needs an IBM Quantum account. Save one with QiskitRuntimeService.save_account, "
-                    "or set QISKIT_IBM_TOKEN and QISKIT_IBM_INSTANCE."
-                ) from None
+        self.name = name
+        self._secrets: list[str] = []
+        with provider_errors(name, self._secrets), suppress(AccountNotFoundError):
+            self._secrets.append(str(AccountManager.get().token))
+        if not self._secrets:
+            raise InputError(
+                f"{name} needs an IBM Quantum account. Save one with QiskitRuntimeService.save_account, "
+                "or set QISKIT_IBM_TOKEN and QISKIT_IBM_INSTANCE."
+            )
+        with provider_errors(name, self._secrets, QiskitBackendNotFoundError):
             self._service = QiskitRuntimeService()
             self.backend = self._service.backend(name)
             # This reads the device's calibration now, while errors are being caught.
@@ -38,41 +39,29 @@ class IbmDevice(TranspilingDevice, Queued):
         self.account = hashlib.sha256(self._service.active_instance().encode()).hexdigest()[:16]
 
     def send(self, batch: CircuitBatch, tag: str) -> str:
-        # The client posts a job again after a gateway's error, though the service may have taken it. Retry does not.
+        # After a gateway error the client would post the job again, and we might pay twice. This never repeats a POST.
         for adapter in self._service._get_api_client()._session.adapters.values():
             adapter.max_retries = Retry(
                 total=5, connect=3, other=0, backoff_factor=0.5, status_forcelist=STATUS_FORCELIST
             )
-        with self._reporting():
+        with provider_errors(self.name, self._secrets):
             sampler = SamplerV2(self.backend, options={"environment": {"job_tags": ["qtrigger", tag]}})
             return str(sampler.run(self.bound(batch), shots=batch.shots).job_id())
 
     def find(self, tag: str) -> str | None:
-        with self._reporting():
+        with provider_errors(self.name, self._secrets):
             return next((job.job_id() for job in self._service.jobs(job_tags=[tag], descending=False)), None)
 
     def fetch(self, job_id: str) -> Counts | Failure | None:
-        with self._reporting():
-            try:
-                job = self._service.job(job_id)
-            except RuntimeJobNotFound:
-                raise InputError(
-                    f"{self.name}: the service does not know job {job_id}. If it was deleted, "
-                    "delete its file in the run's jobs/ too, and submit again."
-                ) from None
+        with provider_errors(self.name, self._secrets), suppress(RuntimeJobNotFound):
+            job = self._service.job(job_id)
             if (status := job.status()) in ("ERROR", "CANCELLED"):
                 return Failure(without_secrets(job.error_message() or "it was cancelled", self._secrets))
             if status != "DONE":
                 return None
             parts = [part.data.c.to_bool_array("little") for part in job.result()]
             return Counts.of_shots([bits for part in parts for bits in part])
-
-    @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        """The client raises errors of many libraries, and passes on whatever a server wrote."""
-        try:
-            yield
-        except InputError:
-            raise
-        except Exception as error:
-            raise InputError(f"{self.name}: {without_secrets(str(error), self._secrets)}") from None
+        raise InputError(
+            f"{self.name}: the service does not know job {job_id}. If it was deleted, "
+            "delete its file in the run's jobs/ too, and submit again."
+        )

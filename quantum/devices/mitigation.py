@@ -1,4 +1,4 @@
-"""Readout errors are measured, and undone by a change of each factor. Errors of gates are extrapolated to none."""
+"""Error mitigation: readout errors are measured and inverted, and gate errors are extrapolated to zero noise."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,11 +10,11 @@ from qtrigger.quantum.circuit import Angle, Circuit, Gate, vacuum
 from qtrigger.quantum.devices.counts import Counts
 
 Mitigation = Literal["none", "readout", "gates"]
-# The weight of the result with each two-qubit gate applied so many times. A line through two of them reaches no times.
+# The weight of the result with each two-qubit gate applied n times. 1.5 f(1) - 0.5 f(3) extrapolates a line to n = 0.
 REPEAT_WEIGHTS: dict[Mitigation, dict[int, float]] = {"none": {1: 1}, "readout": {1: 1}, "gates": {1: 1.5, 3: -0.5}}
 CALIBRATION_CIRCUITS = 8
-# A qubit's two error rates add up to 1 when its readings say nothing.
-_MOST_ERROR = 0.9
+# A qubit's two error rates add up to 1 when its readings carry no information.
+_MAX_ERROR = 0.9
 
 
 def calibration_bits(bits: int) -> np.ndarray:
@@ -31,7 +31,7 @@ def calibration_circuit(circuit: Circuit) -> Circuit:
 
 @dataclass(frozen=True)
 class ReadoutErrors:
-    """`rates[b, t]` is the chance that bit b reads wrong when it is t. `deviations` is the shot noise of each."""
+    """`rates[b, t]` is the probability that bit b is misread when it is t. `deviations` are their standard errors."""
 
     rates: np.ndarray
     deviations: np.ndarray
@@ -47,8 +47,8 @@ class ReadoutErrors:
         tried = np.column_stack([np.sum(shots * (prepared == bit), axis=0) for bit in (0, 1)])
         wrong = np.column_stack([np.sum(ones * (1 - prepared), axis=0), np.sum((shots - ones) * prepared, axis=0)])
         rates = wrong / tried
-        # Held back from the point at which the correction has no bound. Such a qubit's intervals are very wide.
-        rates *= _MOST_ERROR / np.maximum(rates.sum(axis=1, keepdims=True), _MOST_ERROR)
+        # The correction diverges as the sum nears 1, so it is capped. Such a qubit's intervals are very wide.
+        rates *= _MAX_ERROR / np.maximum(rates.sum(axis=1, keepdims=True), _MAX_ERROR)
         return ReadoutErrors(rates, np.sqrt(rates * (1 - rates) / tried))
 
     def corrections(self) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.metadata import entry_points
 
 import numpy as np
@@ -14,14 +13,14 @@ from qtrigger.quantum.devices.base import CircuitBatch, Immediate
 from qtrigger.quantum.devices.counts import Counts
 from qtrigger.quantum.devices.measurements import Footprint, Measurement
 from qtrigger.quantum.devices.mitigation import calibration_bits, calibration_circuit
-from qtrigger.quantum.devices.secrets import SECRET_NAME, without_secrets
+from qtrigger.quantum.devices.secrets import SECRET_NAME, provider_errors
 from qtrigger.quantum.reference import apply_gates
 
 _SIMULATORS = ("default.", "lightning.", "reference.", "null.")
-# What holds a whole state takes at most this many qubits.
-_MOST_QUBITS = {"default.mixed": 12, "default.tensor": 1000, "default.clifford": 1000}
+# The most qubits that a simulator takes. Those not listed hold a state vector.
+_MAX_QUBITS = {"default.mixed": 12, "default.tensor": 1000, "default.clifford": 1000}
 _STATE_QUBITS = 24
-# Such a device cannot be asked for a job again, so a kill loses the one that is running.
+# PennyLane cannot look up an earlier job, so killing the process loses the running one. Paid jobs are kept small.
 _PAID_JOB_CIRCUITS, _JOB_SHOTS, _JOB_AMPLITUDES = 100, 1 << 22, 1 << 24
 
 
@@ -40,9 +39,9 @@ class PennyLaneDevice(Immediate):
 
     def footprint(self, measurement: Measurement) -> Footprint:
         circuit = measurement.circuit
-        if not self.paid and circuit.qubits > (most := _MOST_QUBITS.get(self.name, _STATE_QUBITS)):
+        if not self.paid and circuit.qubits > (most := _MAX_QUBITS.get(self.name, _STATE_QUBITS)):
             raise InputError(f"{self.name} takes at most {most} qubits, not {circuit.qubits}. Try the local back end.")
-        with self._reporting():
+        with provider_errors(self.name, _secrets()):
             qml.device(self.name, wires=circuit.qubits)
         return super().footprint(measurement)
 
@@ -62,24 +61,19 @@ class PennyLaneDevice(Immediate):
 
         script = qml.tape.make_qscript(program, shots=batch.shots)
         seeded = {"seed": batch.seed} if self.name in ("default.qubit", "default.mixed", "lightning.qubit") else {}
-        with self._reporting():
+        with provider_errors(self.name, _secrets()):
             device = qml.device(self.name, wires=written.qubits, **seeded)
             samples = qml.execute(
                 [script(circuit, row) for circuit, rows in parts for row in rows], device, cache=False
             )
         return Counts.of_shots([np.reshape(each, (-1, len(read))).astype(np.uint8) for each in samples])
 
-    @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        """A plugin may raise anything, and may quote its credentials when it does."""
-        try:
-            yield
-        except Exception as error:
-            settings = [*os.environ.items(), *_leaves(qml.default_config._config)]
-            secrets = [str(value) for key, value in settings if SECRET_NAME.search(key)]
-            raise InputError(f"{self.name}: {without_secrets(str(error), secrets)}") from None
 
-
-def _leaves(section: dict[str, object]) -> Iterator[tuple[str, object]]:
-    for key, value in section.items():
-        yield from _leaves(value) if isinstance(value, dict) else [(key, value)]
+def _secrets() -> Iterator[str]:
+    """The credentials that a plugin may have read: from the environment, or from PennyLane's configuration."""
+    settings: list[tuple[str, object]] = [*os.environ.items(), *qml.default_config._config.items()]
+    for key, value in settings:
+        if isinstance(value, dict):
+            settings += value.items()
+        elif SECRET_NAME.search(key):
+            yield str(value)

@@ -1,16 +1,31 @@
-"""A provider's error text, made fit to show and to store."""
+"""A provider's errors, with the credentials removed so that they can be shown and stored."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from urllib.parse import quote
+
+from qtrigger.core.errors import InputError, ToolError
 
 SECRET_NAME = re.compile("token|key|secret|password|credential", re.IGNORECASE)
 # Authorization headers, signed web tokens, and the user and password of a URL.
-_SHAPES = re.compile(r"\b(bearer|apikey)[ =:]+[\w.~+/%=-]{8,}|\beyJ[\w.-]+|(?<=://)[^/\s@]+(?=@)", re.IGNORECASE)
-_LEAST_SECRET, _MOST_TEXT = 6, 400
+_SECRET_PATTERNS = re.compile(
+    r"\b(bearer|apikey)[ =:]+[\w.~+/%=-]{8,}|\beyJ[\w.-]+|(?<=://)[^/\s@]+(?=@)", re.IGNORECASE
+)
+_MIN_SECRET_LENGTH, _MAX_TEXT_LENGTH = 6, 400
 
 
 def without_secrets(text: str, secrets: Iterable[str]) -> str:
-    for secret in sorted((each for each in secrets if len(each) >= _LEAST_SECRET), key=len, reverse=True):
+    for secret in sorted((each for each in secrets if len(each) >= _MIN_SECRET_LENGTH), key=len, reverse=True):
         text = text.replace(secret, "[hidden]").replace(quote(secret, safe=""), "[hidden]")
-    return " ".join(_SHAPES.sub("[hidden]", text).split())[:_MOST_TEXT]
+    return " ".join(_SECRET_PATTERNS.sub("[hidden]", text).split())[:_MAX_TEXT_LENGTH]
+
+
+@contextmanager
+def provider_errors(device: str, secrets: Iterable[str], *user_errors: type[Exception]) -> Iterator[None]:
+    """A provider's client may raise anything, and quote credentials. Only `user_errors` are the user's to mend."""
+    try:
+        yield
+    except Exception as error:
+        kind = InputError if isinstance(error, user_errors) else ToolError
+        raise kind(f"{device}: {without_secrets(str(error), secrets)}") from None

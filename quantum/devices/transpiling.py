@@ -21,7 +21,7 @@ from qtrigger.quantum.devices.mitigation import calibration_bits, calibration_ci
 # IBM's limits on one job. An operation is counted as ten control instructions, which is more than gates take.
 MAX_EXECUTIONS, MAX_INSTRUCTIONS, MAX_TWO_QUBIT_GATES = 10_000_000, 26_800_000, 5_000_000
 # A third of the time after which the service cancels a job.
-_MOST_JOB_SECONDS = 3600
+_MAX_JOB_SECONDS = 3600
 _USUAL_REST_SECONDS = 250e-6
 _ATTEMPTS = 8
 
@@ -41,7 +41,7 @@ def to_qiskit(circuit: Circuit) -> QuantumCircuit:
 
 @dataclass(frozen=True)
 class Transpiled:
-    """A circuit, and the calibration of the very qubits that it reads."""
+    """A circuit, and the calibration circuit for the same physical qubits."""
 
     circuit: QuantumCircuit
     calibration: QuantumCircuit
@@ -71,7 +71,7 @@ class TranspilingDevice(Device):
             MAX_EXECUTIONS // shots,
             MAX_INSTRUCTIONS // (10 * used.depth),
             MAX_TWO_QUBIT_GATES // max(used.two_qubit_gates, 1),
-            int(_MOST_JOB_SECONDS / (shots * (used.shot_seconds or 1e-9))),
+            int(_MAX_JOB_SECONDS / (shots * (used.shot_seconds or 1e-9))),
         )
 
     def bound(self, batch: CircuitBatch) -> list[tuple[QuantumCircuit, np.ndarray]]:
@@ -102,7 +102,7 @@ def _places(step: CircuitInstruction, placed: QuantumCircuit) -> tuple[int, ...]
 
 
 def _best_placed(circuit: Circuit, backend: Any) -> QuantumCircuit:
-    """Of several layouts and routings, the one that the device's own figures favour."""
+    """Of several layouts and routings, the one with the least error by the device's own calibration."""
     target = _with_decoherence(backend.target)
     if circuit.qubits > target.num_qubits:
         raise InputError(f"{backend.name} has {target.num_qubits} qubits, and the circuit needs {circuit.qubits}.")
@@ -120,7 +120,7 @@ def _finished(measurement: Measurement, placed: QuantumCircuit, backend: Any) ->
     readings = {step.clbits[0]: _places(step, placed)[0] for step in placed.get_instructions("measure")}
     read, circuit = [readings[bit] for bit in placed.clbits], placed.copy_empty_like()
     if not placed.parameters:
-        # A job makes one run for each row of values, so a circuit that reads no feature gets a turn that does nothing.
+        # A job makes one run for each row of values, so a circuit that reads no feature gets a harmless RZ.
         circuit.rz(ParameterVector("x", 1)[0], read[0])
     for step in placed.data:
         # The two-qubit gates of these devices, CX, CZ and ECR, are their own inverses.
@@ -132,6 +132,5 @@ def _finished(measurement: Measurement, placed: QuantumCircuit, backend: Any) ->
     rest_seconds = getattr(backend.configuration(), "default_rep_delay", None) or _USUAL_REST_SECONDS
     qubits = len({qubit for step in circuit.data for qubit in step.qubits})
     seconds = circuit.estimate_duration(backend.target) + rest_seconds
-    return Transpiled(
-        circuit, calibration, Footprint(qubits, read, circuit.depth(), circuit.num_nonlocal_gates(), seconds)
-    )
+    footprint = Footprint(qubits, read, circuit.depth(), circuit.num_nonlocal_gates(), seconds)
+    return Transpiled(circuit, calibration, footprint)

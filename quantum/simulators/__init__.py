@@ -1,1 +1,1 @@
-"""The tensor-train simulator, and the compiled loops of both simulators."""
+"""The tensor-train simulator, and the compiled loops of the state-vector simulator."""

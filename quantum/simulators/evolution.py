@@ -6,20 +6,17 @@ on one qubit is one unit quaternion (w, x, y, z), which stands for w - i (x X + 
 
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
-from qtrigger.quantum.simulators.contraction import sines_and_cosines
-from qtrigger.quantum.simulators.lanes import LANES, load, spread, store
-
-_compiled = numba.njit(cache=True, nogil=True, fastmath={"contract"})
+from qtrigger.quantum.simulators.lanes import LANES, compiled, load, sines_and_cosines, spread, store
 
 
 class GateSchedule(NamedTuple):
-    """Run r applies the rotations `order[starts[r]:starts[r + 1]]` to `places[r]` and those ^ `partners[r]`.
+    """Run r applies the rotations `order[starts[r]:starts[r + 1]]` to each pair of places (p, p ^ `partners[r]`).
 
-    The first `qubits` runs act on |0>, and the first `varying` rotations have the features `reads[rotation]`, which end
-    at a -1. Output `pairs[e, 0]` gains a multiple of the product of rows `pairs[e, 1]` and `pairs[e, 2]`.
+    `places[r]` lists the p, where the run's qubit is 0. The first `qubits` runs act on |0>. The first `varying`
+    rotations depend on the features `reads[rotation]`, padded with -1. Output `pairs[e, 0]` gains a multiple of the
+    product of rows `pairs[e, 1]` and `pairs[e, 2]`.
     """
 
     qubits: int
@@ -33,8 +30,8 @@ class GateSchedule(NamedTuple):
     pairs: np.ndarray
 
 
-class Numbers(NamedTuple):
-    """What the parameters decide: each rotation's weights and constant, and each pair's multiple. Also a gradient."""
+class Coefficients(NamedTuple):
+    """Each rotation's weights and constant and each pair's multiple, which the parameters set; or their gradient."""
 
     weights: np.ndarray
     constants: np.ndarray
@@ -50,42 +47,36 @@ class _Scratch(NamedTuple):
     state: np.ndarray
 
 
-@_compiled
-def _rows(count: int) -> np.ndarray:
+@compiled
+def _zeros(count: int) -> np.ndarray:
     """Zeros that start on a cache line."""
     spare = np.zeros((count + 1) * LANES)
     start = -np.int64(spare.ctypes.data) % 64 // 8
     return spare[start : start + count * LANES].reshape(count, LANES)
 
 
-@_compiled
-def _scratch(plan: GateSchedule, numbers: Numbers, features: int) -> _Scratch:
-    gates = len(plan.axes)
-    work = _Scratch(
-        _rows(features),
-        _rows(gates),
-        _rows(gates),
-        _rows(gates),
-        _rows(4 * len(plan.partners)),
-        _rows(2 << plan.qubits),
-    )
+@compiled
+def _scratch(plan: GateSchedule, values: Coefficients, features: int) -> _Scratch:
+    gates, runs, state = len(plan.axes), _zeros(4 * len(plan.partners)), _zeros(2 << plan.qubits)
+    work = _Scratch(_zeros(features), _zeros(gates), _zeros(gates), _zeros(gates), runs, state)
     for gate in range(gates):
-        store(work.sines, gate, spread(np.sin(numbers.constants[gate] / 2)))
-        store(work.cosines, gate, spread(np.cos(numbers.constants[gate] / 2)))
+        store(work.sines, gate, spread(np.sin(values.constants[gate] / 2)))
+        store(work.cosines, gate, spread(np.cos(values.constants[gate] / 2)))
     return work
 
 
-@_compiled
-def _fuse(plan: GateSchedule, numbers: Numbers, events: np.ndarray, work: _Scratch) -> None:
+@compiled
+def _fuse(plan: GateSchedule, values: Coefficients, events: np.ndarray, work: _Scratch) -> None:
+    """Multiplies each run's rotations into one quaternion."""
     features, halves, sines, cosines, runs, _ = work
     for lane in range(len(events)):
         for feature in range(events.shape[1]):
             features[feature, lane] = events[lane, feature]
     for gate in range(plan.varying):
-        angle = spread(numbers.constants[gate])
+        angle = spread(values.constants[gate])
         for at in range(plan.reads.shape[1]):
             if plan.reads[gate, at] >= 0:
-                angle = angle + spread(numbers.weights[gate, at]) * load(features, plan.reads[gate, at])
+                angle = angle + spread(values.weights[gate, at]) * load(features, plan.reads[gate, at])
         store(halves, gate, angle * spread(0.5))
     sines_and_cosines(halves[: plan.varying].ravel(), sines.ravel(), cosines.ravel())
     for run in range(len(plan.partners)):
@@ -103,7 +94,12 @@ def _fuse(plan: GateSchedule, numbers: Numbers, events: np.ndarray, work: _Scrat
             store(runs, 4 * run + part, value)
 
 
-@_compiled
+@compiled
+def _quaternion(runs: np.ndarray, run: int) -> tuple[Any, Any, Any, Any]:
+    return load(runs, 4 * run), load(runs, 4 * run + 1), load(runs, 4 * run + 2), load(runs, 4 * run + 3)
+
+
+@compiled
 def _rotate(state: np.ndarray, places: np.ndarray, partner: int, w: Any, x: Any, y: Any, z: Any) -> None:
     for at in range(len(places)):
         first, second = 2 * places[at], 2 * (places[at] ^ partner)
@@ -114,14 +110,14 @@ def _rotate(state: np.ndarray, places: np.ndarray, partner: int, w: Any, x: Any,
         store(state, second + 1, y * b - x * a + z * c + w * d)
 
 
-@_compiled
-def _evolve(plan: GateSchedule, numbers: Numbers, events: np.ndarray, work: _Scratch) -> None:
-    _fuse(plan, numbers, events, work)
+@compiled
+def _evolve(plan: GateSchedule, values: Coefficients, events: np.ndarray, work: _Scratch) -> None:
+    _fuse(plan, values, events, work)
     runs, state = work.runs, work.state
     store(state, 0, spread(1.0))
     store(state, 1, spread(0.0))
     for run in range(len(plan.partners)):
-        w, x, y, z = load(runs, 4 * run), load(runs, 4 * run + 1), load(runs, 4 * run + 2), load(runs, 4 * run + 3)
+        w, x, y, z = _quaternion(runs, run)
         if run >= plan.qubits:
             _rotate(state, plan.places[run], plan.partners[run], w, x, y, z)
             continue
@@ -134,37 +130,37 @@ def _evolve(plan: GateSchedule, numbers: Numbers, events: np.ndarray, work: _Scr
             store(state, second + 1, y * b - x * a)
 
 
-@_compiled
-def _measure(plan: GateSchedule, numbers: Numbers, state: np.ndarray, results: np.ndarray) -> None:
+@compiled
+def _measure(plan: GateSchedule, values: Coefficients, state: np.ndarray, results: np.ndarray) -> None:
     results[:] = 0.0
     for pair in range(len(plan.pairs)):
-        product = load(state, plan.pairs[pair, 1]) * load(state, plan.pairs[pair, 2])
-        store(
-            results, plan.pairs[pair, 0], load(results, plan.pairs[pair, 0]) + spread(numbers.multiples[pair]) * product
-        )
+        output, product = plan.pairs[pair, 0], load(state, plan.pairs[pair, 1]) * load(state, plan.pairs[pair, 2])
+        store(results, output, load(results, output) + spread(values.multiples[pair]) * product)
 
 
-@_compiled
-def simulate(plan: GateSchedule, numbers: Numbers, events: np.ndarray, rows: np.ndarray, results: np.ndarray) -> None:
+@compiled
+def simulate(
+    plan: GateSchedule, values: Coefficients, events: np.ndarray, rows: np.ndarray, results: np.ndarray
+) -> None:
     """Fills a row of `results` for each event: with the state's `rows` if any are given, or else with the outputs."""
-    work, outputs = _scratch(plan, numbers, events.shape[1]), _rows(0 if len(rows) else results.shape[1])
+    work, outputs = _scratch(plan, values, events.shape[1]), _zeros(0 if len(rows) else results.shape[1])
     for start in range(0, len(events), LANES):
         count = min(LANES, len(events) - start)
-        _evolve(plan, numbers, events[start : start + count], work)
+        _evolve(plan, values, events[start : start + count], work)
         if len(rows):
             state = work.state
             for column in range(len(rows)):
                 for lane in range(count):
                     results[start + lane, column] = state[rows[column], lane]
         else:
-            _measure(plan, numbers, work.state, outputs)
+            _measure(plan, values, work.state, outputs)
             for column in range(len(outputs)):
                 for lane in range(count):
                     results[start + lane, column] = outputs[column, lane]
 
 
-@_compiled
-def _torque(state: np.ndarray, adjoint: np.ndarray, places: np.ndarray, partner: int) -> tuple[Any, Any, Any]:
+@compiled
+def _pauli_gradients(state: np.ndarray, adjoint: np.ndarray, places: np.ndarray, partner: int) -> tuple[Any, Any, Any]:
     """Im <adjoint|P|state> for P = X, Y and Z on one qubit."""
     x, y, z = spread(0.0), spread(0.0), spread(0.0)
     for at in range(len(places)):
@@ -177,19 +173,19 @@ def _torque(state: np.ndarray, adjoint: np.ndarray, places: np.ndarray, partner:
     return x, y, z
 
 
-@_compiled
+@compiled
 def differentiate(
-    plan: GateSchedule, numbers: Numbers, events: np.ndarray, labels: np.ndarray, offset: float, logits: np.ndarray
-) -> Numbers:
+    plan: GateSchedule, values: Coefficients, events: np.ndarray, labels: np.ndarray, offset: float, logits: np.ndarray
+) -> Coefficients:
     """The gradient of the summed cross-entropy of the one output plus `offset`, which fills `logits`."""
-    work, adjoint = _scratch(plan, numbers, events.shape[1]), _rows(2 << plan.qubits)
+    work, adjoint = _scratch(plan, values, events.shape[1]), _zeros(2 << plan.qubits)
     features, _, sines, cosines, runs, state = work
-    output, zero, width = _rows(1), spread(0.0), plan.reads.shape[1]
-    by_weight, by_constant, by_multiple = _rows(numbers.weights.size), _rows(len(plan.axes)), _rows(len(plan.pairs))
+    output, zero, width = _zeros(1), spread(0.0), plan.reads.shape[1]
+    by_weight, by_constant, by_multiple = _zeros(values.weights.size), _zeros(len(plan.axes)), _zeros(len(plan.pairs))
     for start in range(0, len(events), LANES):
         count = min(LANES, len(events) - start)
-        _evolve(plan, numbers, events[start : start + count], work)
-        _measure(plan, numbers, state, output)
+        _evolve(plan, values, events[start : start + count], work)
+        _measure(plan, values, state, output)
         for lane in range(LANES):
             if lane < count:
                 logits[start + lane] = output[0, lane] + offset
@@ -197,12 +193,12 @@ def differentiate(
         slope = load(output, 0)
         adjoint[:] = 0.0
         for pair in range(len(plan.pairs)):
-            left, right, half = plan.pairs[pair, 1], plan.pairs[pair, 2], slope * spread(numbers.multiples[pair] / 2)
+            left, right, half = plan.pairs[pair, 1], plan.pairs[pair, 2], slope * spread(values.multiples[pair] / 2)
             store(by_multiple, pair, load(by_multiple, pair) + slope * load(state, left) * load(state, right))
             store(adjoint, left, load(adjoint, left) + half * load(state, right))
             store(adjoint, right, load(adjoint, right) + half * load(state, left))
         for run in range(len(plan.partners) - 1, -1, -1):
-            x, y, z = _torque(state, adjoint, plan.places[run], plan.partners[run])
+            x, y, z = _pauli_gradients(state, adjoint, plan.places[run], plan.partners[run])
             for at in range(plan.starts[run + 1] - 1, plan.starts[run] - 1, -1):
                 gate = plan.order[at]
                 c, s = load(cosines, gate), load(sines, gate)
@@ -220,14 +216,9 @@ def differentiate(
                         store(by_weight, row, load(by_weight, row) + along * load(features, plan.reads[gate, read]))
             # The first runs act on different qubits, so one need not be undone to reach another.
             if run >= plan.qubits:
-                w, x, y, z = (
-                    load(runs, 4 * run),
-                    load(runs, 4 * run + 1),
-                    load(runs, 4 * run + 2),
-                    load(runs, 4 * run + 3),
-                )
+                w, x, y, z = _quaternion(runs, run)
                 _rotate(state, plan.places[run], plan.partners[run], zero - w, x, y, z)
                 _rotate(adjoint, plan.places[run], plan.partners[run], zero - w, x, y, z)
-    return Numbers(
-        by_weight.sum(axis=1).reshape(numbers.weights.shape), by_constant.sum(axis=1), by_multiple.sum(axis=1)
+    return Coefficients(
+        by_weight.sum(axis=1).reshape(values.weights.shape), by_constant.sum(axis=1), by_multiple.sum(axis=1)
     )

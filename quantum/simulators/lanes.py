@@ -1,28 +1,53 @@
-"""A number for each of several events, as one vector register, so that compiled loops read like those for one event."""
+"""Vector arithmetic for the compiled loops.
 
+A `Lanes` value is one vector register with a number for each of several events, so that a loop over those events reads
+like the code for one.
+"""
+
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 8
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_ORDERS = 11
+_SINE = np.array([(-1) ** order / math.factorial(2 * order + 1) for order in reversed(range(_ORDERS))])
+_COSINE = np.array([(-1) ** order / math.factorial(2 * order) for order in reversed(range(_ORDERS))])
+_PI_REMAINDER = math.sin(math.pi)
+
+compiled = numba.njit(cache=True, nogil=True, fastmath={"contract"})
+
+
+@compiled
+def sines_and_cosines(angles: np.ndarray, sines: np.ndarray, cosines: np.ndarray) -> None:
+    """Taylor series, good to 1e-15 for angles of a few times 2 pi. The C library's functions would not vectorise."""
+    for lane in range(len(angles)):
+        half_periods = np.floor(angles[lane] * (1 / math.pi) + 0.5)
+        rest = angles[lane] - half_periods * math.pi - half_periods * _PI_REMAINDER
+        sign = 1 - 2 * (half_periods - 2 * np.floor(half_periods * 0.5))
+        sine = cosine = 0.0
+        for order in range(_ORDERS):
+            sine = sine * (rest * rest) + _SINE[order]
+            cosine = cosine * (rest * rest) + _COSINE[order]
+        sines[lane], cosines[lane] = sign * rest * sine, sign * cosine
 
 
 class _Lanes(numba.types.Type):
-    def __init__(self) -> None:
-        super().__init__("Lanes")
+    pass
 
 
-_TYPE = _Lanes()
+_TYPE = _Lanes("Lanes")
 
 
 @register_model(_Lanes)
-class _Model(models.PrimitiveModel):
+class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, _VECTOR)
 
@@ -63,9 +88,10 @@ def spread(typing_context: Any, number: Any) -> Any:
 def _define(function: Callable[[Any, Any], Any], instruction: str) -> None:
     @intrinsic
     def apply(typing_context: Any, first: Any, second: Any) -> Any:
-        return _TYPE(first, second), lambda _, builder, __, pair: getattr(builder, instruction)(
-            *pair, flags=["contract"]
-        )
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return getattr(builder, instruction)(*arguments, flags=["contract"])
+
+        return _TYPE(first, second), generate
 
     overload(function)(
         lambda first, second: (lambda first, second: apply(first, second)) if first == second == _TYPE else None

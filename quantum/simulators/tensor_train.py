@@ -1,153 +1,154 @@
-"""A shallow circuit as an exact tensor train over each qubit's Bloch vector, at a cost linear in the qubits.
+"""A circuit's outputs as a tensor train: a product of matrices, each linear in one qubit's Bloch vector.
 
-A qubit's state is r = (1, x, y, z). A CNOT acts on two such vectors as a sum of four products of one-qubit maps, so
-when each pair of neighbours shares at most one, the probability of the vacuum is a chain of 4 x 4 matrices, each
-linear in one qubit's r. Bond index 0 is the branch in which the control is 0.
+The Bloch vectors r = (1, x, y, z) are those of the product state that the features prepare. The cost is linear in the
+number of qubits. The innermost loops run over events, so that they vectorise.
 """
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from qtrigger.core.errors import InputError
-from qtrigger.quantum.circuit import FACTORS, Circuit, Gate
-from qtrigger.quantum.simulators.chain import (
-    PAULIS,
-    Chain,
-    ProductState,
-    generator,
-    left_environments,
-    right_environments,
-    rotation,
-)
-from qtrigger.quantum.simulators.contraction import contract
+from qtrigger.core.parallel import over_rows
+from qtrigger.quantum.circuit import AXES, Circuit
+from qtrigger.quantum.simulators.lanes import compiled, sines_and_cosines
 
-_SHAPE = "this tensor train needs rotations by features, CNOTs, rotations by parameters, and one product as its output."
+_BLOCK_EVENTS = 128
 
 
-def _branches(when_zero: np.ndarray, when_one: np.ndarray) -> np.ndarray:
-    """One wire's maps on r for the CNOT's branches (0, 0), (1, 1) and the real and imaginary part of (0, 1)."""
+class _Rotations(NamedTuple):
+    """For each gate in time order: (qubit, axis), and its angle `features @ weights + constant`."""
 
-    def between(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return np.einsum("iab,bc,jcd,da->ij", PAULIS, left, PAULIS, right) / 2
-
-    cross = between(when_zero, when_one)
-    return np.array([between(when_zero, when_zero).real, between(when_one, when_one).real, cross.real, cross.imag])
+    places: np.ndarray
+    weights: np.ndarray
+    constants: np.ndarray
 
 
-_CONTROL = _branches(np.diag([1, 0]), np.diag([0, 1])) * np.array([1, 1, 2, -2])[:, None, None]
-_TARGET = _branches(PAULIS[0], PAULIS[1])
+class _Sweep(NamedTuple):
+    """The cores' non-zero entries, from one end of the train to the other.
+
+    A row of `indices` is (bond index written, bond index read, qubit, component of r). The indices of all bonds are
+    numbered end to end: there are `size` of them, and the sweep starts with a 1 at `start`.
+    """
+
+    indices: np.ndarray
+    values: np.ndarray
+    size: int
+    start: int
 
 
 @dataclass(frozen=True)
 class TensorTrain:
-    """A circuit in three parts: rotations by features, CNOTs, and rotations by parameters.
+    """Output o is `offsets[o]` plus entry (o, 0) of the product of the qubits' matrices.
 
-    Its one output is `offset` less the chain, which is a multiple of a product of `readouts`, one for each qubit.
-    `entangler[q]` has the indices (left bond, r after the CNOTs, r before them, right bond).
+    `encoding` holds the rotations that prepare the product state. A qubit's core is indexed (left bond, r, right bond),
+    and its matrix is the core summed with its r. Cut c lies just before qubit c.
     """
 
-    state: ProductState
-    entangler: np.ndarray
-    closing: tuple[tuple[Gate, ...], ...]
-    readouts: np.ndarray
-    offset: float
+    encoding: Circuit
+    cores: list[np.ndarray]
+    offsets: np.ndarray
 
-    @staticmethod
-    def of(circuit: Circuit) -> "TensorTrain":
-        encoding, later = circuit.split()
-        cnots = [gate.wires for gate in later if gate.name == "CNOT"]
-        closing: list[list[Gate]] = [[] for _ in range(circuit.qubits)]
-        for gate in later:
-            if gate.name != "CNOT":
-                closing[gate.wires[0]].append(gate)
-            if (
-                gate.angle.features
-                or gate.angle.scaled
-                or (gate.name == "CNOT" and any(closing[at] for at in gate.wires))
-            ):
-                raise InputError(_SHAPE)
-        products = [term for terms in circuit.outputs for term in terms if term.factors]
-        if len(circuit.outputs) * len(products) != 1 or any(
-            gate.angle.parameters or gate.angle.scaled for gate in encoding
-        ):
-            raise InputError(_SHAPE)
-        factors: dict[int, str] = dict(products[0].factors)
-        readouts = np.array([FACTORS[factors.get(qubit, "I")] for qubit in range(circuit.qubits)], np.float64)
-        readouts[0] *= -products[0].weight
-        offset = sum(term.weight for term in circuit.outputs[0] if not term.factors)
-        entangler = _entangler(neighbour_chain(cnots, circuit.qubits), circuit.qubits)
-        return TensorTrain(ProductState(circuit, encoding), entangler, tuple(map(tuple, closing)), readouts, offset)
+    def outputs(self, features: np.ndarray, threads: int | None = None) -> np.ndarray:
+        """Indexed (event, output), from features in radians."""
+        features, results = self.encoding.checked(features), np.empty((len(features), len(self.offsets)))
+        plan = self._rotations, self._leftward, len(self.cores), self.offsets
+        over_rows(lambda rows: _outputs(*plan, features[rows], results[rows]), len(features), threads)
+        return results
 
-    @property
-    def circuit(self) -> Circuit:
-        return self.state.circuit
+    def bloch_vectors(self, features: np.ndarray) -> np.ndarray:
+        """Indexed (qubit, r, event)."""
+        vectors = np.empty((len(self.cores), 4, len(features)))
+        _encode(self._rotations, self.encoding.checked(features), vectors)
+        return vectors
 
-    def cores(self, parameters: np.ndarray) -> np.ndarray:
-        """Indexed (qubit, left bond, r, right bond). Both ends of the chain take bond index 0."""
-        readouts = [
-            reduce(np.matmul, (rotation(gate, gate.angle.fixed_part(parameters)) for gate in reversed(gates)), readout)
-            for readout, gates in zip(self.readouts, self.closing, strict=True)
-        ]
-        return np.ascontiguousarray(np.einsum("qj,qajkb->qakb", np.array(readouts), self.entangler))
+    def left_environments(self, vectors: np.ndarray, output: int = 0) -> list[np.ndarray]:
+        """For each cut from 0 to n, the product of the matrices to its left, indexed (bond, event)."""
+        indices, values, size, _ = self._leftward
+        order = np.argsort(indices[:, 2], kind="stable")
+        return self._environments(
+            _Sweep(indices[order].take([1, 0, 2, 3], axis=1), values[order], size, output), vectors
+        )
 
-    def chain(self, parameters: np.ndarray) -> Chain:
-        first, *others = self.cores(parameters)
-        return Chain(self.state, [-first[:1], *others], np.array([self.offset]))
+    def right_environments(self, vectors: np.ndarray) -> list[np.ndarray]:
+        """The same for the matrices to its right."""
+        return self._environments(self._leftward, vectors)
 
-    def scores(self, parameters: np.ndarray, features: np.ndarray, threads: int | None = None) -> np.ndarray:
-        """The score of each row of features, which are in radians."""
-        return self.scorer(parameters)(features, threads)
+    def _environments(self, sweep: _Sweep, vectors: np.ndarray) -> list[np.ndarray]:
+        environments = np.empty((sweep.size, vectors.shape[2]))
+        _contract(sweep, vectors, environments)
+        return np.split(environments, self._cuts[1:-1])
 
-    def scorer(self, parameters: np.ndarray) -> Callable[[np.ndarray, int | None], np.ndarray]:
-        """`scores` for fixed parameters, whose cores are worked out once."""
-        rotations, cores, checked = self.state.rotations, self.cores(parameters), self.circuit.checked
-        return lambda features, threads: self.offset - contract(rotations, cores, checked(features), threads)
+    @cached_property
+    def _cuts(self) -> np.ndarray:
+        """The number of the first bond index at each cut, and then their total."""
+        return np.cumsum([0, *map(len, self.cores), self.cores[-1].shape[2]])
 
-    def mean_score_and_gradient(self, parameters: np.ndarray, features: np.ndarray) -> tuple[float, np.ndarray]:
-        vectors, cores = self.state.bloch_vectors(features), list(self.cores(parameters))
-        lefts, rights = left_environments(cores, vectors), right_environments(cores, vectors)
-        gradient = np.zeros(self.circuit.parameters)
-        for qubit, (readout, gates) in enumerate(zip(self.readouts, self.closing, strict=True)):
-            pairs = (lefts[qubit][:, None] * vectors[qubit]).reshape(16, -1)
-            by_core = (pairs @ rights[qubit + 1].T).reshape(4, 4, 4) / len(features)
-            states = [np.einsum("akb,ajkb->j", by_core, self.entangler[qubit])]
-            maps = [rotation(gate, gate.angle.fixed_part(parameters)) for gate in gates]
-            for matrix in maps:
-                states.append(matrix @ states[-1])
-            for gate, matrix, state in zip(reversed(gates), reversed(maps), reversed(states), strict=False):
-                for index, coefficient in gate.angle.parameters:
-                    gradient[index] -= coefficient * readout @ generator(gate) @ state
-                readout = readout @ matrix
-        return self.offset - float(lefts[-1][0].mean()), gradient
+    @cached_property
+    def _leftward(self) -> _Sweep:
+        cuts, indices, values = self._cuts, [], []
+        for qubit, core in reversed(list(enumerate(self.cores))):
+            left, component, right = np.nonzero(core)
+            indices.append([cuts[qubit] + left, cuts[qubit + 1] + right, np.full_like(left, qubit), component])
+            values.append(core[left, component, right])
+        return _Sweep(np.hstack(indices).T.copy(), np.concatenate(values), cuts[-1], cuts[-2])
+
+    @cached_property
+    def _rotations(self) -> _Rotations:
+        gates, features = self.encoding.gates, self.encoding.features
+        return _Rotations(
+            np.array([(gate.wires[0], AXES.index(gate.name)) for gate in gates], np.int64).reshape(-1, 2),
+            np.array([gate.angle.feature_weights(features) for gate in gates]).reshape(-1, features),
+            np.array([gate.angle.constant for gate in gates]),
+        )
 
 
-def neighbour_chain(cnots: Sequence[tuple[int, ...]], qubits: int) -> list[int]:
-    """The controls, in time order, of CNOTs (q, q + 1) that together do what the given ones do, each at most once."""
+@compiled
+def _encode(rotations: _Rotations, features: np.ndarray, vectors: np.ndarray) -> None:
+    (places, weights, constants), count = rotations, len(features)
+    angles, sines, cosines = np.empty(count), np.empty(count), np.empty(count)
+    for qubit in range(len(vectors)):
+        for component in range(4):
+            start = 1.0 if component in (0, 3) else 0.0
+            for event in range(count):
+                vectors[qubit, component, event] = start
+    for gate in range(len(places)):
+        angles[:] = constants[gate]
+        for feature in range(features.shape[1]):
+            weight = weights[gate, feature]
+            if weight != 0:
+                for event in range(count):
+                    angles[event] += weight * features[event, feature]
+        qubit, axis = places[gate, 0], places[gate, 1]
+        first, second = vectors[qubit, 1 + (axis + 1) % 3], vectors[qubit, 1 + (axis + 2) % 3]
+        sines_and_cosines(angles, sines, cosines)
+        for event in range(count):
+            sine, cosine, a, b = sines[event], cosines[event], first[event], second[event]
+            first[event], second[event] = cosine * a - sine * b, sine * a + cosine * b
 
-    def parities(gates: Sequence[tuple[int, ...]]) -> np.ndarray:
-        matrix = np.eye(qubits, dtype=bool)
-        for control, target in gates:
-            matrix[target] ^= matrix[control]
-        return matrix
 
-    wanted = parities(cnots)
-    chain: list[int] = []
-    for control in range(qubits - 1):
-        if wanted[control + 1, control]:
-            passes_on = control > 0 and wanted[control + 1, control - 1]
-            chain.insert(len(chain) if passes_on else 0, control)
-    if not np.array_equal(parities([(control, control + 1) for control in chain]), wanted):
-        raise InputError("a tensor train needs CNOTs that amount to at most one from each qubit to the next.")
-    return chain
+@compiled
+def _contract(sweep: _Sweep, vectors: np.ndarray, environments: np.ndarray) -> None:
+    indices, values, _, start = sweep
+    environments[:] = 0.0
+    environments[start] = 1.0
+    for entry, value in enumerate(values):
+        written, read, qubit, component = indices[entry, 0], indices[entry, 1], indices[entry, 2], indices[entry, 3]
+        for event in range(environments.shape[1]):
+            environments[written, event] += value * (environments[read, event] * vectors[qubit, component, event])
 
 
-def _entangler(chain: list[int], qubits: int) -> np.ndarray:
-    maps = np.zeros((qubits, 4, 4, 4, 4))
-    maps[:, 0, :, :, 0] = np.eye(4)
-    for control in chain:
-        maps[control] = np.einsum("bij,ajk->aikb", _CONTROL, maps[control, :, :, :, 0])
-        maps[control + 1] = np.einsum("aij,jkb->aikb", _TARGET, maps[control + 1, 0])
-    return maps
+@compiled
+def _outputs(
+    rotations: _Rotations, sweep: _Sweep, qubits: int, offsets: np.ndarray, features: np.ndarray, results: np.ndarray
+) -> None:
+    """Works on blocks of events that fit the cache."""
+    vectors, environments = np.zeros((qubits, 4, _BLOCK_EVENTS)), np.empty((sweep.size, _BLOCK_EVENTS))
+    for start in range(0, len(features), _BLOCK_EVENTS):
+        block = features[start : start + _BLOCK_EVENTS]
+        _encode(rotations, block, vectors)
+        _contract(sweep, vectors, environments)
+        for output, offset in enumerate(offsets):
+            for event in range(len(block)):
+                results[start + event, output] = offset + environments[output, event]

@@ -20,8 +20,8 @@ _FIXED = [
     qml.SWAP,
     qml.ISWAP,
 ]
-_TURNING = [qml.RX, qml.RY, qml.RZ, qml.PhaseShift, qml.Rot, qml.U2, qml.U3, qml.CRX, qml.CRY, qml.CRZ, qml.CRot]
-_TURNING += [qml.IsingXX, qml.IsingYY, qml.IsingZZ, qml.ControlledPhaseShift, qml.SingleExcitation]
+_ROTATIONS = [qml.RX, qml.RY, qml.RZ, qml.PhaseShift, qml.Rot, qml.U2, qml.U3, qml.CRX, qml.CRY, qml.CRZ, qml.CRot]
+_ROTATIONS += [qml.IsingXX, qml.IsingYY, qml.IsingZZ, qml.ControlledPhaseShift, qml.SingleExcitation]
 
 
 def random_circuit(seed, trained=False):
@@ -73,7 +73,7 @@ def random_qnode(seed):
         qml.AngleEmbedding(x, wires(3), rotation="XY"[seed // 2 % 2])
         qml.Rot(angle(True), angle(True), angle(False), wires(1))
         for _ in range(5):
-            kind = (_FIXED + _TURNING)[random.integers(len(_FIXED + _TURNING))]
+            kind = (_FIXED + _ROTATIONS)[random.integers(len(_FIXED + _ROTATIONS))]
             kind(*(angle(seed % 2) for _ in range(kind.num_params)), wires=wires(kind.num_wires))
         template = [qml.BasicEntanglerLayers, qml.StronglyEntanglingLayers][seed // 3 % 2]
         template(random.normal(size=template.shape(1, len(labels))), labels)

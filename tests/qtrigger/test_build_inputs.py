@@ -44,7 +44,7 @@ def test_real_dijets_build_without_an_embedding_and_names_stay_text(shared_data,
         assert found["verification"]["passed"] and found["fixed"]["mean_auc"] > 0.98
         unseen = qtrigger.score(tmp_path / model, latent / "latentrep_QCD_sig_testclustering.h5")
         assert 0.005 < np.mean(unseen >= found["threshold"]["threshold_value"]) < 0.02
-    assert qtrigger.Trigger.open(tmp_path / "qae-local").detector.head.train.circuit.qubits == 8
+    assert qtrigger.Trigger.open(tmp_path / "qae-local").detector.head.circuit.qubits == 8
 
 
 def test_delphes_events_build_and_their_training_file_cannot_store_a_threshold(shared_data, tmp_path):

@@ -7,7 +7,7 @@ from scipy import sparse, stats
 from circuits import random_circuit
 from qtrigger.core.errors import InputError
 from qtrigger.quantum.architectures import autoencoder_circuit, feature_map, overlap_circuit, with_swap_test
-from qtrigger.quantum.circuit import Angle, Circuit, Gate, Term, turn, vacuum
+from qtrigger.quantum.circuit import Angle, Circuit, Gate, Term, fixed_rotation, vacuum
 from qtrigger.quantum.devices import local
 from qtrigger.quantum.devices.base import CircuitBatch
 from qtrigger.quantum.devices.counts import Counts
@@ -16,7 +16,7 @@ from qtrigger.quantum.devices.measurements import Footprint, Measurement, measur
 from qtrigger.quantum.devices.mitigation import ReadoutErrors, calibration_bits
 from qtrigger.quantum.devices.names import open_device
 from qtrigger.quantum.reference import reference_outputs
-from qtrigger.quantum.simulators.tensor_train import TensorTrain
+from qtrigger.quantum.simulators.conversion import tensor_train
 
 ONE_BIT = Circuit(1, 1, 0, (), ((Term(1.0, ((0, "1"),)),),))
 
@@ -51,7 +51,7 @@ def test_many_local_shots_of_random_circuits_give_pennylanes_outputs(small_qubit
 def test_seventy_qubits_are_sampled_exactly():
     circuit, random = autoencoder_circuit(139, "nonlocal"), np.random.default_rng(0)
     parameters, features = random.normal(0, 0.05, circuit.parameters), random.normal(0, 0.1, (4, 139))
-    exact = TensorTrain.of(circuit).scores(parameters, features)
+    exact = tensor_train(circuit.bound(parameters)).outputs(features)[:, 0]
     assert exact.min() > 0.2
     assert np.abs(sampled("local", circuit.bound(parameters), features, 20_000)[:, 0] - exact).max() < 0.012
     with pytest.raises(InputError, match="Read an autoencoder directly"):
@@ -74,7 +74,7 @@ def test_bits_and_features_keep_their_order(name):
 
 
 def test_a_circuit_that_reads_no_feature_still_runs_once_for_each_event():
-    circuit = replace(ONE_BIT, gates=(turn("RY", 0, 2.0),))
+    circuit = replace(ONE_BIT, gates=(fixed_rotation("RY", 0, 2.0),))
     assert np.abs(sampled("fake_manila", circuit, np.zeros((3, 1)), 2000) - [[np.sin(1) ** 2]] * 3).max() < 0.06
 
 
@@ -103,14 +103,14 @@ def test_an_interval_covers_a_binomial_rate_however_near_zero_or_one(shots):
 def test_mitigation_has_no_bias_and_its_interval_holds_the_noise_of_the_calibration():
     random, misread = np.random.default_rng(0), np.array([[0.03, 0.2], [0.12, 0.05]])
     circuit = Circuit(2, 1, 0, (), ((Term(1.0, ((0, "1"), (1, "Z"))), Term(0.5, ((1, "0"),))),))
-    strings, chances = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0.5, 0.1, 0.4, 0])
+    strings, probabilities = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0.5, 0.1, 0.4, 0])
     reads = np.kron(*([[1 - zero, zero], [one, 1 - one]] for zero, one in misread))
     means, covered = [], []
     for _ in range(400):
         calibration = random.multinomial(200, reads[calibration_bits(2) @ [2, 1]])
         errors = ReadoutErrors.of(Counts(strings, sparse.csr_array(calibration)))
         # The mean of so many circuits has less shot noise than the calibration that they share.
-        counts = Counts(strings, sparse.csr_array(random.multinomial(200, chances @ reads, 50)))
+        counts = Counts(strings, sparse.csr_array(random.multinomial(200, probabilities @ reads, 50)))
         estimate = summed(circuit, counts, errors, sparse.csr_array(np.full((1, 50), 1 / 50)))
         low, high = estimate.interval()
         means.append(estimate.mean.item())

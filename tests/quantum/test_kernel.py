@@ -45,7 +45,7 @@ def test_sixteen_qubits_give_pennylanes_kernel():
 
 
 def test_a_gram_matrix_in_ragged_blocks_is_whole(monkeypatch):
-    monkeypatch.setattr(kernel, "_MOST_ROWS", 7)
+    monkeypatch.setattr(kernel, "_MAX_ROWS", 7)
     events = np.random.default_rng(0).uniform(-1, 1, (24, 6))
     np.testing.assert_allclose(gram_matrix(feature_map(6, 2), events), plain_kernels(events, events, 2), atol=1e-12)
 
@@ -79,7 +79,7 @@ def test_sizes_past_the_limits_are_refused(monkeypatch):
         KernelMachine.fit(feature_map(34, 1), np.zeros((2, 34)))
     with pytest.raises(InputError, match="1 and 12,001 were"):
         KernelMachine.fit(feature_map(2, 1), np.zeros((12_001, 2)))
-    monkeypatch.setattr(kernel, "_MOST_FACTOR_AMPLITUDES", 32)
+    monkeypatch.setattr(kernel, "_MAX_FACTOR_AMPLITUDES", 32)
     with pytest.raises(InputError, match="became support vectors, and 4 qubits allow 2"):
         KernelMachine.fit(feature_map(8, 3), np.random.default_rng(0).normal(size=(20, 8)))
 

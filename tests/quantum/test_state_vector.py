@@ -6,7 +6,7 @@ from circuits import random_circuit
 from qtrigger.core.errors import InputError
 from qtrigger.quantum.architectures import reuploading_circuit
 from qtrigger.quantum.reference import reference_outputs, score_function, state_function
-from qtrigger.quantum.simulators.chain import pauli_chain
+from qtrigger.quantum.simulators.conversion import tensor_train
 from qtrigger.quantum.state_vector import StateVector
 from qtrigger.quantum.training import CircuitTraining, train_classifier
 
@@ -88,10 +88,10 @@ def test_results_do_not_depend_on_blocks_or_threads():
 def test_one_layer_is_a_tensor_train_and_two_are_not():
     circuit = reuploading_circuit(7, 1)
     features, parameters, _ = example(circuit)
-    found = pauli_chain(circuit.bound(parameters)).outputs(features)
+    found = tensor_train(circuit.bound(parameters)).outputs(features)
     assert np.abs(found - reference_outputs(circuit, parameters, features)).max() < 1e-12
     with pytest.raises(InputError, match="features to enter before its first CNOT"):
-        pauli_chain(reuploading_circuit(7, 2).bound(np.ones(113)))
+        tensor_train(reuploading_circuit(7, 2).bound(np.ones(113)))
 
 
 def test_training_learns_what_no_line_can():

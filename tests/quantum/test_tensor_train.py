@@ -2,11 +2,11 @@ import numpy as np
 import pennylane as qml
 import pytest
 
-from qtrigger.core.errors import InputError
 from qtrigger.quantum.architectures import autoencoder_circuit, with_swap_test
 from qtrigger.quantum.circuit import Angle, Circuit, Gate, Term, vacuum
-from qtrigger.quantum.reference import score_function
-from qtrigger.quantum.simulators.tensor_train import TensorTrain, neighbour_chain
+from qtrigger.quantum.reference import reference_outputs, score_function
+from qtrigger.quantum.simulators.conversion import find_tensor_train, tensor_train
+from qtrigger.quantum.simulators.shallow import ShallowCircuit, neighbour_chain
 from qtrigger.quantum.training import CircuitTraining, train_circuit
 
 ENTANGLERS = pytest.mark.parametrize("entangler", ["local", "nonlocal"])
@@ -17,16 +17,24 @@ def example(features, entangler, events=5):
     return circuit, random.uniform(-3, 3, circuit.parameters), random.uniform(-7, 7, (events, features))
 
 
+def scores(circuit, parameters, angles, threads=None):
+    return tensor_train(circuit.bound(parameters)).outputs(angles, threads)[:, 0]
+
+
+def cnots(pairs):
+    return [Gate("CNOT", pair) for pair in pairs]
+
+
 @ENTANGLERS
 @pytest.mark.parametrize("features", [3, 4, 8, 9, 16, 21])
 def test_values_and_gradients_match_pennylane(features, entangler):
     circuit, parameters, angles = example(features, entangler)
     # Small angles keep the fidelity of a wide circuit, and so its gradient, far above the tolerance.
     parameters, angles = (array / (1 if features < 10 else 6) for array in (parameters, angles))
-    train, reference = TensorTrain.of(circuit), score_function(circuit)
+    shallow, reference = ShallowCircuit.of(circuit), score_function(circuit)
     expected = qml.grad(lambda each: qml.numpy.mean(reference(angles, each)))(qml.numpy.array(parameters))
-    mean, gradient = train.mean_score_and_gradient(parameters, angles)
-    assert np.abs(train.scores(parameters, angles) - reference(angles, parameters)).max() < 1e-12
+    mean, gradient = shallow.tensor_train(parameters).outputs(angles).mean(), shallow.gradient(parameters, angles)
+    assert np.abs(scores(circuit, parameters, angles) - reference(angles, parameters)).max() < 1e-12
     assert mean == pytest.approx(reference(angles, parameters).mean(), abs=1e-12)
     assert np.abs(gradient - expected).max() < 1e-12 < 1e-3 < np.abs(expected).max()
 
@@ -55,7 +63,7 @@ def test_the_circuit_is_the_published_one(entangler):
             qml.RX(parameters[4 * wire + 3], wire)
         return qml.probs([1, 2, 3])
 
-    assert TensorTrain.of(circuit).scores(parameters, angles)[0] == pytest.approx(1 - by_hand(angles[0])[0], abs=1e-12)
+    assert scores(circuit, parameters, angles)[0] == pytest.approx(1 - by_hand(angles[0])[0], abs=1e-12)
 
 
 def test_angles_may_be_any_affine_function():
@@ -71,30 +79,51 @@ def test_angles_may_be_any_affine_function():
         np.random.default_rng(0).normal(size=(9, 2)),
         np.array([0.4]),
     )
-    assert (
-        np.abs(TensorTrain.of(circuit).scores(parameters, angles) - score_function(circuit)(angles, parameters)).max()
-        < 1e-12
-    )
+    assert np.abs(scores(circuit, parameters, angles) - score_function(circuit)(angles, parameters)).max() < 1e-12
 
 
 def test_scores_do_not_depend_on_blocks_or_threads():
     circuit, parameters, angles = example(57, "local", events=40_000)
-    train = TensorTrain.of(circuit)
     assert np.array_equal(
-        train.scores(parameters, angles / 50, threads=2)[127:390], train.scores(parameters, angles[127:390] / 50)
+        scores(circuit, parameters, angles / 50, threads=2)[127:390], scores(circuit, parameters, angles[127:390] / 50)
     )
 
 
-def test_all_pairs_are_the_descending_chain_and_a_ring_is_refused():
-    assert neighbour_chain([(i, j) for i in range(29) for j in range(i + 1, 29)], 29) == list(range(27, -1, -1))
-    with pytest.raises(InputError, match="at most one from each qubit to the next"):
-        neighbour_chain([(0, 1), (1, 2), (2, 0)], 3)
+def test_all_pairs_are_the_descending_chain_and_a_ring_has_none():
+    all_pairs = cnots((i, j) for i in range(29) for j in range(i + 1, 29))
+    assert neighbour_chain(all_pairs, 29) == cnots((control, control + 1) for control in range(27, -1, -1))
+    assert neighbour_chain(cnots([(0, 1), (1, 2), (2, 0)]), 3) is None
 
 
-def test_training_turns_a_fixed_trash_qubit_back_to_the_vacuum():
-    train, random = TensorTrain.of(autoencoder_circuit(4, "local")), np.random.default_rng(0)
+def test_every_cut_of_a_train_with_several_outputs_gives_pennylanes_values():
+    random = np.random.default_rng(0)
+    encoding = [Gate("RY", (qubit,), Angle(((qubit, 1.0),))) for qubit in range(4)]
+    layer = [
+        *cnots([(0, 1), (1, 2), (2, 3), (3, 0)]),
+        *(Gate("RX", (at,), Angle(constant=0.3 + at)) for at in range(4)),
+    ]
+    outputs = (Term(0.5), Term(2.0, ((0, "Z"), (2, "X")))), (vacuum((1, 3)),)
+    circuit, angles = Circuit(4, 4, 0, (*encoding, *layer, *layer), outputs), random.normal(size=(130, 4))
+    train, exact = tensor_train(circuit), reference_outputs(circuit, np.zeros(0), angles)
+    assert max(map(len, train.cores)) > 4
+    assert np.abs(train.outputs(angles) - exact).max() < 1e-12
+    vectors = train.bloch_vectors(angles)
+    for output, offset in enumerate(train.offsets):
+        for left, right in zip(
+            train.left_environments(vectors, output), train.right_environments(vectors), strict=True
+        ):
+            assert np.abs(offset + np.sum(left * right, axis=0) - exact[:, output]).max() < 1e-12
+
+
+def test_a_circuit_without_a_tensor_train_gives_the_reason():
+    ring = cnots((qubit, (qubit + 1) % 10) for qubit in range(10))
+    assert "more than 600 products" in find_tensor_train(Circuit(10, 1, 0, tuple(ring), ((vacuum(range(10)),),)))
+
+
+def test_training_rotates_a_fixed_trash_qubit_back_to_the_vacuum():
+    circuit, random = autoencoder_circuit(4, "local"), np.random.default_rng(0)
     angles = random.normal([0, 0, 0.7, -0.9], 0.01, (1000, 4))
     settings = CircuitTraining(events=500, batch=500, steps=60, learning_rate=0.15)
-    parameters, losses = train_circuit(train, angles, lambda rows: rows, settings, random)
-    assert train.scores(np.zeros(8), angles).mean() > 0.25
-    assert max(train.scores(parameters, angles).mean(), losses[-1]) < 1e-3
+    parameters, losses = train_circuit(circuit, angles, lambda rows: rows, settings, random)
+    assert scores(circuit, np.zeros(8), angles).mean() > 0.25
+    assert max(scores(circuit, parameters, angles).mean(), losses[-1]) < 1e-3

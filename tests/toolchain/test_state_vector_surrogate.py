@@ -61,7 +61,7 @@ def test_random_circuits_match_pennylane_to_their_word_length(bits, width, cordi
         assert np.abs(program.score_values(Emulator(program).run(codes)) - exact).max() < 100 * 2.0**-bits, seed
 
 
-def test_four_layers_take_eight_turns_and_under_5000_multiplications():
+def test_four_layers_take_eight_iterations_and_under_5000_multiplications():
     circuit = classifier(7, 4)
     program = lowered(circuit, 9)
     assert as_frames(circuit, range(7)).turns == 8
@@ -91,7 +91,7 @@ def test_folding_shares_the_multipliers():
     assert folded.layers["state"].dsp == 4 * 16 < whole.layers["state"].dsp / 6
 
 
-def test_turns_that_are_not_alike_are_refused():
+def test_iterations_that_are_not_alike_are_refused():
     program = lowered(classifier(2, 2), 6)
     (first, (start, stop), *_), *_ = program.loops
     with pytest.raises(InputError, match="not a turn like the first of their loop"):

@@ -5,7 +5,7 @@ import pytest
 
 from qtrigger.quantum.architectures import autoencoder_circuit
 from qtrigger.quantum.reference import score_function
-from qtrigger.quantum.simulators.tensor_train import TensorTrain
+from qtrigger.quantum.simulators.conversion import tensor_train
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.hls.project import write_hls
 from qtrigger.toolchain.hls.simulation import CSimulator
@@ -28,11 +28,11 @@ def lowered(form, features, entangler, bits, spread=3.0):
     draft = Draft(np.full(features, -128), np.full(features, 127))
     angles = affine(draft, "angles", [draft.input], np.eye(features) / 256)
     if form == "gates":
-        lower_gates(draft, angles, circuit, parameters, bits)
+        lower_gates(draft, angles, circuit.bound(parameters), bits)
     else:
         typical = [random.normal(0, 0.1, (500, features))]
         lower_tensor_train(
-            draft, angles, TensorTrain.of(circuit).chain(parameters), typical, 2.0**-bits, form == "cordic", True
+            draft, angles, tensor_train(circuit.bound(parameters)), typical, 2.0**-bits, form == "cordic", True
         )
     return draft.finish(), circuit, parameters
 
@@ -50,11 +50,11 @@ def test_the_error_is_small_and_falls_with_the_word_length(form, features, entan
     assert errors[1] < 1e-3
 
 
-def test_a_wide_chain_stays_right_when_many_angles_are_extreme_at_once():
+def test_a_wide_train_stays_right_when_many_angles_are_extreme_at_once():
     program, circuit, parameters = lowered("table", 57, "local", 8, spread=0.01)
     shares = np.linspace(0, 1, 400)[:, None]
     codes = np.where(np.random.default_rng(1).random((400, 57)) < shares, 100, 0)
-    exact = TensorTrain.of(circuit).scores(parameters, codes * np.pi / 256)
+    exact = tensor_train(circuit.bound(parameters)).outputs(codes * np.pi / 256)[:, 0]
     assert np.abs(program.score_values(Emulator(program).scores(codes)) - exact).max() < 0.05
 
 

@@ -9,7 +9,7 @@ from qtrigger.toolchain.program.operations import Affine, Quantise
 
 
 def lower_factor(draft: Draft, state: Tensor, factor: np.ndarray, offset: float, bits: int) -> Tensor:
-    """`offset - |factor @ state|^2`. Each real and each imaginary part of that product is one turn of a loop."""
+    """`offset - |factor @ state|^2`. Each real and each imaginary part of that product is one iteration of a loop."""
     rows = np.vstack([np.hstack([factor.real, -factor.imag]), np.hstack([factor.imag, factor.real])])
     size = np.linalg.norm(rows, axis=1).max()
     # A row's rounding errors add up to about one last bit, since the state has a length of 1.
@@ -34,7 +34,7 @@ def lower_radial(
     centred, centres = affine(draft, "exponents", [features], np.eye(features.size), -middle), centres - middle
     squares = multiply(draft, "exponents", centred, centred)
     length = shorten(draft, "exponents", affine(draft, "exponents", [squares], np.ones((squares.size, 1))), bits + 8)
-    # Exponents count halvings of the largest term.
+    # Each term is written as `largest * 2^-halvings`.
     rate, fine, largest = gamma / np.log(2), bits + 3, weights.max()
     shared = affine(draft, "exponents", [length], rounded(np.array([[rate]]), fine))
     matrix = np.vstack([np.ones((1, len(centres))), rounded(-2 * rate * centres.T, fine)])
@@ -54,7 +54,7 @@ def lower_radial(
 
 
 def lower_clusters(draft: Draft, features: Tensor, centres: np.ndarray, bits: int) -> Tensor:
-    """The least, over an event's jets, of the summed squared distances to all centres.
+    """The minimum, over an event's jets, of the summed squared distances to all centres.
 
     That sum is the number of centres times the squared distance to their mean, plus a constant.
     """

@@ -1,4 +1,4 @@
-"""A deep circuit as a state vector that goes round one loop: a phase on each amplitude, then Hadamard gates.
+"""A deep circuit as a state vector in one loop. Each iteration puts a phase on each amplitude, then Hadamard gates.
 
 A state holds all its real parts, and then all its imaginary parts. Angles are halved, and in units of pi.
 """
@@ -23,47 +23,44 @@ def frames_of(circuit: Circuit, features: Tensor) -> Frames:
 
 
 def _tabled(features: Tensor) -> set[int]:
-    """A feature with too many codes has no tables, since they would cost more than the turns that they save."""
+    """The features that get tables. With more codes, tables would cost more than the iterations that they save."""
     return set(np.flatnonzero(features.bounds.high - features.bounds.low < 1 << TABLE_BITS - 1).tolist())
 
 
 def lower_state(draft: Draft, features: Tensor, frames: Frames, bits: int, cordic: bool = False) -> Tensor:
-    """The last state, from features in radians. A full turn of a phase has `bits` bits."""
-    qubits, (*turns, last) = frames.circuit.qubits, frames.frames
+    """The last state, from features in radians. A phase from 0 to 2 pi has `bits` bits."""
+    qubits, (*looped, last) = frames.circuit.qubits, frames.frames
     cordic |= bits > TABLE_BITS
     fraction, size = bits + qubits // 2 + 1, 1 << qubits
-    masks = sorted({mask for frame in turns for mask in frame.phases}) or [0]
-    state = _product_state(draft, _first_amplitudes(draft, features, frames.tilts, bits, fraction), fraction)
-    wanted = [frame.phases.get(mask, Phase()) for frame in turns for mask in masks] or [Phase()]
+    masks = sorted({mask for frame in looped for mask in frame.phases}) or [0]
+    state = _product_state(draft, _first_amplitudes(draft, features, frames.start_angles, bits, fraction), fraction)
+    wanted = [frame.phases.get(mask, Phase()) for frame in looped for mask in masks] or [Phase()]
     angles = _half_angles(draft, features, wanted, bits - 1 + _GUARD_BITS)
-    reach, kept = len(masks) * (angles.bounds.reach.max() + 1), bits - 1 + _GUARD_BITS * cordic
-    phase_format = FixedFormat.holding(-reach >> angles.fraction - kept, reach >> angles.fraction - kept, kept)
-    for number, frame in enumerate(turns):
+    limit, kept = len(masks) * (angles.bounds.reach.max() + 1), bits - 1 + (_GUARD_BITS if cordic else 0)
+    phase_format = FixedFormat.holding(-limit >> angles.fraction - kept, limit >> angles.fraction - kept, kept)
+    for number, frame in enumerate(looped):
         own = gather(draft, "state", [angles], number * len(masks) + np.arange(len(masks)), angles.fraction)
         state = _renumbered(draft, state, frame.origins, fraction)
         with draft.turn("state"):
             phases = _truncated(draft, _signed_sums(draft, "phases", own, masks, qubits), phase_format)
             # Each Hadamard gate stretches the state by sqrt 2. A shift undoes pairs of them, and the phases an odd one.
-            turned = (_by_cordic if cordic else _by_table)(draft, state, phases, 0.5 ** (qubits % 2 / 2), bits)
-            state = _truncated(draft, turned, FixedFormat(fraction + 3, fraction))
+            rotated = (_by_cordic if cordic else _by_table)(draft, state, phases, 0.5 ** (qubits % 2 / 2), bits)
+            state = _truncated(draft, rotated, FixedFormat(fraction + 3, fraction))
             for qubit in range(qubits):
-                butterflies = sparse.kron(
-                    sparse.eye_array(2 << qubit), sparse.kron([[1, 1], [1, -1]], sparse.eye_array(size >> qubit + 1))
-                )
-                state = affine(draft, "state", [state], butterflies / (1 + qubit % 2))
+                hadamard = sparse.kron([[1, 1], [1, -1]], sparse.eye_array(size >> qubit + 1)) / (1 + qubit % 2)
+                state = affine(draft, "state", [state], sparse.kron(sparse.eye_array(2 << qubit), hadamard))
             state = _truncated(draft, state, FixedFormat(fraction + 1, fraction))
     return _renumbered(draft, state, last.origins, fraction)
 
 
 def lower_outputs(draft: Draft, state: Tensor, circuit: Circuit, bits: int) -> Tensor:
-    """Products that enter all outputs alike are added up before they are weighed."""
-    form, terms = quadratic_form(circuit), [term for each in circuit.outputs for term in each]
+    """The circuit's outputs. Products with the same weights in all outputs are added up before they are weighted."""
+    form, terms = quadratic_form(circuit), circuit.terms
     offsets = np.array([sum(term.weight for term in each if not term.factors) for each in circuit.outputs])
-    multiples = form.multiples @ np.array([term.weight for term in terms])
+    multiples = form.multiples @ np.array([term.weight for _, term in terms])
     fraction = bits - int(np.ceil(np.log2(np.abs(multiples).max(initial=1e-9))))
-    parts, rows = np.unique(
-        form.pairs[:, 1:] // 2 + form.pairs[:, 1:] % 2 * (state.size // 2), axis=0, return_inverse=True
-    )
+    basis, imaginary = np.divmod(form.pairs[:, 1:], 2)
+    parts, rows = np.unique(basis + imaginary * (state.size // 2), axis=0, return_inverse=True)
     weights = np.zeros((len(parts), len(offsets)))
     weights[rows, form.pairs[:, 0]] = rounded(multiples, fraction)
     used = weights.any(axis=1)
@@ -80,46 +77,45 @@ def lower_outputs(draft: Draft, state: Tensor, circuit: Circuit, bits: int) -> T
 
 
 def _half_angles(draft: Draft, features: Tensor, phases: list[Phase], fraction: int) -> Tensor:
-    """Only their fractions matter, since a half angle of pi changes no more than the sign of the whole state."""
-    tabled = [
-        (feature, column) for column, phase in enumerate(phases) for feature in phase.features & _tabled(features)
-    ]
+    """Half of each phase. Only its fraction matters, since a half angle of pi only changes the whole state's sign."""
+    short = _tabled(features)
+    tabled = [(feature, column) for column, phase in enumerate(phases) for feature in phase.features & short]
     weights = np.array([Angle(phase.weights).feature_weights(features.size) for phase in phases]).T
     offsets = np.array([phase.constant for phase in phases])
     sources, blocks = [features], [weights]
     if tabled:
         picks, columns = np.array(tabled).T
-        # An angle's first table takes in its constant.
+        # An angle's first table includes its constant.
         firsts = np.append(True, np.diff(columns) > 0) * offsets[columns]
         weights[picks, columns], offsets[columns] = 0, 0
 
         def tables(values: np.ndarray) -> np.ndarray:
-            rows = np.array([phases[column].share(feature, values) for feature, column in tabled]) + firsts[:, None]
+            rows = (
+                np.array([phases[column].contribution(feature, values) for feature, column in tabled]) + firsts[:, None]
+            )
             return rounded(rows / (2 * np.pi), fraction) % 1
 
         sources.append(tabulate(draft, "angles", features, picks, tables, fraction))
         blocks.append(selection(len(phases), columns).T.toarray())
-    reach = np.array([int(end).bit_length() for end in features.bounds.reach]) - features.fraction
-    blocks[0] = rounded(weights / (2 * np.pi), (fraction + reach)[:, None])
+    integer_bits = np.array([int(end).bit_length() for end in features.bounds.reach]) - features.fraction
+    blocks[0] = rounded(weights / (2 * np.pi), (fraction + integer_bits)[:, None])
     total = affine(draft, "angles", sources, np.vstack(blocks), rounded(offsets / (2 * np.pi), fraction) % 1, fraction)
     return shorten(draft, "angles", total, fraction)
 
 
-def _first_amplitudes(draft: Draft, features: Tensor, tilts: list[Phase], bits: int, fraction: int) -> Tensor:
-    """Each qubit's for 0, and then each one's for 1. Staying short of 1 saves every amplitude a bit."""
+def _first_amplitudes(draft: Draft, features: Tensor, starts: list[Phase], bits: int, fraction: int) -> Tensor:
+    """Each qubit's amplitude of |0>, and then each one's of |1>. Scaling them to just under 1 saves a bit."""
     size = 1 - 2.0**-fraction
-    if (tabled := _tabled(features)) and all(len(tilt.features) < 2 and tilt.features <= tabled for tilt in tilts):
-        picks = [min(tilt.features or tabled) for tilt in tilts]
+    if (tabled := _tabled(features)) and all(len(each.features) < 2 and each.features <= tabled for each in starts):
+        picks = [min(each.features or tabled) for each in starts]
 
         def tables(values: np.ndarray) -> np.ndarray:
-            halves = (
-                np.array([tilt.constant + tilt.share(pick, values) for tilt, pick in zip(tilts, picks, strict=True)])
-                / 2
-            )
+            angles = [each.constant + each.contribution(pick, values) for each, pick in zip(starts, picks, strict=True)]
+            halves = np.array(angles) / 2
             return size * np.vstack([np.cos(halves), np.sin(halves)])
 
         return tabulate(draft, "product_state", features, picks * 2, tables, fraction)
-    angles = _half_angles(draft, features, tilts, bits)
+    angles = _half_angles(draft, features, starts, bits)
     waves = cosines_and_sines(draft, "product_state", angles, size, fraction, bits if bits >= TABLE_BITS else None)
     return shorten(draft, "product_state", waves, fraction)
 
@@ -139,7 +135,7 @@ def _product_state(draft: Draft, waves: Tensor, fraction: int) -> Tensor:
 
 
 def _truncated(draft: Draft, source: Tensor, kept: FixedFormat) -> Tensor:
-    """Unlike `narrow`, this is there in every turn, even in one that has no need of it."""
+    """Unlike `narrow`, this always adds an operation, so that all iterations of the loop are alike."""
     return draft.add(Quantise(draft.operations[source.index].layer, (source.index,), kept))
 
 
@@ -168,16 +164,15 @@ def _by_table(draft: Draft, state: Tensor, phases: Tensor, size: float, bits: in
     other = real + phases.size
     left, right = np.concatenate([real, other, other, real]), np.concatenate([real, other, real, other])
     products = multiply(draft, "state", state, waves, left, right)
-    return affine(
-        draft, "state", [products], sparse.kron([[1, 0], [1, 0], [0, 1], [0, -1]], sparse.eye_array(phases.size))
-    )
+    sums = sparse.kron([[1, 0], [1, 0], [0, 1], [0, -1]], sparse.eye_array(phases.size))
+    return affine(draft, "state", [products], sums)
 
 
 def _by_cordic(draft: Draft, state: Tensor, phases: Tensor, size: float, bits: int) -> Tensor:
-    """Turning (b, a) by the phase turns (a, b) against it."""
+    """Rotating (b, a) by the phase rotates (a, b) by minus the phase."""
     real, imaginary = (
         gather(draft, "state", [state], part, state.fraction + 3) for part in np.arange(state.size).reshape(2, -1)
     )
-    turned = draft.add(Cordic("state", (imaginary.index, real.index, phases.index), bits))
+    rotated = draft.add(Cordic("state", (imaginary.index, real.index, phases.index), bits))
     scale = float(significant(np.array(size / cordic_gain(bits)), bits + 4))
-    return affine(draft, "state", [turned], scale * selection(state.size, np.roll(np.arange(state.size), phases.size)))
+    return affine(draft, "state", [rotated], scale * selection(state.size, np.roll(np.arange(state.size), phases.size)))

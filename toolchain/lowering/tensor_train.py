@@ -1,8 +1,8 @@
-"""A tensor train as a balanced tree of products, with each term given only the bits that the score can feel.
+"""A tensor train as a balanced tree of products, with each term given only the bits that the score needs.
 
-Every matrix of the chain is kept as its value at zero angles plus a change. Multiplying two of them is then linear in
+Every matrix of the train is kept as its value at zero angles plus a change. Multiplying two of them is then linear in
 the changes but for one product of changes. Near zero that product is small, so it needs few bits, and the score comes
-out as a sum of small terms, not as 1 less nearly 1. How much an error at any point moves the score is measured on
+out as a sum of small terms, not as 1 minus nearly 1. How much an error at any point moves the score is measured on
 sample events. Each rounding, and each term left out, may move it by `tolerance`, in root mean square.
 """
 
@@ -15,12 +15,12 @@ from functools import reduce
 import numpy as np
 
 from qtrigger.core.fixed_point import FixedFormat, rounded
-from qtrigger.quantum.simulators.chain import Chain, left_environments, right_environments
+from qtrigger.quantum.simulators.tensor_train import TensorTrain
 from qtrigger.toolchain.lowering.linear import affine, constants, multiply, narrow, shorten
 from qtrigger.toolchain.lowering.trigonometry import Wave, bloch_waves, lower_waves
 from qtrigger.toolchain.program import Draft, Tensor
 
-# An entry of a part of an autoencoder's chain is at most 2 in size, so a change is at most 4.
+# An entry of a part of an autoencoder's train is at most 2 in size, so a change is at most 4.
 _CHANGE_INTEGER_BITS = 3
 _MAX_FRACTION = 26
 
@@ -37,7 +37,7 @@ class _Signal:
 
 @dataclass(eq=False)
 class _SignalSum:
-    """A sum of signals. `influence` is how much an error in it changes each sample's score, as a share of that."""
+    """A sum of signals. `influence` is the derivative of each sample's scaled score with respect to it, in size."""
 
     terms: dict[_Signal, float]
     influence: np.ndarray
@@ -71,26 +71,24 @@ def _largest(environments: Iterable[list[np.ndarray]]) -> list[np.ndarray]:
 class _ProductTree:
     """Which signals there are, and how exact each must be."""
 
-    def __init__(self, chain: Chain, groups: list[np.ndarray], tolerance: float, anomaly: bool) -> None:
-        self._state, self._cores, self._tolerance = chain.state, chain.cores, tolerance
+    def __init__(self, train: TensorTrain, groups: list[np.ndarray], tolerance: float, anomaly: bool) -> None:
+        self._encoding, self._cores, self._tolerance = train.encoding, train.cores, tolerance
         self._starts = np.cumsum([0] + [len(group) for group in groups])
-        self._vectors = chain.state.bloch_vectors(np.concatenate(groups))
-        self._origins = chain.state.bloch_vectors(np.zeros((1, chain.state.circuit.features)))
-        outputs, both = range(len(chain.offsets)), (self._vectors, self._origins)
-        # Where the rest of the chain is near 0 it would excuse any error in a part, and the parts would excuse each
-        # other. So each part must also be right as if all other angles were 0.
-        self._lefts = _largest(
-            left_environments(self._cores, vectors, output) for output in outputs for vectors in both
-        )
-        self._rights = _largest(right_environments(self._cores, vectors) for vectors in both)
+        self._vectors = train.bloch_vectors(np.concatenate(groups))
+        self._origins = train.bloch_vectors(np.zeros((1, train.encoding.features)))
+        outputs, both = range(len(train.offsets)), (self._vectors, self._origins)
+        # Where the rest of the train is near 0, an error in one part hardly shows, so all parts could be wrong at once.
+        # Each part must therefore also be accurate with all other angles at 0.
+        self._lefts = _largest(train.left_environments(vectors, output) for output in outputs for vectors in both)
+        self._rights = _largest(map(train.right_environments, both))
         self._scale = np.ones(self._starts[-1])
         if anomaly:
             # What ranks events is how far they lie above the background's bulk, whatever offset all of them share.
-            scores = chain.outputs(np.concatenate(groups))[:, 0]
+            scores = train.outputs(np.concatenate(groups))[:, 0]
             low, middle = np.quantile(scores[: len(groups[0])], [0.05, 0.5])
             self._scale = 1 / (np.abs(scores - low) + max(middle - low, 1e-6))
         whole = self._segment(0, len(self._cores))
-        self.constants = chain.offsets + whole.constant[:, 0]
+        self.constants = train.offsets + whole.constant[:, 0]
         self.outputs = [self._trimmed(whole.changes[output, 0], self._scale) for output in outputs]
 
     def size(self, errors: np.ndarray) -> float:
@@ -103,7 +101,7 @@ class _ProductTree:
         return int(np.clip(math.ceil(math.log2(self.size(influence) / math.sqrt(12) + 1e-9)), 1, _MAX_FRACTION))
 
     def _trimmed(self, terms: dict[_Signal, float], influence: np.ndarray) -> _SignalSum:
-        """Each weight as the shortest binary number that will do, which may be 0."""
+        """Each weight as the shortest binary number within the tolerance, which may be 0."""
         kept = {}
         for signal, weight in terms.items():
             size = self.size(influence * signal.values)
@@ -115,7 +113,7 @@ class _ProductTree:
     def _leaf(self, qubit: int) -> _Segment:
         core, origin = self._cores[qubit], self._origins[qubit]
         changes: dict[tuple[int, int], dict[_Signal, float]] = defaultdict(dict)
-        for axis, waves in enumerate(bloch_waves(self._state, qubit), 1):
+        for axis, waves in enumerate(bloch_waves(self._encoding, qubit), 1):
             signal = _Signal(self._vectors[qubit, axis] - origin[axis], waves=tuple(waves))
             for row, column in np.argwhere(np.abs(core[:, axis]) > 1e-12) if waves else ():
                 changes[row, column][signal] = core[row, axis, column]
@@ -141,26 +139,21 @@ class _ProductTree:
             return found, sign
 
         onward = [np.flatnonzero(row).tolist() for row in right.pattern()]
-        for row, inner, column in [
-            (*entry, column) for entry in np.argwhere(left.pattern()).tolist() for column in onward[entry[1]]
-        ]:
+        paths = [(*entry, column) for entry in np.argwhere(left.pattern()).tolist() for column in onward[entry[1]]]
+        for row, inner, column in paths:
             influence = self._lefts[start][row] * self._rights[stop][column] * self._scale
             if not influence.any():
                 continue
-            first, second = (
-                _SignalSum(left.changes[row, inner], influence),
-                _SignalSum(right.changes[inner, column], influence),
-            )
+            first = _SignalSum(left.changes[row, inner], influence)
+            second = _SignalSum(right.changes[inner, column], influence)
             for factor, part in ((right.constant[inner, column], first), (left.constant[row, inner], second)):
                 for signal, weight in part.terms.items() if abs(factor) > 1e-12 else ():
                     changes[row, column][signal] += factor * weight
             first_values, second_values = first.values, second.values
             if self.size(influence * first_values * second_values) <= 1:
                 continue
-            (a, a_sign), (b, b_sign) = (
-                shared(first.terms, influence * second_values),
-                shared(second.terms, influence * first_values),
-            )
+            a, a_sign = shared(first.terms, influence * second_values)
+            b, b_sign = shared(second.terms, influence * first_values)
             if a.terms and b.terms:
                 product = products.setdefault((a, b), _Signal(a.values * b.values, level, operands=(a, b)))
                 changes[row, column][product] += a_sign * b_sign
@@ -170,19 +163,19 @@ class _ProductTree:
 def lower_tensor_train(
     draft: Draft,
     angles: Tensor,
-    chain: Chain,
+    train: TensorTrain,
     samples: list[np.ndarray],
     tolerance: float,
     cordic: bool = False,
     anomaly: bool = False,
 ) -> Tensor:
-    """The chain's outputs, from angles in units of pi.
+    """The train's outputs, from angles in units of pi.
 
     `samples` are groups of typical angles in radians, the background first. Groups that fill the whole range of the
-    angles are added, so that terms which only rare events feel are kept too. For an `anomaly` score, which
+    angles are added, so that terms which matter only for rare events are kept too. For an `anomaly` score, which
     lies from 0 to 1, the tolerance is a share of each event's height above the background's lowest.
     """
-    plan = _ProductTree(chain, [*samples, *_spread_samples(angles)], tolerance, anomaly)
+    plan = _ProductTree(train, [*samples, *_spread_samples(angles)], tolerance, anomaly)
     influences = _influences(plan.outputs)
     places: dict[_Signal, int] = {}
     tensors: list[Tensor] = []
@@ -203,17 +196,14 @@ def lower_tensor_train(
         signals = [signal for signal in influences if signal.level == level]
         if level == 0:
             fraction = max(plan.fraction(influences[signal]) for signal in signals)
-            # An error in the phase moves a component by its slope, which is at most sqrt(2 |change|) near a pole.
-            slopes = [influences[s] * (np.sqrt(2 * np.abs(s.values)) if _is_even(s) else 1) for s in signals]
-            phase_bits = (
-                max(plan.fraction(slope) for slope in (slopes if anomaly else map(influences.__getitem__, signals))) + 2
-            )
-            # An autoencoder's tables are as short as its angles, which were narrowed for them.
-            phase_bits = max(phase_bits, angles.fraction) if anomaly and not cordic else phase_bits
-            keep(
-                signals,
-                lower_waves(draft, angles, [list(signal.waves) for signal in signals], fraction, phase_bits, cordic),
-            )
+            phase_bits = fraction + 2
+            if anomaly:
+                # An error in the phase moves a component by its slope, which is at most sqrt(2 |change|) near a pole.
+                slopes = [influences[s] * (np.sqrt(2 * np.abs(s.values)) if _is_even(s) else 1) for s in signals]
+                # An autoencoder's angles are already short enough for tables, which therefore use all their bits.
+                phase_bits = max(max(map(plan.fraction, slopes)) + 2, 0 if cordic else angles.fraction)
+            waves = [list(signal.waves) for signal in signals]
+            keep(signals, lower_waves(draft, angles, waves, fraction, phase_bits, cordic))
             continue
         layer = f"products{level}"
         operands = list(dict.fromkeys(operand for signal in signals for operand in signal.operands))
@@ -249,12 +239,8 @@ def _influences(outputs: list[_SignalSum]) -> dict[_Signal, np.ndarray]:
 def _spread_samples(angles: Tensor, count: int = 1024) -> list[np.ndarray]:
     """Angles in radians with anything from one to all of them far from 0; and the corners of their range."""
     random = np.random.default_rng(0)
-    low, high = (
-        np.ldexp(end.astype(np.float64), -angles.fraction) * np.pi for end in (angles.bounds.low, angles.bounds.high)
-    )
+    low, high = np.ldexp(np.array([angles.bounds.low, angles.bounds.high], np.float64), -angles.fraction) * np.pi
     active = random.random((count, angles.size)) < angles.size ** -random.random((count, 1))
     spread = random.uniform(low, high, (count, angles.size)) * np.where(active, 1, random.random((count, 1)) / 4)
-    return [
-        spread,
-        np.where(random.random((count // 4, angles.size)) < np.linspace(0, 1, count // 4)[:, None], high, low),
-    ]
+    is_high = random.random((count // 4, angles.size)) < np.linspace(0, 1, count // 4)[:, None]
+    return [spread, np.where(is_high, high, low)]

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from qtrigger.core.fixed_point import fraction_of, rounded
-from qtrigger.quantum.simulators.chain import ProductState, generator
+from qtrigger.quantum.circuit import Circuit
+from qtrigger.quantum.simulators.gates import generator
 from qtrigger.toolchain.lowering.linear import affine, constants, selection, shorten, tabulate
 from qtrigger.toolchain.program import Draft, Tensor
 from qtrigger.toolchain.program.operations import Cordic, cordic_gain
@@ -26,14 +27,14 @@ class Wave:
     sine: float
 
 
-def bloch_waves(state: ProductState, qubit: int) -> list[list[Wave]]:
-    """For x, y and z: the waves that add up to its change from when all features are 0."""
-    features = state.circuit.features
+def bloch_waves(encoding: Circuit, qubit: int) -> list[list[Wave]]:
+    """For the qubit's x, y and z: the waves whose sum is the change from its value when all features are 0."""
+    features = encoding.features
     series = {(0.0,) * features: np.array([1, 0, 0, 1], complex)}
-    for gate in (gate for gate in state.gates if gate.wires == (qubit,)):
-        turn = generator(gate)
-        rising = -(turn @ turn + 1j * turn) / 2 * np.exp(1j * gate.angle.constant)
-        parts = {0: np.eye(4) + turn @ turn, 1: rising, -1: rising.conj()}
+    for gate in (gate for gate in encoding.gates if gate.wires == (qubit,)):
+        derivative = generator(gate)
+        rising = -(derivative @ derivative + 1j * derivative) / 2 * np.exp(1j * gate.angle.constant)
+        parts = {0: np.eye(4) + derivative @ derivative, 1: rising, -1: rising.conj()}
         following: defaultdict[tuple[float, ...], np.ndarray] = defaultdict(lambda: np.zeros(4, complex))
         for frequencies, vector in series.items():
             for sign, matrix in parts.items():
@@ -41,15 +42,12 @@ def bloch_waves(state: ProductState, qubit: int) -> list[list[Wave]]:
                 following[tuple(rounded(shifted, 40))] += matrix @ vector
         series = following
     # The series is real, so each frequency stands for its negative too.
-    halves = [(key, vector) for key, vector in series.items() if key > (0.0,) * features]
-    return [
-        [
-            Wave(key, 2 * vector[axis].real, -2 * vector[axis].imag)
-            for key, vector in halves
-            if abs(vector[axis]) > 1e-12
-        ]
-        for axis in (1, 2, 3)
-    ]
+    waves: list[list[Wave]] = [[], [], []]
+    for frequencies, vector in series.items():
+        for axis, amplitude in enumerate(vector[1:]):
+            if frequencies > (0.0,) * features and abs(amplitude) > 1e-12:
+                waves[axis].append(Wave(frequencies, 2 * amplitude.real, -2 * amplitude.imag))
+    return waves
 
 
 def cosines_and_sines(
@@ -58,16 +56,11 @@ def cosines_and_sines(
     """All cosines and then all sines of phases in units of pi, times `size`: by CORDIC if given `iterations`."""
     if iterations is None:
         picks, which = np.tile(np.arange(phases.size), 2), np.repeat([0, 1], phases.size)
-        return tabulate(
-            draft,
-            layer,
-            phases,
-            picks,
-            lambda turns: size * np.array([np.cos(np.pi * turns), np.sin(np.pi * turns)]),
-            fraction,
-            which,
-            period=2,
-        )
+
+        def tables(values: np.ndarray) -> np.ndarray:
+            return size * np.array([np.cos(np.pi * values), np.sin(np.pi * values)])
+
+        return tabulate(draft, layer, phases, picks, tables, fraction, which, period=2)
     # Every step rounds, so the vector and the angle carry guard bits.
     guard = iterations.bit_length() // 2
     phases = affine(draft, layer, [phases], np.eye(phases.size), least_fraction=iterations + guard + 1)
@@ -85,11 +78,11 @@ def lower_waves(
         return affine(draft, LAYER, [tabled[0]], selection(len(sums), tabled[1]).T)
     distinct = list(dict.fromkeys(wave.frequencies for _, wave in waves))
     phases = _phases(draft, angles, distinct, phase_fraction + 2)
-    turned = cosines_and_sines(draft, LAYER, phases, 1.0, fraction, phase_fraction)
+    rotated = cosines_and_sines(draft, LAYER, phases, 1.0, fraction, phase_fraction)
     weights, numbers = np.zeros((2, len(distinct), len(sums))), [number for number, _ in waves]
     places = [distinct.index(wave.frequencies) for _, wave in waves]
     weights[:, places, numbers] = rounded(np.array([(wave.cosine, wave.sine) for _, wave in waves]).T, fraction + 2)
-    return affine(draft, LAYER, [turned], weights.reshape(-1, len(sums)), -weights[0].sum(axis=0))
+    return affine(draft, LAYER, [rotated], weights.reshape(-1, len(sums)), -weights[0].sum(axis=0))
 
 
 def _phases(draft: Draft, angles: Tensor, frequencies: list[tuple[float, ...]], fraction: int) -> Tensor:
@@ -116,11 +109,11 @@ def _by_table(
     if np.ldexp(spans.max(), min(phase_fraction, exact) - angles.fraction) > 1 << TABLE_BITS:
         return None
 
-    def entries(turns: np.ndarray) -> np.ndarray:
-        rows = np.zeros((len(tables), len(turns)))
+    def entries(values: np.ndarray) -> np.ndarray:
+        rows = np.zeros((len(tables), len(values)))
         for row, ((_, address), each) in zip(rows, tables.items(), strict=True):
             for wave in each:
-                radians = np.pi * turns * np.dot(wave.frequencies, address) / np.dot(address, address)
+                radians = np.pi * values * np.dot(wave.frequencies, address) / np.dot(address, address)
                 row += wave.cosine * (np.cos(radians) - 1) + wave.sine * np.sin(radians)
         return rows
 
