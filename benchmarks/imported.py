@@ -28,7 +28,7 @@ def imported() -> Iterator[Row]:
     codes = trigger.inputs.digitise(np.random.default_rng(0).normal(0, 1.5, (EVENTS, len(trigger.inputs.fields))))[0]
     program = trigger.program
     with tempfile.TemporaryDirectory() as scratch:
-        graph = model_graph(Path(scratch), trigger.firmware_name, program, trigger.record.target)
+        graph = model_graph(Path(scratch), trigger.firmware.top, program, trigger.record.target)
         graph.compile()
         simulate = partial(
             graph.predict, [codes[:C_EVENTS].astype(np.float64), np.zeros((C_EVENTS, program.threshold_ports))]

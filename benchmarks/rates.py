@@ -80,13 +80,13 @@ def _scale(trigger: Path, path: Path, events: int) -> Iterator[Row]:
 
 def _rates() -> Iterator[Row]:
     random = np.random.default_rng(0)
-    chances = random.choice([1, 1, 1, 0.5, 0.01], 500)
+    probabilities = random.choice([1, 1, 1, 0.5, 0.01], 500)
     for highest, weighted in ((0.03, False), (0.03, True), (0.5, False)):
         # Busy events fire many seeds at once. The work is the same for chunks that repeat.
         activity, shares = random.exponential(size=CHUNK_EVENTS), np.geomspace(highest / 1e4, highest, 500)
         bits = np.array([packed(random.random(CHUNK_EVENTS) < share * activity) for share in shares])
         weights = random.lognormal(size=CHUNK_EVENTS).astype(np.float32).astype(float) if weighted else None
-        count = partial(count_decisions, events=CHUNK_EVENTS, chances=chances, weights=weights)
+        count = partial(count_decisions, events=CHUNK_EVENTS, probabilities=probabilities, weights=weights)
         count(bits)
         chunks = (bits.copy() for _ in range(-(-MENU_EVENTS // CHUNK_EVENTS)))
         taken = seconds(partial(reduce, operator.add, ordered_map(count, chunks)))

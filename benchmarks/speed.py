@@ -30,7 +30,7 @@ def _emulator(trigger: Trigger, values: np.ndarray) -> Iterator[Row]:
     ]
     wrong = int(np.sum(batched[0]()[:, 0] != expected))
     with tempfile.TemporaryDirectory() as folder:
-        graph = model_graph(Path(folder), trigger.firmware_name, program, trigger.record.target)
+        graph = model_graph(Path(folder), trigger.firmware.top, program, trigger.record.target)
         graph.compile()
         simulate = partial(
             graph.predict, [codes[:C_EVENTS].astype(np.float64), np.zeros((C_EVENTS, program.threshold_ports))]

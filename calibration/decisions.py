@@ -1,6 +1,6 @@
 """The rates of a menu from its seeds' decisions: total, pure, proportional and shared, as exact sums.
 
-A seed with prescale p keeps an event with the chance q = 1/p, on its own. Every figure is the expectation over that.
+A seed with prescale p keeps an event with probability q = 1/p, independently. Every figure is an expectation over that.
 """
 
 from dataclasses import dataclass, fields
@@ -52,14 +52,18 @@ def packed(fired: np.ndarray) -> np.ndarray:
     return words
 
 
-def count_decisions(bits: np.ndarray, events: int, chances: np.ndarray, weights: np.ndarray | None = None) -> MenuSums:
-    """`bits` has the packed decisions of each seed, and `chances` its q."""
+def count_decisions(
+    bits: np.ndarray, events: int, probabilities: np.ndarray, weights: np.ndarray | None = None
+) -> MenuSums:
+    """`bits` has the packed decisions of each seed, and `probabilities` its q."""
     seeds, bits = len(bits), np.ascontiguousarray(bits)
     starts, firing = _by_event(bits, events)
-    tables = _quadrature(tuple(chances.tolist()))
+    tables = _quadrature(tuple(probabilities.tolist()))
     counts, sums = np.zeros((4, seeds), np.int64), np.zeros((4, seeds, 2, _LIMBS), np.int64)
     spare = np.empty(len(tables[-1])), np.empty((2, seeds), np.uint16), np.full((seeds, 2), -1.0)
-    _share_out(starts, firing, np.ones(events) if weights is None else weights, chances, *tables, *spare, counts, sums)
+    _share_out(
+        starts, firing, np.ones(events) if weights is None else weights, probabilities, *tables, *spare, counts, sums
+    )
     total, pure, proportional, fired = (
         Moments(count, _trimmed(each[:, 0]), _trimmed(each[:, 1])) for count, each in zip(counts, sums, strict=True)
     )
@@ -82,18 +86,20 @@ def _trimmed(limbs: np.ndarray) -> Sums:
 
 
 @lru_cache(maxsize=4)
-def _quadrature(chances: tuple[float, ...]) -> tuple[np.ndarray, ...]:
+def _quadrature(probabilities: tuple[float, ...]) -> tuple[np.ndarray, ...]:
     """At the nodes t of Gauss-Legendre rules on (0, 1), of which the one with n = 4, 8, ... nodes starts at place n:
 
     for each distinct q, 1 - q + q t and the rule's weights over that; the powers of t; and the weights over t.
     First comes the number of each seed's q.
     """
-    rules = [roots_legendre(1 << max(size, 2)) for size in range(1, max(len(chances) // 2, 4).bit_length() + 1)]
+    rules = [roots_legendre(1 << max(size, 2)) for size in range(1, max(len(probabilities) // 2, 4).bit_length() + 1)]
     nodes, weights = (np.concatenate(each) for each in zip(*rules, strict=True))
     nodes, weights = (nodes + 1) / 2, weights / 2
-    distinct, kinds = np.unique(chances, return_inverse=True)
+    distinct, kinds = np.unique(probabilities, return_inverse=True)
     factors = 1 - distinct[:, None] * (1 - nodes)
-    powers = np.cumprod(np.vstack([np.ones_like(nodes), np.broadcast_to(nodes, (len(chances), len(nodes)))]), axis=0)
+    powers = np.cumprod(
+        np.vstack([np.ones_like(nodes), np.broadcast_to(nodes, (len(probabilities), len(nodes)))]), axis=0
+    )
     return kinds, factors, weights / factors, powers, weights / nodes
 
 
@@ -179,7 +185,7 @@ def _share_out(
     starts: np.ndarray,
     firing: np.ndarray,
     weights: np.ndarray,
-    chances: np.ndarray,
+    probabilities: np.ndarray,
     kinds: np.ndarray,
     factors: np.ndarray,
     over_factors: np.ndarray,
@@ -200,8 +206,8 @@ def _share_out(
         for seed in firing[starts[event] : starts[event + 1]]:
             _add(counts, sums, _FIRED, seed, whole)
             sorted_out[0, sure] = sorted_out[1, prescaled] = seed
-            sure += chances[seed] == 1
-            prescaled += (chances[seed] > 0) & (chances[seed] < 1)
+            sure += probabilities[seed] == 1
+            prescaled += (probabilities[seed] > 0) & (probabilities[seed] < 1)
         if not sure + prescaled:
             continue
         nodes, share = 4, 1 / max(sure, 1)
@@ -212,7 +218,7 @@ def _share_out(
             for node in range(nodes):
                 product[node] = row[node]
             for seed in sorted_out[1, :prescaled]:
-                kept, missed = kept + missed * chances[seed], missed * (1 - chances[seed])
+                kept, missed = kept + missed * probabilities[seed], missed * (1 - probabilities[seed])
                 row = factors[kinds[seed], nodes:]
                 for node in range(nodes):
                     product[node] *= row[node]
@@ -225,12 +231,12 @@ def _share_out(
             _add(counts, sums, _PURE, sorted_out[0, 0], _with_square(weight * missed))
         for seed in sorted_out[1, :prescaled]:
             # Seeds of one prescale have one share.
-            chance, kind = chances[seed], kinds[seed]
+            probability, kind = probabilities[seed], kinds[seed]
             if known[kind, 0] != event:
-                known[kind, 0], known[kind, 1] = event, chance * _dot(product[:nodes], over_factors[kind, nodes:])
+                known[kind, 0], known[kind, 1] = event, probability * _dot(product[:nodes], over_factors[kind, nodes:])
             _add(counts, sums, _PROPORTIONAL, seed, _with_square(weight * known[kind, 1]))
             if not sure:
-                _add(counts, sums, _PURE, seed, _with_square(weight * chance * (missed / (1 - chance))))
+                _add(counts, sums, _PURE, seed, _with_square(weight * probability * (missed / (1 - probability))))
 
 
 @numba.njit(cache=True, nogil=True)

@@ -13,16 +13,21 @@ _UNITS = {"": 1.0, "hz": 1.0, "khz": 1e3, "mhz": 1e6}
 
 def rate_hz(rate: str | float) -> float:
     """From a number in Hz, or text such as 300Hz, 1.5 kHz or 30.9MHz."""
-    found = re.fullmatch(r"\s*([\d.,]+(?:[eE][-+]?\d+)?)\s*([a-zA-Z]*)\s*", str(rate))
-    if found and found[2] == "mHz":
+    if str(rate).strip().endswith("mHz"):
         raise InputError(f"{rate} is in millihertz; write megahertz as MHz, or give the rate in Hz.")
+    if (hz := parsed_rate_hz(rate)) is None:
+        raise InputError(f"{rate!r} is not a rate; write a positive one as 300Hz, 1.5kHz or 30.9MHz.")
+    return hz
+
+
+def parsed_rate_hz(rate: str | float) -> float | None:
+    """The same, but None for what is not a positive rate."""
+    found = re.fullmatch(r"\s*([\d.,]+(?:[eE][-+]?\d+)?)\s*(?!mHz)([a-zA-Z]*)\s*", str(rate))
     try:
         value = number(found[1], None if "," in found[1] else ".") * _UNITS[found[2].lower()] if found else 0.0
     except (ValueError, KeyError):
-        value = 0.0
-    if not 0 < value < math.inf:
-        raise InputError(f"{rate!r} is not a rate; write a positive one as 300Hz, 1.5kHz or 30.9MHz.")
-    return value
+        return None
+    return value if 0 < value < math.inf else None
 
 
 def input_rate_hz(input_rate: str | float | None, bunches: int | None) -> float | None:

@@ -22,7 +22,7 @@ class Choices:
     """What a seed may be set to. `efficiencies` is its own at each cut, from loose to tight, before any prescale."""
 
     efficiencies: np.ndarray
-    chances: np.ndarray
+    probabilities: np.ndarray
     limit: float = np.inf
     pure_limit: float = np.inf
 
@@ -38,7 +38,7 @@ class TuningEvents:
 @dataclass(frozen=True)
 class Setting:
     cuts: np.ndarray
-    chances: np.ndarray
+    probabilities: np.ndarray
     total: float
     pure: np.ndarray
     gain: float
@@ -90,7 +90,7 @@ def tune(
 
 
 class _FiringState:
-    """For each event, how many unprescaled seeds fire, and the chance that the prescaled ones all miss it."""
+    """For each event, how many unprescaled seeds fire, and the probability that the prescaled ones all miss it."""
 
     def __init__(self, events: TuningEvents) -> None:
         # One more seed, which never fires, is the partner of a seed that moves alone.
@@ -98,8 +98,8 @@ class _FiringState:
         self.reached = [np.flatnonzero(column).astype(np.int32) for column in self.levels.T]
         self.sure, self.missed = np.zeros(len(self.weights), np.int16), np.ones(len(self.weights))
 
-    def enter(self, seed: int, cut: int, chance: float, sign: int) -> None:
-        _enter(self.levels, self.reached[seed], seed, cut, chance, sign, self.sure, self.missed)
+    def enter(self, seed: int, cut: int, probability: float, sign: int) -> None:
+        _enter(self.levels, self.reached[seed], seed, cut, probability, sign, self.sure, self.missed)
 
     def kept(self) -> float:
         return float(np.sum(self.weights * (1 - (self.sure == 0) * self.missed)))
@@ -111,43 +111,49 @@ class _Search:
     ) -> None:
         self.seeds = [*seeds, Choices(np.zeros(1), np.zeros(1))]
         self.samples, self.budget, self.taken = (_FiringState(background), _FiringState(signal)), budget, taken
-        self.free = [at for at, seed in enumerate(seeds) if len(seed.efficiencies) * len(seed.chances) > 1]
+        self.free = [at for at, seed in enumerate(seeds) if len(seed.efficiencies) * len(seed.probabilities) > 1]
         self.pure_limits = np.array([seed.pure_limit for seed in self.seeds])
-        self.cuts, self.chances, self.work = np.zeros(len(self.seeds), np.int64), np.zeros(len(self.seeds)), 0
+        self.cuts, self.probabilities, self.work = np.zeros(len(self.seeds), np.int64), np.zeros(len(self.seeds)), 0
         for at, seed in enumerate(seeds):
-            self._set(at, len(seed.efficiencies) - 1, seed.chances.min())
+            self._set(at, len(seed.efficiencies) - 1, seed.probabilities.min())
 
-    def _set(self, seed: int, cut: int, chance: float) -> None:
-        if (cut, chance) != (self.cuts[seed], self.chances[seed]):
+    def _set(self, seed: int, cut: int, probability: float) -> None:
+        if (cut, probability) != (self.cuts[seed], self.probabilities[seed]):
             for sample in self.samples:
-                sample.enter(seed, self.cuts[seed], self.chances[seed], -1)
-                sample.enter(seed, cut, chance, 1)
-            self.cuts[seed], self.chances[seed] = cut, chance
+                sample.enter(seed, self.cuts[seed], self.probabilities[seed], -1)
+                sample.enter(seed, cut, probability, 1)
+            self.cuts[seed], self.probabilities[seed] = cut, probability
 
     def place(self, setting: Setting) -> None:
-        for seed, option in enumerate(zip(setting.cuts, setting.chances, strict=True)):
+        for seed, option in enumerate(zip(setting.cuts, setting.probabilities, strict=True)):
             self._set(seed, *option)
         self.setting()
 
     def shake(self, at: int, random: np.random.Generator) -> None:
         seed = self.seeds[at]
-        self._set(at, int(random.integers(len(seed.efficiencies))), random.choice(seed.chances))
+        self._set(at, int(random.integers(len(seed.efficiencies))), random.choice(seed.probabilities))
 
     def setting(self) -> Setting:
         """Measures afresh what moves only update."""
         background = self.samples[0]
         self.total, self.pure = self.taken + background.kept(), np.zeros(len(self.seeds))
         for seed in np.flatnonzero(self.pure_limits < np.inf):
-            rows, chance = background.reached[seed], self.chances[seed]
-            rows = rows[(background.levels[rows, seed] > self.cuts[seed]) & (background.sure[rows] == (chance == 1))]
-            self.pure[seed] = np.sum(background.weights[rows] * background.missed[rows]) * chance / ((1 - chance) or 1)
-        own = [q * seed.efficiencies[cut] for seed, cut, q in zip(self.seeds, self.cuts, self.chances, strict=True)]
+            rows, probability = background.reached[seed], self.probabilities[seed]
+            rows = rows[
+                (background.levels[rows, seed] > self.cuts[seed]) & (background.sure[rows] == (probability == 1))
+            ]
+            self.pure[seed] = (
+                np.sum(background.weights[rows] * background.missed[rows]) * probability / ((1 - probability) or 1)
+            )
+        own = [
+            q * seed.efficiencies[cut] for seed, cut, q in zip(self.seeds, self.cuts, self.probabilities, strict=True)
+        ]
         limits = [self.budget, *self.pure_limits, *(seed.limit for seed in self.seeds)]
         excess = float(_excess(np.array([self.total, *self.pure, *own]), np.array(limits)).sum())
         self.work += sum(len(sample.weights) for sample in self.samples)
         return Setting(
             self.cuts[:-1].copy(),
-            self.chances[:-1].copy(),
+            self.probabilities[:-1].copy(),
             self.total,
             self.pure[:-1].copy(),
             self.samples[1].kept(),
@@ -170,11 +176,17 @@ class _Search:
         pair = np.array([first, second % len(self.seeds)])
         tried = [self._tried(seed, alone=second < 0) for seed in pair]
         others = np.array([seed for seed in np.flatnonzero(self.pure_limits < np.inf) if seed not in pair], np.int64)
-        # Grids are indexed (first's chance, second's chance, first's cut, second's cut).
-        chances = self.seeds[first].chances[:, None, None, None], self.seeds[second].chances[:, None, None]
+        # Grids are indexed (first's probability, second's probability, first's cut, second's cut).
+        probabilities = (
+            self.seeds[first].probabilities[:, None, None, None],
+            self.seeds[second].probabilities[:, None, None],
+        )
         now = tuple(
             int(np.argmax(options == current[seed]))
-            for each, current in (([self.seeds[seed].chances for seed in pair], self.chances), (tried, self.cuts))
+            for each, current in (
+                ([self.seeds[seed].probabilities for seed in pair], self.probabilities),
+                (tried, self.cuts),
+            )
             for seed, options in zip(pair, each, strict=True)
         )
 
@@ -185,7 +197,7 @@ class _Search:
                 np.searchsorted(cuts, np.arange(len(self.seeds[at].efficiencies) + 1))
                 for at, cuts in zip(pair, tried, strict=True)
             )
-            state = self.cuts, self.chances, sample.sure, sample.missed
+            state = self.cuts, self.probabilities, sample.sure, sample.missed
             _histogram(
                 sample.levels,
                 sample.weights,
@@ -199,9 +211,9 @@ class _Search:
             self.work += sum(len(sample.reached[at]) for at in pair) * 3
             above = found[:, ::-1, ::-1].cumsum(axis=1).cumsum(axis=2)[:, None, None, ::-1, ::-1]
             return (
-                chances[0] * above[..., 1:, :1],
-                chances[1] * above[..., :1, 1:],
-                chances[0] * chances[1] * above[..., 1:, 1:],
+                probabilities[0] * above[..., 1:, :1],
+                probabilities[1] * above[..., :1, 1:],
+                probabilities[0] * probabilities[1] * above[..., 1:, 1:],
             )
 
         (ours, theirs, both), signal = parts(self.samples[0], others), parts(self.samples[1], others[:0])
@@ -212,8 +224,8 @@ class _Search:
             [(ours - both)[:1], (theirs - both)[:1], self.pure[others, None, None, None, None] - added[1:]]
         )
         own = (
-            chances[0] * self.seeds[first].efficiencies[tried[0], None],
-            chances[1] * self.seeds[second].efficiencies[tried[1]],
+            probabilities[0] * self.seeds[first].efficiencies[tried[0], None],
+            probabilities[1] * self.seeds[second].efficiencies[tried[1]],
         )
         excess = _excess(own[0], self.seeds[first].limit) + _excess(own[1], self.seeds[second].limit)
         if prices is None:
@@ -231,7 +243,7 @@ class _Search:
             return False
         best = np.unravel_index(np.argmax(allowed), allowed.shape)
         for side, seed in enumerate(pair):
-            self._set(seed, tried[side][best[2 + side]], self.seeds[seed].chances[best[side]])
+            self._set(seed, tried[side][best[2 + side]], self.seeds[seed].probabilities[best[side]])
         self.total, self.pure[involved] = total[best], np.moveaxis(pure, 0, -1)[best]
         return True
 
@@ -254,17 +266,17 @@ def _enter(
     rows: np.ndarray,
     seed: int,
     cut: int,
-    chance: float,
+    probability: float,
     sign: int,
     sure: np.ndarray,
     missed: np.ndarray,
 ) -> None:
-    for event in rows[: len(rows) if chance else 0]:
+    for event in rows[: len(rows) if probability else 0]:
         if levels[event, seed] > cut:
-            if chance == 1:
+            if probability == 1:
                 sure[event] += sign
             else:
-                missed[event] = missed[event] * (1 - chance) if sign > 0 else missed[event] / (1 - chance)
+                missed[event] = missed[event] * (1 - probability) if sign > 0 else missed[event] / (1 - probability)
 
 
 @numba.njit(cache=True, error_model="numpy")
@@ -278,7 +290,7 @@ def _histogram(
     second_places: np.ndarray,
     layers: np.ndarray,
     cuts: np.ndarray,
-    chances: np.ndarray,
+    probabilities: np.ndarray,
     sure: np.ndarray,
     missed: np.ndarray,
     found: np.ndarray,
@@ -291,12 +303,14 @@ def _histogram(
             others, weight = sure[event], weights[event] * missed[event]
             for seed in pair:
                 if levels[event, seed] > cuts[seed]:
-                    others -= chances[seed] == 1
-                    weight /= 1 - chances[seed] if chances[seed] < 1 else 1.0
+                    others -= probabilities[seed] == 1
+                    weight /= 1 - probabilities[seed] if probabilities[seed] < 1 else 1.0
             row, column = first_places[levels[event, pair[0]]], second_places[levels[event, pair[1]]]
             if not others:
                 found[0, row, column] += weight
             for layer in range(len(layers) if others < 2 else 0):
                 seed = layers[layer]
-                if levels[event, seed] > cuts[seed] and others == (chances[seed] == 1):
-                    found[1 + layer, row, column] += weight if others else weight * chances[seed] / (1 - chances[seed])
+                if levels[event, seed] > cuts[seed] and others == (probabilities[seed] == 1):
+                    found[1 + layer, row, column] += (
+                        weight if others else weight * probabilities[seed] / (1 - probabilities[seed])
+                    )

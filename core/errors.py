@@ -50,7 +50,7 @@ def load_file(path: Path, parse: Callable[[bytes], Loaded]) -> Loaded:
     """Parses a file that qtrigger stored. Any failure names the file and the cause."""
     try:
         return parse(path.read_bytes())
-    except (*_FILE_ERRORS, TypeError, BadZipFile) as error:
+    except (*_FILE_ERRORS, InternalError, TypeError, BadZipFile) as error:
         raise InputError(f"{path}: cannot be read; {_cause(error).rstrip('.')}.") from None
 
 

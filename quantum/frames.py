@@ -60,7 +60,7 @@ class Frames:
     frames: list[Frame]
 
     @property
-    def turns(self) -> int:
+    def iterations(self) -> int:
         """The iterations of the firmware's loop."""
         return len(self.frames) - 1
 

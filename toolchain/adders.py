@@ -33,8 +33,8 @@ def signed_digits(value: int) -> list[int]:
     return digits
 
 
-def adder_graph(sums: list[Terms], reach: list[int], arrivals: list[float]) -> AdderGraph:
-    """For sums of weighted inputs, which are of up to `reach` in size and arrive at the given times in ns."""
+def adder_graph(sums: list[Terms], magnitudes: list[int], arrivals: list[float]) -> AdderGraph:
+    """For sums of weighted inputs. Each input has its largest absolute code, and the time in ns when it arrives."""
     outputs = [[(row, digit) for row, weight in terms for digit in signed_digits(weight)] for terms in sums]
     shared: list[Terms] = []
     worth_it = [
@@ -48,8 +48,8 @@ def adder_graph(sums: list[Terms], reach: list[int], arrivals: list[float]) -> A
             weights[np.searchsorted(rows, [row for row, _ in sums[column]]), place] = [w for _, w in sums[column]]
         start = min(arrivals[row] for row in rows)
         delays = tuple(round(arrivals[row] - start, 6) for row in rows)
-        graph = _solve(weights.tobytes(), tuple(reach[row] for row in rows), delays)
-        places = [*rows, *range(len(reach) + len(shared), len(reach) + len(shared) + len(graph.shared))]
+        graph = _solve(weights.tobytes(), tuple(magnitudes[row] for row in rows), delays)
+        places = [*rows, *range(len(magnitudes) + len(shared), len(magnitudes) + len(shared) + len(graph.shared))]
         shared += [[(places[at], weight) for at, weight in terms] for terms in graph.shared]
         for column, terms in zip(columns, graph.outputs, strict=True):
             outputs[column] = [(places[at], weight) for at, weight in terms]
@@ -70,19 +70,19 @@ def _groups(sums: list[Terms], columns: list[int]) -> list[tuple[list[int], list
 
 # Triggers share their embedding, a search changes one layer at a time, and a convolution repeats its kernel.
 @lru_cache(maxsize=64)
-def _solve(matrix: bytes, reach: tuple[int, ...], arrivals: tuple[float, ...]) -> AdderGraph:
-    weights = np.frombuffer(matrix, np.int64).reshape(len(reach), -1)
+def _solve(matrix: bytes, magnitudes: tuple[int, ...], arrivals: tuple[float, ...]) -> AdderGraph:
+    weights = np.frombuffer(matrix, np.int64).reshape(len(magnitudes), -1)
     stages = cmvm_solve(
         weights.astype(np.float32),
         hard_dc=0,
         decompose_dc=-1,
         search_all_decompose_dc=False,
-        qintervals=[(-float(end), float(end), 1.0) for end in reach],
+        qintervals=[(-float(end), float(end), 1.0) for end in magnitudes],
         latencies=list(arrivals),
     )
 
     shared: list[Terms] = []
-    values = [[(row, 1.0)] for row in range(len(reach))]
+    values = [[(row, 1.0)] for row in range(len(magnitudes))]
     for stage in stages:
         uses = Counter([*stage.out_idxs, *(read for op in stage.ops for read in op.addr)])
         results: list[list[tuple[int, float]]] = []

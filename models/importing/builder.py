@@ -16,7 +16,7 @@ from qtrigger.models.networks import graph
 MAX_WEIGHTS = 200_000
 MAX_NODES = 500
 # Past this, every function of a graph that levels off has done so in float32.
-_FUNCTION_REACH = 32.0
+_FUNCTION_LIMIT = 32.0
 
 
 @dataclass(frozen=True)
@@ -200,22 +200,22 @@ class Builder:
         total = self.linear(powers, lambda batch: batch.sum(axis=axes, keepdims=True))
         return self.product(powers, self.function(total, "reciprocal"))
 
-    def quantise(self, value: Value, quantiser: Probe, reach: float) -> Value:
-        """The quantiser is level outside -reach to reach."""
+    def quantise(self, value: Value, quantiser: Probe, limit: float) -> Value:
+        """The quantiser is level outside -limit to limit."""
         value = self._alone(value)
-        return replace(value, node=self._quantised(value.node, quantiser, reach))
+        return replace(value, node=self._quantised(value.node, quantiser, limit))
 
-    def _quantised(self, index: int, quantiser: Probe, reach: float) -> int:
+    def _quantised(self, index: int, quantiser: Probe, limit: float) -> int:
         node = self.nodes[index]
         # A quantiser commutes with copies and maxima. Before them, it joins the float32 steps that lead up to it.
         if isinstance(node, graph.Maximum) or (isinstance(node, graph.Linear) and node.selects):
-            sources = tuple(self._quantised(source, quantiser, reach) for source in node.sources)
+            sources = tuple(self._quantised(source, quantiser, limit) for source in node.sources)
             return self._append(replace(node, sources=sources), (node.size,)).node
         if own := self._functions.get(index):
-            return self._quantised(node.sources[0], lambda x: quantiser(own(x)), _FUNCTION_REACH)
-        found = characterise(quantiser, reach)
+            return self._quantised(node.sources[0], lambda x: quantiser(own(x)), _FUNCTION_LIMIT)
+        found = characterise(quantiser, limit)
         rectified = isinstance(node, graph.Clip) and (node.low, node.high) == (0, None)
-        if rectified and not found(np.array([-reach, 0])).any():
+        if rectified and not found(np.array([-limit, 0])).any():
             index = node.sources[0]
         return self._append(replace(found, layer=self._layer, sources=(index,), size=node.size), (node.size,)).node
 

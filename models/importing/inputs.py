@@ -14,7 +14,7 @@ from qtrigger.events.layout import FEATURE_COUNT, FIELDS, KINDS
 from qtrigger.models.importing.builder import Builder, Value
 from qtrigger.models.networks import graph
 
-# Anomalies live in the tails, so a field reaches at least this many times as far as the data do.
+# Anomalies live in the tails, so a field's range is at least this many times that of the data.
 HEADROOM = 8
 _MAX_WIDTH = 26
 _MAX_GRID_WIDTH = 22
@@ -88,17 +88,17 @@ def own_format(network: graph.Graph) -> InputFormat | None:
 
 @dataclass(frozen=True)
 class Extents:
-    """Each feature's typical size and its reach, both powers of two, and the step of its grid, or 0 if it has none."""
+    """Each feature's typical size and its range, both powers of two, and the step of its grid, or 0 if it has none."""
 
     sizes: np.ndarray
-    reaches: np.ndarray
+    ranges: np.ndarray
     grids: np.ndarray
 
     def format(self, bits: int) -> InputFormat:
         """A feature that is on no grid has `bits` bits below its typical size."""
-        finest = self.reaches * 2.0 ** (1 - _MAX_WIDTH)
+        finest = self.ranges * 2.0 ** (1 - _MAX_WIDTH)
         steps = np.where(self.grids > 0, self.grids, np.maximum(self.sizes * 2.0**-bits, finest))
-        widths = np.log2(self.reaches / steps).round() + 1
+        widths = np.log2(self.ranges / steps).round() + 1
         fields = (Field(int(width), float(step), signed=True) for width, step in zip(widths, steps, strict=True))
         return InputFormat(tuple(fields), objects=False)
 
@@ -118,12 +118,12 @@ def extents(values: np.ndarray, shapes: list[tuple[int, ...]]) -> Extents:
             seen if len(seen) >= min(len(values) / 2, 100) and np.ptp(seen) else values[values != 0].astype(np.float64)
         )
         pool = pool if len(pool) else np.ones(1)
-        reach = 2.0 ** math.ceil(math.log2(HEADROOM * np.abs(pool).max()))
+        limit = 2.0 ** math.ceil(math.log2(HEADROOM * np.abs(pool).max()))
         size = float(np.median(np.abs(seen if len(seen) else pool)))
-        on_grid = not (pool / reach * 2 ** (_MAX_GRID_WIDTH - 1) % 1).any() and np.ptp(pool)
+        on_grid = not (pool / limit * 2 ** (_MAX_GRID_WIDTH - 1) % 1).any() and np.ptp(pool)
         found[:, columns] = [
             [2.0 ** math.floor(math.log2(size))],
-            [reach],
+            [limit],
             [2.0 ** -fraction_of(pool) if on_grid else 0],
         ]
     return Extents(*found)

@@ -59,11 +59,11 @@ def _quantised(builder: Builder, value: Value, quantiser: Any) -> Value:
     quantiser = copy.copy(quantiser)
     if hasattr(quantiser, "use_ste"):
         quantiser.use_ste = False
-    reach = 2.0 ** (float(np.squeeze(integer)) + 1) * max(float(np.squeeze(alpha or 1)), 1)
+    limit = 2.0 ** (float(np.squeeze(integer)) + 1) * max(float(np.squeeze(alpha or 1)), 1)
     if not isinstance(quantiser, qkeras.quantized_linear):
-        reach = max(16 * reach, 32, 2 * float(quantiser.max()) if "po2" in type(quantiser).__name__ else 0)
-        reach /= getattr(quantiser, "negative_slope", 0) or 1
-    return builder.quantise(value, lambda x: quantiser(keras.ops.convert_to_tensor(x)), min(reach, 2.0**100))
+        limit = max(16 * limit, 32, 2 * float(quantiser.max()) if "po2" in type(quantiser).__name__ else 0)
+        limit /= getattr(quantiser, "negative_slope", 0) or 1
+    return builder.quantise(value, lambda x: quantiser(keras.ops.convert_to_tensor(x)), min(limit, 2.0**100))
 
 
 def _weights(layer: Any, name: str, stored: Any) -> np.ndarray:

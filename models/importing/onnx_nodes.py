@@ -138,7 +138,7 @@ def _unchanged(call: OnnxCall) -> Value:
 def _quantised(call: OnnxCall) -> Value:
     builder, found = call.builder, quantisation(call.node, call.inputs[1:])
     value = builder.arithmetic(builder.arithmetic(call.value, "divide", found.scale), "add", found.zero)
-    value = builder.quantise(value, found.to_integers, found.reach)
+    value = builder.quantise(value, found.to_integers, found.limit)
     return builder.arithmetic(builder.arithmetic(value, "add", -found.result_zero), "multiply", found.result_scale)
 
 

@@ -32,14 +32,14 @@ def attributes(node: onnx.NodeProto) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Quantisation:
-    """`(to_integers(x / scale + zero) - result_zero) * result_scale`, which is level past `reach` integers."""
+    """`(to_integers(x / scale + zero) - result_zero) * result_scale`, which is level past `limit` integers."""
 
     scale: Any
     zero: Any
     to_integers: Callable[[np.ndarray], np.ndarray]
     result_zero: Any
     result_scale: Any
-    reach: float
+    limit: float
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         integers = self.to_integers(values / self.scale + self.zero)

@@ -38,13 +38,13 @@ def require_size(size: int) -> None:
         raise InputError(f"it has {size:,} values an event, and the limits are 1 and {MAX_ELEMENTS:,}")
 
 
-def characterise(function: Probe, reach: float) -> Quantiser | Steps:
-    """The node, without its place in a graph, of a quantiser that is level outside -reach to reach."""
+def characterise(function: Probe, limit: float) -> Quantiser | Steps:
+    """The node, without its place in a graph, of a quantiser that is level outside -limit to limit."""
 
     def probe(values: np.ndarray) -> np.ndarray:
         return np.asarray(function(values.astype(np.float32)[None]), np.float64)[0] + 0.0
 
-    ends = np.array([-reach, reach], np.float32)
+    ends = np.array([-limit, limit], np.float32)
     if not np.isfinite(probe(ends)).all():
         raise InputError("its quantiser gives values that are not finite")
     return _uniform(probe, ends) or _steps(probe, ends)

@@ -86,13 +86,13 @@ def train_jet_encoder(events: np.ndarray, settings: JetSettings, seed: int) -> J
     """The encoder of the epoch with the least validation loss."""
     random = np.random.default_rng(seed)
     jets = events.reshape(-1, *EVENT_SHAPE)[random.permutation(len(events))]
-    held = math.ceil(len(jets) * _VALIDATION_SHARE)
-    mean, deviation = (np.array(of(jets[held:], (0, 1, 2), np.float64), np.float32) for of in (np.mean, np.std))
+    held_out = math.ceil(len(jets) * _VALIDATION_SHARE)
+    mean, deviation = (np.array(of(jets[held_out:], (0, 1, 2), np.float64), np.float32) for of in (np.mean, np.std))
     if not deviation.all():
         raise InputError("a column of the background's constituents has one value throughout. Check the files.")
     jets -= mean
     jets /= deviation
-    validation, training = (part.reshape(-1, *EVENT_SHAPE[1:]) for part in np.split(jets, [held]))
+    validation, training = (part.reshape(-1, *EVENT_SHAPE[1:]) for part in np.split(jets, [held_out]))
 
     encoder, decoder = jet_autoencoder(settings.latent_size, random)
     step, fold, judge = _compiled(encoder, decoder, deviation, settings.learning_rate)

@@ -1,14 +1,11 @@
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import qtrigger
 from qtrigger.cli import options
-
-if TYPE_CHECKING:
-    from qtrigger.report.parts import Table
 
 _recipe = click.option("--recipe", help="A recipe whose data.branches say where the objects are.")
 
@@ -59,29 +56,10 @@ def fetch(names: tuple[str, ...], out: Path, mirror: str | None) -> None:
 @options.as_json
 def inspect(files: tuple[str, ...], as_json: bool, **settings: Any) -> None:
     """Say what files hold, and how they will be read."""
+    from qtrigger.data.inspection import InspectedFile
+
     found = qtrigger.inspect(files, **settings)
-    options.show(found, as_json, lambda: map(_described, found["files"]))
-
-
-def _described(file: dict[str, Any]) -> "Table":
-    from qtrigger.events.columns import listed
-    from qtrigger.report.parts import Table
-
-    rows = []
-    for kind, each in file["objects"].items():
-        sizes = f"; pT {each['median_pt']:.1f} GeV (median) to {each['highest_pt']:.1f}" if each["per_event"] else ""
-        rows.append([kind, file["mapping"].get(kind, "its slots"), f"{each['per_event']:.2f} an event{sizes}"])
-    if not rows:
-        rows.append(["values", f"{file['features']} plain features" if file["features"] else "none", ""])
-        if file["columns"]:
-            rows.append(["columns", listed(file["columns"]), ""])
-    rows += [["weights", file["weights"] or "none", ""], ["pile-up", file["pileup"] or "none", ""]]
-    rows.append(["stored bits", listed(file["bits"], 3) or "none", ""])
-    note = (
-        "These are offline objects, so rates from them only approximate Level 1's. " if file["offline_objects"] else ""
-    )
-    title = f"{file['file']}: {file['format']}, {file['events']:,} {'synthetic ' if file['synthetic'] else ''}events"
-    return Table(title, ["What", "Read from", "In its first events"], rows, note + (file["problem"] or ""))
+    options.show(found, as_json, lambda: [InspectedFile(**file).table() for file in found["files"]])
 
 
 @command.command("convert")

@@ -11,9 +11,7 @@ _SHARED = (
     click.argument("menu", type=options.PATH),
     click.argument("files", nargs=-1),
     click.option("--out", type=options.PATH, help="A folder for the page, the JSON and the CSV files."),
-    click.option(
-        "--signal", "signals", multiple=True, metavar="NAME=FILE", callback=options.named_files, help="Repeatable."
-    ),
+    options.signals,
     options.input_rate,
     options.bunches,
     click.option("--prescales", type=options.PATH, help="A prescale table, in place of the menu's."),
@@ -45,12 +43,6 @@ def _shared(function: Callable[..., None]) -> Callable[..., None]:
     return function
 
 
-def _show(results: dict[str, Any], as_json: bool, closing: str) -> None:
-    from qtrigger.menus.report import menu_tables
-
-    options.show(results, as_json, lambda: menu_tables(results), closing)
-
-
 @click.group("menu")
 def command() -> None:
     """Evaluate a trigger menu, or fit it to a rate budget."""
@@ -63,9 +55,10 @@ def rates(menu: Path, files: tuple[str, ...], out: Path | None, as_json: bool, *
 
     FILES are background events. Without any, the events are synthetic.
     """
-    _show(
-        qtrigger.menu_rates(menu, files or None, out, **settings), as_json, f"Wrote {out / 'menu.html'}." if out else ""
-    )
+    from qtrigger.menus.report import MenuReport
+
+    results = qtrigger.menu_rates(menu, files or None, out, **settings)
+    options.show_report(MenuReport, results, as_json, f"Wrote {out / 'menu.html'}." if out else "")
 
 
 @command.command("tune")
@@ -80,6 +73,8 @@ def tune(
 
     FILES are background events. Without any, the events are synthetic.
     """
+    from qtrigger.menus.report import TunedMenuReport
+
     results = qtrigger.tune_menu(menu, files or None, out, check=check or None, **settings)
     written = f"Wrote tuned-menu.yaml, prescales.csv, thresholds.json and menu.html in {out}."
-    _show(results, as_json, written if out else "Nothing is written without --out.")
+    options.show_report(TunedMenuReport, results, as_json, written if out else "Nothing is written without --out.")

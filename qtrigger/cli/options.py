@@ -68,7 +68,7 @@ signals = click.option(
     multiple=True,
     metavar="NAME=FILE",
     callback=named_files,
-    help="A signal, used only to judge. Repeatable.",
+    help="A file of signal events. Repeatable.",
 )
 models = click.option(
     "--model", "models", multiple=True, metavar="NAME", help="Only this model of the recipe. Repeatable."

@@ -12,9 +12,7 @@ from qtrigger.cli import options
 @click.argument("trigger", type=options.PATH)
 @click.argument("files", nargs=-1, required=True)
 @click.option("--out", required=True, type=options.PATH, help="The .npy file to write.")
-@click.option(
-    "--engine", type=click.Choice(["emulator", "float", "csim", "rtl"]), default="emulator", show_default=True
-)
+@click.option("--engine", default="emulator", show_default=True, help="Or float, csim, rtl or library.")
 @options.codes
 @options.unit
 @options.scheduler
@@ -22,6 +20,6 @@ from qtrigger.cli import options
 def command(trigger: Path, files: tuple[str, ...], out: Path, as_json: bool, **settings: Any) -> None:
     """Write one float64 score for each event."""
     scored = qtrigger.score_to_file(trigger, files, out, **settings)
-    origin = ", from offline objects," * scored.offline_objects
+    origin = ", from offline objects," if scored.offline_objects else ""
     text = f"Wrote {scored.events:,} scores{origin} to {out}; {scored.saturated_values:,} input values saturated."
     click.echo(json.dumps(vars(scored)) if as_json else text)

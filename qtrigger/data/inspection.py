@@ -7,25 +7,70 @@ from typing import Any
 import numpy as np
 
 from qtrigger.core.errors import InputError
-from qtrigger.events.columns import PILEUP_NAMES, WEIGHT_NAMES
+from qtrigger.core.results import Result
+from qtrigger.events.columns import PILEUP_NAMES, WEIGHT_NAMES, listed
 from qtrigger.events.files import Files, expanded, file_source, split_location
 from qtrigger.events.formats import file_arrays, file_columns
 from qtrigger.events.layout import FEATURE_COUNT, KINDS
 from qtrigger.events.reading import Reading
 from qtrigger.events.samples import Sample
 from qtrigger.events.sources import Source
+from qtrigger.report.parts import Table
 
 INSPECTED_EVENTS = 10_000
+
+
+class ObjectSummary(Result):
+    per_event: float
+    median_pt: float | None
+    highest_pt: float | None
+
+    def __str__(self) -> str:
+        sizes = f"; pT {self.median_pt:.1f} GeV (median) to {self.highest_pt:.1f}" if self.per_event else ""
+        return f"{self.per_event:.2f} an event{sizes}"
+
+
+class InspectedFile(Result):
+    """`mapping` says which branches each kind of object is read from. `problem` is what other commands would say."""
+
+    file: str
+    format: str
+    events: int
+    features: int
+    synthetic: bool
+    offline_objects: bool
+    unit: str
+    mapping: dict[str, str]
+    objects: dict[str, ObjectSummary]
+    weights: str | None
+    pileup: str | None
+    bits: list[str]
+    columns: list[str]
+    problem: str | None
+
+    def table(self) -> Table:
+        rows = [[kind, self.mapping.get(kind, "its slots"), str(each)] for kind, each in self.objects.items()]
+        if not rows:
+            rows.append(["values", f"{self.features} plain features" if self.features else "none", ""])
+            if self.columns:
+                rows.append(["columns", listed(self.columns), ""])
+        rows += [["weights", self.weights or "none", ""], ["pile-up", self.pileup or "none", ""]]
+        rows.append(["stored bits", listed(self.bits, 3) or "none", ""])
+        note = (
+            "These are offline objects, so rates from them only approximate Level 1's. " if self.offline_objects else ""
+        )
+        title = f"{self.file}: {self.format}, {self.events:,} {'synthetic ' if self.synthetic else ''}events"
+        return Table(title, ["What", "Read from", "In its first events"], rows, note + (self.problem or ""))
 
 
 def inspect(files: Files, *, recipe: str | Path | None = None, unit: str | None = None) -> dict[str, Any]:
     """What each file holds and how it will be read. Its objects are summarised from its first events."""
     how = reading_for(recipe, unit)
     found = [_inspected(location, how) for location in expanded(files)]
-    return {"events": sum(each["events"] for each in found), "files": found}
+    return {"events": sum(each.events for each in found), "files": [each.as_json() for each in found]}
 
 
-def _inspected(location: str, how: Reading) -> dict[str, Any]:
+def _inspected(location: str, how: Reading) -> InspectedFile:
     source, objects, problem = None, {}, None
     try:
         source = file_source(location, how=how)
@@ -34,26 +79,25 @@ def _inspected(location: str, how: Reading) -> dict[str, Any]:
             momenta = np.concatenate(list(head.map_measured(True, lambda chunk: chunk.values[:, 0::3])))
             objects = {kind: _summary(momenta[:, slots]) for kind, slots in KINDS.items()}
     except InputError as error:
-        # What other commands would say of this file is part of the answer.
         problem = str(error)
     source = source or _without_objects(location, how, problem)
     table = source.columns or file_columns(split_location(location)[0])
-    return {
-        "file": location,
-        "format": table.kind,
-        "events": source.count,
-        "features": source.features,
-        "synthetic": source.synthetic,
-        "offline_objects": source.offline,
-        "unit": source.unit or "GeV",
-        "mapping": dict(source.mapping),
-        "objects": objects,
-        "weights": table.find(*WEIGHT_NAMES),
-        "pileup": table.find(*PILEUP_NAMES),
-        "bits": stored_bits(source),
-        "columns": list(table.names),
-        "problem": problem,
-    }
+    return InspectedFile(
+        file=location,
+        format=table.kind,
+        events=source.count,
+        features=source.features,
+        synthetic=source.synthetic,
+        offline_objects=source.offline,
+        unit=source.unit or "GeV",
+        mapping=dict(source.mapping),
+        objects=objects,
+        weights=table.find(*WEIGHT_NAMES),
+        pileup=table.find(*PILEUP_NAMES),
+        bits=stored_bits(source),
+        columns=list(table.names),
+        problem=problem,
+    )
 
 
 def _without_objects(location: str, how: Reading, problem: str | None) -> Source:
@@ -66,13 +110,10 @@ def _without_objects(location: str, how: Reading, problem: str | None) -> Source
     return file_source(location, how=Reading(objects=False, features=0, branches=how.branches))
 
 
-def _summary(momenta: np.ndarray) -> dict[str, float | None]:
+def _summary(momenta: np.ndarray) -> ObjectSummary:
     present = momenta[momenta > 0]
-    return {
-        "per_event": len(present) / len(momenta),
-        "median_pt": float(np.median(present)) if len(present) else None,
-        "highest_pt": float(present.max()) if len(present) else None,
-    }
+    median, highest = (float(np.median(present)), float(present.max())) if len(present) else (None, None)
+    return ObjectSummary(per_event=len(present) / len(momenta), median_pt=median, highest_pt=highest)
 
 
 def reading_for(recipe: str | Path | None, unit: str | None) -> Reading:

@@ -37,7 +37,7 @@ class NetworkImporter(Importer):
     ) -> ImportedModel:
         from qtrigger.models.importing.inputs import as_objects, read_scaling
         from qtrigger.models.importing.network import feature_count, import_network
-        from qtrigger.models.importing.source import read_source
+        from qtrigger.models.importing.readers import read_source
         from qtrigger.toolchain.lowering.graph_precision import fit_design
 
         with _naming(model):

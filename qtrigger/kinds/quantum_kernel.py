@@ -81,7 +81,9 @@ class KernelHead(QuantumHead):
         frames, shares = frames_of(machine.circuit, features), machine.shares(given.values)
         left_out = np.cumsum(shares[:, ::-1], axis=1)[:, ::-1].max(axis=0)
         rank = max(int(np.sum(left_out > _RANK_SHARE * self.surrogate.error)), 1)
-        require_room(plain.qubits, frames.turns, math.ceil(2 * rank / target.interval) * (2 << plain.qubits), target)
+        require_room(
+            plain.qubits, frames.iterations, math.ceil(2 * rank / target.interval) * (2 << plain.qubits), target
+        )
 
         def lower(draft: Draft, bits: int) -> None:
             state = lower_state(draft, features, frames, bits, self.surrogate.sines == "cordic")

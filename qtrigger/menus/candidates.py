@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from qtrigger.calibration.histograms import Histogram, floats_of, keys_of
-from qtrigger.menus.seeds import Seed, chance_of
+from qtrigger.menus.seeds import Seed, keep_probability
 from qtrigger.menus.settings import MAX_CUTS, Tuning
 
 PT_STEP_GEV = 0.5
@@ -19,7 +19,9 @@ def is_tuned(seed: Seed) -> bool:
 
 def prescale_choices(seed: Seed) -> list[float]:
     """From the loosest."""
-    return sorted({*((seed.settings.tune or Tuning()).prescales or [seed.prescale])}, key=chance_of, reverse=True)
+    return sorted(
+        {*((seed.settings.tune or Tuning()).prescales or [seed.prescale])}, key=keep_probability, reverse=True
+    )
 
 
 def is_free(seed: Seed) -> bool:

@@ -11,21 +11,12 @@ from qtrigger.calibration.sample_sizes import allowed_events, events_needed
 from qtrigger.core.errors import InputError
 from qtrigger.events.samples import Sample
 from qtrigger.menus.candidates import candidates, is_tuned, prescale_choices
-from qtrigger.menus.held import hold, survey
+from qtrigger.menus.passes import collect, survey
+from qtrigger.menus.results import Limit
 from qtrigger.menus.samples import MenuSamples
-from qtrigger.menus.seeds import Menu, Seed, chance_of
+from qtrigger.menus.seeds import Menu, Seed, keep_probability
 
 MAX_TUNED_SEEDS = 128
-
-
-@dataclass(frozen=True)
-class Limit:
-    """On the `total` or `pure` rate of a seed, or of the whole menu if that is None, and the rate that tuning gave."""
-
-    seed: str | None
-    kind: str
-    limit_hz: float
-    tuning_hz: float
 
 
 @dataclass(frozen=True)
@@ -53,43 +44,43 @@ def fit(
         return allowed_events(limit_hz / hz, effective, confidence) / effective
 
     def thresholds(seed: Seed) -> np.ndarray:
-        least_chance = min(filter(None, map(chance_of, prescale_choices(seed))), default=1.0)
-        ceiling = min(efficiency(budget_hz), efficiency(seed.settings.rate)) / least_chance
+        least_share = min(filter(None, map(keep_probability, prescale_choices(seed))), default=1.0)
+        ceiling = min(efficiency(budget_hz), efficiency(seed.settings.rate)) / least_share
         return candidates(seed, histograms[seed.name], ceiling * weight)
 
     cuts = {at: thresholds(seed) if is_tuned(seed) else None for at, seed in searched.items()}
-    background, held = hold(menu, cuts, sample), [(hold(menu, cuts, each), share) for each, share in signals]
+    background = collect(menu, cuts, sample)
+    collected = [(collect(menu, cuts, each), share) for each, share in signals]
     choices = [
         tuning.Choices(
             np.bincount(levels, background.weights, 2 if found is None else len(found) + 1)[:0:-1].cumsum()[::-1],
-            np.array([*map(chance_of, prescale_choices(seed))]),
+            np.array([*map(keep_probability, prescale_choices(seed))]),
             efficiency(seed.settings.rate),
             efficiency(seed.settings.pure_rate),
         )
         for seed, found, levels in zip(seeds, cuts.values(), background.levels.T, strict=True)
     ]
     signal = tuning.TuningEvents(
-        np.concatenate([background.levels[:0], *(each.levels for each, _ in held)]),
-        np.concatenate([np.empty(0), *(share * each.weights * each.left for each, share in held)]),
+        np.concatenate([background.levels[:0], *(each.levels for each, _ in collected)]),
+        np.concatenate([np.empty(0), *(share * each.weights * each.left for each, share in collected)]),
     )
     events = tuning.TuningEvents(background.levels, background.weights * background.left)
     best = tuning.tune(choices, events, signal, efficiency(budget_hz), background.taken)
 
-    limits = [Limit(None, "total", budget_hz, hz * best.total)] if budget_hz else []
+    figures: list[tuple[str | None, str, float | None, float]] = [(None, "total", budget_hz, hz * best.total)]
     tuned, rates = list(menu.seeds), []
     for number, (at, found) in enumerate(cuts.items()):
-        seed, cut, chance = tuned[at], best.cuts[number], best.chances[number]
-        prescale = next(each for each in prescale_choices(seed) if chance_of(each) == chance)
+        seed, cut, probability = tuned[at], best.cuts[number], best.probabilities[number]
+        prescale = next(each for each in prescale_choices(seed) if keep_probability(each) == probability)
         tuned[at] = replace(seed, threshold=seed.threshold if found is None else found[cut].item(), prescale=prescale)
-        rates.append((tuned[at], own_hz := float(hz * chance * choices[number].efficiencies[cut])))
-        if seed.settings.rate:
-            limits.append(Limit(seed.name, "total", seed.settings.rate, own_hz))
-        if seed.settings.pure_rate:
-            limits.append(Limit(seed.name, "pure", seed.settings.pure_rate, float(hz * best.pure[number])))
+        rates.append((tuned[at], own_hz := float(hz * probability * choices[number].efficiencies[cut])))
+        figures.append((seed.name, "total", seed.settings.rate, own_hz))
+        figures.append((seed.name, "pure", seed.settings.pure_rate, hz * best.pure[number]))
+    limits = [Limit(seed=name, kind=kind, limit_hz=most, tuning_hz=rate) for name, kind, most, rate in figures if most]
     if best.excess:
         broken = [limit for limit in limits if limit.tuning_hz > hz * efficiency(limit.limit_hz) * (1 + 1e-12)]
         raise _infeasible(menu.origin, broken, rates, hz * background.taken)
-    untuned = sum(share * each.taken for each, share in held)
+    untuned = sum(share * each.taken for each, share in collected)
     return Fitted(replace(run.menu, seeds=tuple(tuned)), limits, best.gain + untuned)
 
 

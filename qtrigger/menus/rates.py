@@ -14,13 +14,14 @@ from qtrigger.calibration.efficiencies import Weighed, require_weight
 from qtrigger.calibration.search import ScoredChunk, Stream
 from qtrigger.calibration.sums import Moments
 from qtrigger.core.cluster import cluster
-from qtrigger.core.outputs import staged_folder
 from qtrigger.events.layout import FEATURE_COUNT
 from qtrigger.events.samples import Chunk, Events, Measured, Sample
 from qtrigger.events.weights import WEIGHT, with_columns
-from qtrigger.menus.report import RATE_FILES, write_rates
+from qtrigger.menus.report import CSV_FILES, MenuReport, write_menu_report
+from qtrigger.menus.results import Efficiency, MeasuredRate, SeedOnSignal, SeedRates, TurnOn, TurnOns
 from qtrigger.menus.samples import MenuSamples, open_run, stored_names
 from qtrigger.menus.seeds import Menu, open_menu
+from qtrigger.report.writer import report_folder
 from qtrigger.triggers.trigger import Trigger
 
 TURN_ON_SEEDS = 32
@@ -44,71 +45,72 @@ def menu_rates(
     """
     run = open_run(open_menu(menu, triggers, prescales, prescale_column), events, **samples)
     run.menu.require_thresholds(run.menu.seeds)
-    with cluster(scheduler):
-        if out is None:
-            return measure(run)
-        with staged_folder(Path(out), RATE_FILES) as folder:
-            write_rates(folder, results := measure(run))
-    return results
+    with cluster(scheduler), report_folder(out, MenuReport, *CSV_FILES) as folder:
+        return write_menu_report(folder, measure(run))
 
 
-def measure(run: MenuSamples) -> dict[str, Any]:
-    menu, hz = run.menu, run.input_hz
+def measure(run: MenuSamples) -> MenuReport:
+    menu, hz, samples = run.menu, run.input_hz, [run.background, *run.signals.values()]
     sums, curves = _count(menu, run.background)
-    signals = {name: _count(menu, sample) for name, sample in run.signals.items()}
-    chances = np.array([seed.chance for seed in menu.seeds])
-    kept = np.outer(chances, chances)
-    np.fill_diagonal(kept, chances)
+    counted = {name: _count(menu, sample) for name, sample in run.signals.items()}
+    signals = {name: each for name, (each, _) in counted.items()}
+    probabilities = np.array([seed.probability for seed in menu.seeds])
+    kept = np.outer(probabilities, probabilities)
+    np.fill_diagonal(kept, probabilities)
 
-    def figure(part: Moments, of: MenuSums, scale: float = 1.0, rated: bool = True) -> dict[str, Any]:
-        weighed = Weighed.of(part, of.whole)
-        interval = [scale * end for end in weighed.passing().interval]
-        found = {"efficiency": scale * weighed.efficiency, "error": scale * weighed.error, "interval": interval}
-        rates = {
-            "rate_hz": hz * (scale * weighed.efficiency),
-            "error_hz": hz * (scale * weighed.error),
-            "interval_hz": [hz * end for end in interval],
-        }
-        return {"passed": weighed.passed} | found | (rates if rated else {})
+    def rate(part: Moments, scale: float = 1.0) -> MeasuredRate:
+        found = _efficiency(part, sums, scale)
+        interval = hz * found.interval[0], hz * found.interval[1]
+        return MeasuredRate(
+            **vars(found), rate_hz=hz * found.efficiency, error_hz=hz * found.error, interval_hz=interval
+        )
+
+    def on_signal(at: int, of: MenuSums) -> SeedOnSignal:
+        return SeedOnSignal(total=_efficiency(of.fired[at], of, probabilities[at]), gain=_efficiency(of.pure[at], of))
 
     seeds = {
-        seed.name: {
-            "threshold": seed.threshold,
-            "prescale": seed.prescale,
-            "unprescaled": figure(sums.fired[at], sums),
-            "total": figure(sums.fired[at], sums, seed.chance),
-            "pure": figure(sums.pure[at], sums),
-            "proportional": figure(sums.proportional[at], sums),
-            "signals": {
-                name: {
-                    "total": figure(of.fired[at], of, seed.chance, False),
-                    "gain": figure(of.pure[at], of, rated=False),
-                }
-                for name, (of, _) in signals.items()
-            },
-        }
+        seed.name: SeedRates(
+            threshold=seed.threshold,
+            prescale=seed.prescale,
+            unprescaled=rate(sums.fired[at]),
+            total=rate(sums.fired[at], seed.probability),
+            pure=rate(sums.pure[at]),
+            proportional=rate(sums.proportional[at]),
+            signals={name: on_signal(at, of) for name, of in signals.items()},
+        )
         for at, seed in enumerate(menu.seeds)
     }
-    return run.marks() | {
-        "events": run.background.count,
-        "total": figure(sums.total, sums),
-        "signals": {
-            name: figure(of.total, of, rated=False) | {"events": int(of.whole.counts)}
-            for name, (of, _) in signals.items()
-        },
-        "seeds": seeds,
-        "overlaps_hz": (hz * (kept * (sums.overlaps() / sums.whole.weights.floats()))).tolist(),
-        "turn_on": {"background": curves, "signals": {name: each for name, (_, each) in signals.items()}},
-    }
+    return MenuReport(
+        input_rate_hz=hz,
+        weights=run.weights,
+        synthetic=any(sample.synthetic for sample in samples),
+        offline_objects=any(sample.offline for sample in samples),
+        events=run.background.count,
+        total=rate(sums.total),
+        signals={name: _efficiency(of.total, of, events=int(of.whole.counts)) for name, of in signals.items()},
+        seeds=seeds,
+        overlaps_hz=(hz * (kept * (sums.overlaps() / sums.whole.weights.floats()))).tolist(),
+        turn_on=TurnOns(background=curves, signals={name: each for name, (_, each) in counted.items()}),
+    )
 
 
-def _count(menu: Menu, sample: Sample) -> tuple[MenuSums, dict[str, Any]]:
-    chances, edges = np.array([seed.chance for seed in menu.seeds]), menu.settings.turn_on_edges or TURN_ON_EDGES
+def _efficiency(part: Moments, of: MenuSums, scale: float = 1.0, events: int | None = None) -> Efficiency:
+    """`scale` is the share of the firing events that a prescale keeps."""
+    found = Weighed.of(part, of.whole)
+    share, error, low, high = (scale * each for each in (found.efficiency, found.error, *found.passing().interval))
+    return Efficiency(passed=found.passed, efficiency=share, error=error, interval=(low, high), events=events)
+
+
+def _count(menu: Menu, sample: Sample) -> tuple[MenuSums, dict[str, TurnOn]]:
+    probabilities, edges = (
+        np.array([seed.probability for seed in menu.seeds]),
+        menu.settings.turn_on_edges or TURN_ON_EDGES,
+    )
 
     def work(chunk: Measured) -> list[Any]:
         (scope, levels), weights = menu.evaluate(chunk), chunk.extras.get(WEIGHT)
         fired = [seed.fires(each) for seed, each in zip(menu.seeds, levels, strict=True)]
-        parts: list[Any] = [count_decisions(np.array([*map(packed, fired)]), len(chunk.values), chances, weights)]
+        parts: list[Any] = [count_decisions(np.array([*map(packed, fired)]), len(chunk.values), probabilities, weights)]
         chosen: list[slice | np.ndarray] = [slice(None), *map(np.flatnonzero, fired[:TURN_ON_SEEDS])]
         for quantity in menu.turn_ons.values():
             # The first and the last bin hold what lies outside the edges, or is missing.
@@ -125,20 +127,18 @@ def _count(menu: Menu, sample: Sample) -> tuple[MenuSums, dict[str, Any]]:
     for text in menu.turn_ons:
         whole = next(remaining)
         used = [at for at in range(1, len(edges)) if whole[at].weights.fraction() > 0]
-        curves[text] = {
-            "bins": [list(edges[at - 1 : at + 1]) for at in used],
-            "seeds": {
-                seed.name: [vars(Weighed.of(part[at], whole[at]).passing()) for at in used]
-                for seed, part in zip(menu.seeds[:TURN_ON_SEEDS], remaining, strict=False)
-            },
+        seeds = {
+            seed.name: [Weighed.of(part[at], whole[at]).passing() for at in used]
+            for seed, part in zip(menu.seeds[:TURN_ON_SEEDS], remaining, strict=False)
         }
+        curves[text] = TurnOn(bins=[list(edges[at - 1 : at + 1]) for at in used], seeds=seeds)
     return sums, curves
 
 
 def beside_menu(
     path: str | Path, sample: Sample, trigger: Trigger, batch: Callable[[Chunk, np.ndarray], ScoredChunk]
 ) -> Stream:
-    """The trigger's scores, with the chance that the menu leaves each event. The menu's seeds on it do not count."""
+    """The trigger's scores, with the probability that the menu misses each event. Its own seeds there do not count."""
     menu = open_menu(path).with_stored(stored_names(sample), sample.sources[0].name)
     same = {key for key, other in menu.triggers.items() if other.program.hash == trigger.program.hash}
     menu = replace(menu, seeds=tuple(seed for seed in menu.seeds if seed.trigger not in same), turn_ons={})
@@ -150,7 +150,7 @@ def beside_menu(
     def scored(chunk: Measured) -> ScoredChunk:
         left = np.ones(len(chunk.values))
         for seed, levels in zip(menu.seeds, menu.evaluate(chunk)[1], strict=True):
-            left[seed.fires(levels)] *= 1 - seed.chance
+            left[seed.fires(levels)] *= 1 - seed.probability
         codes, saturated = inputs.digitise(chunk.values)
         return batch(Chunk(codes, int(saturated.sum()), extras=chunk.extras), left)
 

@@ -1,140 +1,126 @@
 """A menu's figures as tables, CSV files and a page."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from qtrigger.calibration.rates import rate_text
+from qtrigger.menus.plots import menu_plots
 from qtrigger.menus.prescales import write_csv
-from qtrigger.report.parts import Table, percent
-from qtrigger.report.study_files import Report, caveats
+from qtrigger.menus.results import CheckedLimit, MenuRates
+from qtrigger.report.parts import Plot, Report, Sections, Table, caveats, percent
+from qtrigger.report.writer import write_report
 
-RATE_FILES = (
-    *(f"menu.{kind}" for kind in ("json", "html", "csv")),
-    *(f"menu-{table}.csv" for table in ("overlaps", "turn-on")),
-    *(f"menu-{plot}.png" for plot in ("rates", "overlaps", "turn-on")),
-)
-KINDS = ("total", "pure", "proportional")
+CSV_FILES = ("menu.csv", "menu-overlaps.csv", "menu-turn-on.csv")
 _LISTED_OVERLAPS = 10
 
 
-def _rate(figure: Report) -> str:
-    if not figure["passed"]:
-        return f"< {rate_text(figure['interval_hz'][1])}"
-    error = float(format(figure["error_hz"], ".2g"))
-    return f"{rate_text(figure['rate_hz'])} ± {rate_text(error)}"
+class MenuReport(MenuRates, Report):
+    stem = "menu"
+    plot_names = "rates", "overlaps", "turn-on"
 
+    def lead(self) -> str:
+        return f"{len(self.seeds)} seeds, with a total rate of {self.total}{self.label}."
 
-def menu_tables(results: Report) -> list[Table]:
-    seeds, tuned = results["seeds"], "limits" in results
-    rows = [
-        [
-            name,
-            "" if seed["threshold"] is None else f"{seed['threshold']:.12g}",
-            f"{seed['prescale']:g}",
-            f"{seed['total']['passed']:,}",
+    def tables(self) -> list[Table]:
+        return [self._rate_table("events"), *self._signal_tables()]
+
+    def plots(self) -> dict[str, Plot]:
+        return menu_plots(self)
+
+    def sections(self, plots: dict[str, Plot]) -> Sections:
+        return super().sections(plots) | {"Figures": [*self.tables(), self._overlap_table()]}
+
+    def _rate_table(self, events: str) -> Table:
+        rows = [
+            [name, _threshold_text(seed.threshold), f"{seed.prescale:g}", f"{seed.total.passed:,}"]
+            + [str(rate) if seed.prescale else "off" for rate in seed.rates.values()]
+            for name, seed in self.seeds.items()
         ]
-        + [_rate(seed[kind]) if seed["prescale"] else "off" for kind in KINDS]
-        for name, seed in seeds.items()
-    ]
-    rows.append(["Whole menu", "", "", f"{results['total']['passed']:,}", _rate(results["total"]), "", ""])
-    tables = [
-        Table(
-            f"Rates on {results['events']:,} {'held-out ' * tuned}events "
-            f"at {rate_text(results['input_rate_hz'])}{caveats(results)}",
-            ["Seed", "Threshold", "Prescale", "Fired", "Total", "Pure", "Proportional"],
-            rows,
-            "Errors are one standard deviation. Where no event counts, the 95% interval's upper end is shown.",
-        )
-    ]
-    if results["signals"]:
+        rows.append(["Whole menu", "", "", f"{self.total.passed:,}", str(self.total), "", ""])
+        title = f"Rates on {self.events:,} {events} at {rate_text(self.input_rate_hz)}{self.label}"
+        note = "Errors are one standard deviation. Where no event counts, the 95% interval's upper end is shown."
+        return Table(title, ["Seed", "Threshold", "Prescale", "Fired", "Total", "Pure", "Proportional"], rows, note)
+
+    def _signal_tables(self, closing: str = "") -> list[Table]:
         rows = [
             [
                 name,
-                *(
-                    f"{percent(each['total']['efficiency'])} (+{percent(each['gain']['efficiency'])})"
-                    for each in seed["signals"].values()
-                ),
+                *(f"{percent(on.total.efficiency)} (+{percent(on.gain.efficiency)})" for on in seed.signals.values()),
             ]
-            for name, seed in seeds.items()
+            for name, seed in self.seeds.items()
         ]
-        rows.append(["Whole menu", *(percent(each["efficiency"]) for each in results["signals"].values())])
-        note = "In brackets is what the seed gains over the rest of the menu."
-        if tuned:
-            means = (percent(results[key]) for key in ("signal_efficiency", "tuning_signal_efficiency"))
-            note += " The weighted mean is {}, and {} on the tuning events.".format(*means)
-        tables.append(
-            Table(f"Signal efficiency{caveats(results | {'weights': None})}", ["Seed", *results["signals"]], rows, note)
-        )
-    if tuned:
+        rows.append(["Whole menu", *(percent(signal.efficiency) for signal in self.signals.values())])
+        title = f"Signal efficiency{caveats(self.synthetic, self.offline_objects)}"
+        note = f"In brackets is what the seed gains over the rest of the menu.{closing}"
+        return [Table(title, ["Seed", *self.signals], rows, note)] if self.signals else []
+
+    def _overlap_table(self) -> Table:
+        names, shared = list(self.seeds), np.array(self.overlaps_hz)
+        largest = np.argsort(-np.triu(shared, 1), axis=None, kind="stable")[:_LISTED_OVERLAPS]
         rows = [
-            [
-                each["seed"] or "Whole menu",
-                each["kind"],
-                rate_text(each["limit_hz"]),
-                rate_text(each["tuning_hz"]),
-                _rate(each["held_out"]),
-                each["verdict"],
-            ]
-            for each in results["limits"]
+            [names[a], names[b], rate_text(shared[a, b]), *(percent(shared[a, b] / shared[at, at]) for at in (a, b))]
+            for a, b in zip(*np.unravel_index(largest, shared.shape), strict=True)
+            if a < b and min(shared[a, b], shared[a, a], shared[b, b]) > 0
         ]
-        header = ["Seed", "Rate", "Limit", f"On {results['tuning_events']:,} tuning events", "Held out", "Verdict"]
-        tables.append(Table(f"Limits{caveats(results)}", header, rows))
-    return tables
+        header = ["Seed", "With", "Shared rate", "Of the first", "Of the second"]
+        return Table(f"Largest overlaps{self.label}", header, rows)
 
 
-def overlap_table(results: Report) -> Table:
-    names, shared = list(results["seeds"]), np.array(results["overlaps_hz"])
-    largest = np.unravel_index(
-        np.argsort(-np.triu(shared, 1), axis=None, kind="stable")[:_LISTED_OVERLAPS], shared.shape
-    )
+class TunedMenuReport(MenuReport):
+    """Its rates are on the held-out events. `firmware` is the contents of thresholds.json."""
+
+    tuning_events: int
+    signal_efficiency: float
+    tuning_signal_efficiency: float
+    limits: list[CheckedLimit]
+    firmware: dict[str, Any]
+
+    def tables(self) -> list[Table]:
+        means = map(percent, (self.signal_efficiency, self.tuning_signal_efficiency))
+        signals = self._signal_tables(" The weighted mean is {}, and {} on the tuning events.".format(*means))
+        rows = [each.row() for each in self.limits]
+        header = ["Seed", "Rate", "Limit", f"On {self.tuning_events:,} tuning events", "Held out", "Verdict"]
+        return [self._rate_table("held-out events"), *signals, Table(f"Limits{self.label}", header, rows)]
+
+
+def _threshold_text(threshold: float | None) -> str:
+    return "" if threshold is None else f"{threshold:.12g}"
+
+
+def write_menu_report(folder: Path | None, report: MenuReport) -> dict[str, Any]:
+    if folder:
+        for file, rows in zip(CSV_FILES, (_rate_rows, _overlap_rows, _turn_on_rows), strict=True):
+            write_csv(folder / file, rows(report))
+    return write_report(folder, report)
+
+
+def _rate_rows(menu: MenuRates) -> list[list[Any]]:
+    header = ["seed", "threshold", "prescale", "fired"]
+    header += [f"{kind}_{part}" for kind in ("total", "pure", "proportional") for part in ("hz", "error_hz")]
+    header += [f"{signal}_{part}" for signal in menu.signals for part in ("efficiency", "gain")]
     rows = [
-        [names[a], names[b], rate_text(shared[a, b]), *(percent(shared[a, b] / shared[at, at]) for at in (a, b))]
-        for a, b in zip(*largest, strict=True)
-        if a < b and min(shared[a, b], shared[a, a], shared[b, b]) > 0
+        [name, seed.threshold, seed.prescale, seed.total.passed]
+        + [part for rate in seed.rates.values() for part in (rate.rate_hz, rate.error_hz)]
+        + [part.efficiency for signal in seed.signals.values() for part in (signal.total, signal.gain)]
+        for name, seed in menu.seeds.items()
     ]
-    return Table(
-        f"Largest overlaps{caveats(results)}", ["Seed", "With", "Shared rate", "Of the first", "Of the second"], rows
-    )
+    rows.append(["Whole menu", None, None, menu.total.passed, menu.total.rate_hz, menu.total.error_hz, *[None] * 4])
+    rows[-1] += [part for signal in menu.signals.values() for part in (signal.efficiency, None)]
+    return [[*header, "events"], *([*row, menu.label.strip(" ()")] for row in rows)]
 
 
-def write_rates(folder: Path, results: Report) -> None:
-    from qtrigger.menus.plots import menu_plots
-    from qtrigger.report.study_files import write_study
+def _overlap_rows(menu: MenuRates) -> list[list[Any]]:
+    rows = zip(menu.seeds, menu.overlaps_hz, strict=True)
+    return [[f"shared_hz{menu.label}", *menu.seeds], *([name, *row] for name, row in rows)]
 
-    seeds, label = results["seeds"], caveats(results).strip(" ()")
-    header = [
-        "seed",
-        "threshold",
-        "prescale",
-        "fired",
-        *(f"{kind}_{part}" for kind in KINDS for part in ("hz", "error_hz")),
-    ]
-    header += [f"{signal}_{part}" for signal in results["signals"] for part in ("efficiency", "gain")]
-    rows = [
-        [name, seed["threshold"], seed["prescale"], seed["total"]["passed"]]
-        + [seed[kind][part] for kind in KINDS for part in ("rate_hz", "error_hz")]
-        + [each[part]["efficiency"] for each in seed["signals"].values() for part in ("total", "gain")]
-        for name, seed in seeds.items()
-    ]
-    total = results["total"]
-    rows.append(["Whole menu", None, None, total["passed"], total["rate_hz"], total["error_hz"], *[None] * 4])
-    rows[-1] += [part for each in results["signals"].values() for part in (each["efficiency"], None)]
-    write_csv(folder / "menu.csv", [[*header, "events"], *([*row, label] for row in rows)])
-    overlaps = ([name, *row] for name, row in zip(seeds, results["overlaps_hz"], strict=True))
-    write_csv(folder / "menu-overlaps.csv", [[f"shared_hz{caveats(results)}", *seeds], *overlaps])
-    points = (
-        [sample, quantity, name, *edges, point["events"], point["passed"], point["efficiency"], *point["interval"]]
-        for sample, curves in turn_on_samples(results)
+
+def _turn_on_rows(menu: MenuRates) -> list[list[Any]]:
+    return [["sample", "quantity", "seed", "from", "to", "events", "passed", "efficiency", "low", "high"]] + [
+        [sample, quantity, name, *edges, point.events, point.passed, point.efficiency, *point.interval]
+        for sample, curves in menu.turn_on.by_sample()
         for quantity, curve in curves.items()
-        for name, found in curve["seeds"].items()
-        for edges, point in zip(curve["bins"], found, strict=True)
-    )
-    header = ["sample", "quantity", "seed", "from", "to", "events", "passed", "efficiency", "low", "high"]
-    write_csv(folder / "menu-turn-on.csv", [header, *points])
-    lead = f"{len(seeds)} seeds, with a total rate of {_rate(total)}{caveats(results)}."
-    write_study(folder, "menu", lead, results, [*menu_tables(results), overlap_table(results)], menu_plots(results))
-
-
-def turn_on_samples(results: Report) -> list[tuple[str, Report]]:
-    return [("background", results["turn_on"]["background"]), *results["turn_on"]["signals"].items()]
+        for name, points in curve.seeds.items()
+        for edges, point in zip(curve.bins, points, strict=True)
+    ]

@@ -30,15 +30,6 @@ class MenuSamples:
     weights: str | None
     held_out: Sample | None = None
 
-    def marks(self) -> dict[str, object]:
-        samples = [self.background, *self.signals.values()]
-        return {
-            "input_rate_hz": self.input_hz,
-            "weights": self.weights,
-            "synthetic": any(sample.synthetic for sample in samples),
-            "offline_objects": any(sample.offline for sample in samples),
-        }
-
 
 def open_run(
     menu: Menu,

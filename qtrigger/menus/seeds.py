@@ -42,14 +42,14 @@ class Seed:
         return bool(self.trigger or (self.cut and self.cut.has_threshold))
 
     @property
-    def chance(self) -> float:
-        return chance_of(self.prescale)
+    def probability(self) -> float:
+        return keep_probability(self.prescale)
 
     def fires(self, levels: np.ndarray) -> np.ndarray:
         return levels >= self.threshold if self.has_threshold else levels
 
 
-def chance_of(prescale: float) -> float:
+def keep_probability(prescale: float) -> float:
     return 1 / prescale if prescale else 0.0
 
 

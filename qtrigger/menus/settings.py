@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from qtrigger.calibration.decisions import MAX_SEEDS
-from qtrigger.calibration.rates import rate_hz
-from qtrigger.core.errors import InputError
+from qtrigger.calibration.rates import parsed_rate_hz
 from qtrigger.core.settings import OneOrMore, Positive, Settings, Weight
 from qtrigger.events.reading import Branches
 
@@ -16,10 +15,9 @@ MAX_PRESCALES = 12
 
 
 def _rate(rate: Any) -> float:
-    try:
-        return rate_hz(rate)
-    except InputError:
-        raise ValueError("should be a positive rate, such as 300Hz, 1.5kHz or 30.9MHz") from None
+    if (hz := parsed_rate_hz(rate)) is None:
+        raise ValueError("should be a positive rate, such as 300Hz, 1.5kHz or 30.9MHz")
+    return hz
 
 
 def checked_prescale(prescale: float) -> float:

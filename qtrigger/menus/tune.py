@@ -1,7 +1,6 @@
 """Fits a menu's thresholds and prescales to a rate budget on half of the events, and checks them on the other half."""
 
 from collections.abc import Mapping
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,16 +9,17 @@ from qtrigger.calibration.rates import rate_hz
 from qtrigger.calibration.sample_sizes import require_confidence
 from qtrigger.core.cluster import cluster
 from qtrigger.core.errors import InputError
-from qtrigger.core.outputs import staged_folder
 from qtrigger.events.columns import listed
 from qtrigger.events.samples import Events, Sample
 from qtrigger.menus.candidates import is_free, is_tuned
-from qtrigger.menus.fitting import Limit, fit
+from qtrigger.menus.fitting import fit
 from qtrigger.menus.rates import measure
-from qtrigger.menus.report import RATE_FILES, write_rates
+from qtrigger.menus.report import CSV_FILES, MenuReport, TunedMenuReport, write_menu_report
+from qtrigger.menus.results import CheckedLimit
 from qtrigger.menus.samples import MenuSamples, open_run
 from qtrigger.menus.seeds import open_menu
 from qtrigger.menus.tuned import TUNED_FILES, firmware_thresholds, write_tuned
+from qtrigger.report.writer import report_folder
 
 
 def tune_menu(
@@ -48,23 +48,22 @@ def tune_menu(
     firmware_thresholds(run.menu)
     halves = {name: _halves(sample) for name, sample in run.signals.items()}
     fitted, checked = (run.background, run.held_out) if run.held_out else _halves(run.background)
-    with staged_folder(Path(out), (*RATE_FILES, *TUNED_FILES)) if out else nullcontext() as folder, cluster(scheduler):
+    with report_folder(out, MenuReport, *CSV_FILES, *TUNED_FILES) as folder, cluster(scheduler):
         signals = [(halves[name][0], share) for name, share in shares.items() if share]
         found = fit(replace(run, background=fitted), signals, budget_hz, confidence)
-        results = measure(
-            replace(run, menu=found.menu, background=checked, signals={name: each[1] for name, each in halves.items()})
+        held_out = {name: each[1] for name, each in halves.items()}
+        rates = measure(replace(run, menu=found.menu, background=checked, signals=held_out))
+        report = TunedMenuReport(
+            **vars(rates),
+            tuning_events=fitted.count,
+            signal_efficiency=sum(share * rates.signals[name].efficiency for name, share in shares.items()),
+            tuning_signal_efficiency=found.signal_efficiency,
+            limits=[CheckedLimit.of(limit, rates) for limit in found.limits],
+            firmware=firmware_thresholds(found.menu),
         )
-        results |= {
-            "tuning_events": fitted.count,
-            "signal_efficiency": sum(share * results["signals"][name]["efficiency"] for name, share in shares.items()),
-            "tuning_signal_efficiency": found.signal_efficiency,
-            "limits": [_checked(limit, results) for limit in found.limits],
-            "firmware": firmware_thresholds(found.menu),
-        }
         if folder and out:
-            write_rates(folder, results)
             write_tuned(folder, Path(out), found.menu, run.input_hz, budget_hz)
-    return results
+        return write_menu_report(folder, report)
 
 
 def _halves(sample: Sample) -> list[Sample]:
@@ -99,9 +98,3 @@ def _signal_shares(run: MenuSamples, budget_hz: float | None) -> dict[str, float
     if weights and not any(weights.values()):
         raise InputError(f"{menu.origin}: signal_weights gives no signal any weight.")
     return {name: weight / sum(weights.values()) for name, weight in weights.items()}
-
-
-def _checked(limit: Limit, results: dict[str, Any]) -> dict[str, Any]:
-    found = results["total"] if limit.seed is None else results["seeds"][limit.seed][limit.kind]
-    over = "within its interval" if found["interval_hz"][0] <= limit.limit_hz else "EXCEEDED"
-    return vars(limit) | {"held_out": found, "verdict": "met" if found["rate_hz"] <= limit.limit_hz else over}

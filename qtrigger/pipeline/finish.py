@@ -1,22 +1,29 @@
 """What `build` and `compile` both do once they have their models: write the triggers, verify them, and report."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from qtrigger.calibration.working_points import Threshold
+from qtrigger.core.errors import InternalError
+from qtrigger.core.progress import log
 from qtrigger.events.codes import InputFormat
 from qtrigger.events.extremes import extreme_events
+from qtrigger.events.samples import Sample
+from qtrigger.events.sources import array_source
 from qtrigger.kinds.detector import LoweredModel
 from qtrigger.recipes.recipe import Recipe
 from qtrigger.report.firmware import FirmwareResult
 from qtrigger.report.triggers import TriggerReport
 from qtrigger.report.writer import write_report
-from qtrigger.triggers.firmware import write_and_verify
+from qtrigger.toolchain.back_ends import BACK_ENDS
+from qtrigger.toolchain.firmware import NewFirmware
+from qtrigger.toolchain.vectors import make_vectors
 from qtrigger.triggers.trigger import Trigger
+from qtrigger.triggers.verification import verify_sample
 
 
 @dataclass(frozen=True)
@@ -42,8 +49,31 @@ def finish(
         name: Trigger.create(each.folder, name, each.model, settings, training_files, each.thresholds)
         for name, each in new.items()
     }
-    firmware = {name: write_and_verify(triggers[name], each.model.pipeline, each.events) for name, each in new.items()}
+    firmware = {name: _write_and_verify(triggers[name], each) for name, each in new.items()}
     return write_report(folder, report(triggers, firmware))
+
+
+def _write_and_verify(trigger: Trigger, new: NewTrigger) -> FirmwareResult:
+    """The hardware and verification parts of the trigger's report."""
+    codes, program, pipeline = np.concatenate(list(new.events.values())), trigger.program, new.model.pipeline
+    log.info("writing the firmware of %s, and checking it on %s events", trigger.name, f"{len(codes):,}")
+    vectors = make_vectors(program, codes, np.random.default_rng(0), trigger.thresholds[0], trigger.emulator)
+    design = new.model.target, trigger.inputs.names, pipeline, vectors
+    for back_end in BACK_ENDS.values():
+        back_end.write(NewFirmware(trigger.folder, trigger.name, program, *design))
+    verification = verify_sample(trigger, Sample((array_source(codes, holds_codes=True),)), new=True)
+    if not verification.passed:
+        raise InternalError(f"{trigger.name}: {verification.failures()[0]} Nothing was written.")
+    hardware, counts = pipeline.estimate(), {name: len(group) for name, group in new.events.items()}
+    if verification.rtl_latency_cycles is not None:
+        hardware = replace(hardware, latency_cycles=verification.rtl_latency_cycles, latency_source="simulation")
+    trigger.save_hardware(hardware)
+    return FirmwareResult(
+        program_hash=program.hash,
+        hardware={"estimate": hardware},
+        hls_operations=program.operation_counts(),
+        verification=verification.model_copy(update={"events": counts}),
+    )
 
 
 def verification_events(

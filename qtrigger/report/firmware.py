@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import astuple
 from typing import Annotated
 
+import numpy as np
 from pydantic import PlainSerializer, computed_field
 
 from qtrigger.core.results import OMITTED, Result
@@ -11,6 +12,7 @@ from qtrigger.report.parts import Table, percent
 from qtrigger.toolchain.hardware import BUNCH_CROSSING_NS, Hardware
 from qtrigger.toolchain.lowering.word_lengths import MeasuredError
 
+LISTED_EVENTS = 20
 _SOURCES = {"estimate": "estimate", "simulation": "simulation", "yosys": "Yosys", "vitis": "Vitis", "vivado": "Vivado"}
 _RESOURCES = ["LUT", "FF", "DSP", "BRAM"]
 
@@ -18,9 +20,14 @@ _RESOURCES = ["LUT", "FF", "DSP", "BRAM"]
 class Check(Result):
     """One engine against the emulator. `first` numbers the first events that differ."""
 
-    events: int
-    differing: int
-    first: list[int]
+    events: int = 0
+    differing: int = 0
+    first: list[int] = []  # noqa: RUF012
+
+    def extended(self, differs: np.ndarray) -> "Check":
+        """After further events, each marked if it differs."""
+        first = self.first + (self.events + np.flatnonzero(differs))[: LISTED_EVENTS - len(self.first)].tolist()
+        return Check(events=self.events + len(differs), differing=self.differing + int(differs.sum()), first=first)
 
 
 class Verification(Result):
@@ -37,6 +44,13 @@ class Verification(Result):
     @property
     def passed(self) -> bool:
         return not any(check.differing for check in self.checks.values())
+
+    def failures(self) -> list[str]:
+        return [
+            f"{engine} differs from the emulator on {check.differing:,} of {check.events:,} events, from {check.first}."
+            for engine, check in self.checks.items()
+            if check.differing
+        ]
 
 
 class FirmwareResult(Result):

@@ -8,7 +8,7 @@ import onnx
 import onnxruntime
 from google.protobuf.message import DecodeError
 
-from qtrigger.core.errors import InputError
+from qtrigger.core.errors import InputError, InternalError
 from qtrigger.core.outputs import staged_file
 from qtrigger.models.importing.inputs import spanning_values
 from qtrigger.models.importing.onnx_files import runnable
@@ -45,7 +45,7 @@ def export(trigger: str | Path | Trigger, out: str | Path, format: str = "onnx",
     trigger = Trigger.open(trigger)
     inputs = None if codes else trigger.inputs
     with staged_file(Path(out), _is_ours) as staged:
-        model = onnx_model(trigger.program, inputs, trigger.thresholds, trigger.firmware_name, format == "qonnx")
+        model = onnx_model(trigger.program, inputs, trigger.thresholds, trigger.firmware.top, format == "qonnx")
         _check(trigger, model, format, codes)
         staged.write_bytes(model.SerializeToString())
     graph = model.graph
@@ -66,6 +66,4 @@ def _check(trigger: Trigger, model: onnx.ModelProto, format: str, reads_codes: b
     else:
         found = runnable(model, ["score_code"])(given)[0]
     if not np.array_equal(np.reshape(found, (len(codes), -1)), trigger.emulator.run(codes)):
-        raise InputError(
-            f"onnxruntime {onnxruntime.__version__} does not give the emulator's bits, so no file is written."
-        )
+        raise InternalError(f"onnxruntime {onnxruntime.__version__} differs from the emulator. Nothing was written.")

@@ -1,15 +1,19 @@
 """Compares what the hardware recorded with what the emulator gives for the same events."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
 
 from qtrigger.core.errors import InputError
+from qtrigger.core.results import Result
 from qtrigger.events.formats import file_numbers
 from qtrigger.events.samples import Events
+from qtrigger.report.parts import Table
 from qtrigger.triggers.trigger import Trigger
+
+_LISTED_EVENTS = 50
 
 
 @dataclass(frozen=True)
@@ -18,18 +22,20 @@ class Difference:
 
     event: int
     score: int
-    emulated: float | list[int]
-    recorded: float | list[int]
+    emulated: int | float | list[int]
+    recorded: int | float | list[int]
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(Result):
+    passed: bool
     events: int
+    differing: int
     differences: list[Difference]
 
-    @property
-    def passed(self) -> bool:
-        return not self.differences
+    def tables(self) -> list[Table]:
+        rows = [list(map(str, astuple(each))) for each in self.differences[:_LISTED_EVENTS]]
+        note = "--json lists them all." if self.differing > _LISTED_EVENTS else ""
+        return [Table("Events that differ", ["Event", "Score", "Emulated", "Recorded"], rows, note)] if rows else []
 
 
 def compare_recorded(
@@ -80,4 +86,5 @@ def compare_recorded(
         emulated = found if (recorded % 1 == 0).all() else trigger.program.score_values(found)
         differing = np.flatnonzero(emulated != recorded)
     columns = (column.tolist() for column in (differing, found[differing], emulated[differing], recorded[differing]))
-    return Comparison(sample.count, [Difference(*row) for row in zip(*columns, strict=True)])
+    differences = [Difference(*row) for row in zip(*columns, strict=True)]
+    return Comparison(passed=not differences, events=sample.count, differing=len(differences), differences=differences)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, get_args
 
 import numpy as np
 
@@ -12,11 +11,10 @@ from qtrigger.core.cluster import cluster
 from qtrigger.core.errors import InputError
 from qtrigger.core.outputs import staged_file
 from qtrigger.events.samples import Events, Sample
-from qtrigger.toolchain.hls.simulation import CSimulator
-from qtrigger.toolchain.rtl.simulation import RtlSimulator
+from qtrigger.toolchain.back_ends import BACK_ENDS
 from qtrigger.triggers.trigger import Trigger
 
-Engine = Literal["emulator", "float", "csim", "rtl"]
+ENGINES = ("emulator", "float", *BACK_ENDS)
 
 # NumPy ignores what follows an array, so this marks a file as one that may be written again.
 _SIGNATURE = b"\nscores written by qtrigger\n"
@@ -33,33 +31,32 @@ class Scored:
 
 
 @contextmanager
-def engine_of(trigger: Trigger, engine: Engine) -> Iterator[Callable[[np.ndarray], np.ndarray]]:
+def engine_of(trigger: Trigger, engine: str) -> Iterator[Callable[[np.ndarray], np.ndarray]]:
     """A function from codes to scores in the model's units, or rows of several outputs. It runs on one core."""
     outputs = trigger.program.outputs
 
     def shaped(rows: np.ndarray) -> np.ndarray:
         return rows[:, :outputs] if outputs > 1 else rows[:, 0]
 
-    if engine not in get_args(Engine):
-        raise InputError(f"there is no engine {engine}; the engines are {', '.join(get_args(Engine))}.")
+    def in_units(rows: np.ndarray) -> np.ndarray:
+        return shaped(trigger.program.score_values(rows))
+
+    if engine not in ENGINES:
+        raise InputError(f"there is no engine {engine}; the engines are {', '.join(ENGINES)}.")
     if engine == "float":
         yield lambda codes: shaped(trigger.detector.outputs(codes))
     elif engine == "emulator":
         # It holds the trigger and not its compiled emulator, so it can be sent to a worker.
-        yield lambda codes: shaped(trigger.program.score_values(trigger.emulator.run(codes, threads=1)))
+        yield lambda codes: in_units(trigger.emulator.run(codes, threads=1))
     else:
-        kind, folder = (CSimulator, "hls") if engine == "csim" else (RtlSimulator, "rtl")
-        with kind(trigger.folder / folder, trigger.firmware_name) as simulator:
-            ports = trigger.program.threshold_ports
-            yield lambda codes: shaped(
-                trigger.program.score_values(simulator.run(codes, np.zeros((len(codes), ports), np.int64)))
-            )
+        with BACK_ENDS[engine](trigger.firmware) as bench:
+            yield lambda codes: in_units(bench.run(codes, np.tile(trigger.thresholds, (len(codes), 1))))
 
 
 def _chunks(
-    trigger: Trigger, sample: Sample, engine: Engine, scheduler: str | None
+    trigger: Trigger, sample: Sample, engine: str, scheduler: str | None
 ) -> Iterator[tuple[np.ndarray, int, int]]:
-    if scheduler and engine in ("csim", "rtl"):
+    if scheduler and engine in BACK_ENDS:
         raise InputError(f"the {engine} engine runs on this machine only; leave out --scheduler.")
     with cluster(scheduler), engine_of(trigger, engine) as scores:
         yield from sample.map(
@@ -71,7 +68,7 @@ def score(
     trigger: Trigger | str | Path,
     events: Events,
     *,
-    engine: Engine = "emulator",
+    engine: str = "emulator",
     codes: bool = False,
     unit: str | None = None,
     scheduler: str | None = None,
@@ -87,7 +84,7 @@ def score_to_file(
     events: Events,
     out: str | Path,
     *,
-    engine: Engine = "emulator",
+    engine: str = "emulator",
     codes: bool = False,
     unit: str | None = None,
     scheduler: str | None = None,

@@ -23,7 +23,7 @@ def synthesise(
 ) -> Hardware:
     """Runs the tool, or reads the `reports` of a vendor's run elsewhere. Without `timing`, Yosys only counts."""
     trigger = Trigger.open(trigger)
-    built, top, rtl = trigger.built_hardware(), trigger.firmware_name, trigger.folder / "rtl"
+    built, top, rtl = trigger.built_hardware(), trigger.firmware.top, trigger.folder / "rtl"
     with tempfile.TemporaryDirectory(prefix="qtrigger-") as scratch:
         work = Path(scratch)
         if not reports:

@@ -16,6 +16,7 @@ from qtrigger.events.codes import InputFormat
 from qtrigger.events.reading import Branches, Reading
 from qtrigger.events.samples import Events, Sample, as_sample, fingerprint
 from qtrigger.toolchain.emulator import Emulator
+from qtrigger.toolchain.firmware import Firmware
 from qtrigger.toolchain.hardware import Hardware
 from qtrigger.toolchain.program import Program
 from qtrigger.toolchain.target import Target
@@ -56,18 +57,12 @@ class Trigger:
         folder = Path(folder)
         if not (folder / "trigger.json").is_file():
             inside = ", ".join(sorted(str(file.parent) for file in folder.glob("*/trigger.json")))
-            raise InputError(
-                f"{folder}: is not a trigger folder; it has no trigger.json."
-                + (f" These are: {inside}." if inside else "")
-            )
-        record, program = (
-            load_file(folder / "trigger.json", _record),
-            load_file(folder / "program.json", Program.from_json),
-        )
-        for what, expected in [
-            ("record", record.program_hash),
-            *(("threshold", cut.program_hash) for cut in record.thresholds),
-        ]:
+            hint = f" These are: {inside}." if inside else ""
+            raise InputError(f"{folder}: is not a trigger folder; it has no trigger.json.{hint}")
+        record = load_file(folder / "trigger.json", _record)
+        program = load_file(folder / "program.json", Program.from_json)
+        hashes = [("record", record.program_hash), *(("threshold", cut.program_hash) for cut in record.thresholds)]
+        for what, expected in hashes:
             if expected != program.hash:
                 raise InputError(
                     f"{folder}: the {what} in trigger.json belongs to Program {expected[:12]}, "
@@ -116,9 +111,8 @@ class Trigger:
         return self.record.name
 
     @property
-    def firmware_name(self) -> str:
-        """The top function and the top module."""
-        return f"{self.name.replace('-', '_')}_trigger"
+    def firmware(self) -> Firmware:
+        return Firmware(self.folder, self.name, self.program)
 
     @property
     def inputs(self) -> InputFormat:

@@ -1,8 +1,6 @@
 """Proof that the firmware, QKeras and the emulator agree on every bit, and a surrogate's error against PennyLane."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import partial
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -11,49 +9,17 @@ from qtrigger.core.errors import InputError
 from qtrigger.core.parallel import ordered_map
 from qtrigger.events.samples import Chunk, Events, Sample
 from qtrigger.events.sources import array_source
-from qtrigger.report.firmware import Verification
+from qtrigger.report.firmware import Check, Verification
+from qtrigger.toolchain.back_ends import BACK_ENDS
 from qtrigger.toolchain.emulator import Emulator
-from qtrigger.toolchain.hls.library import LibraryHost
-from qtrigger.toolchain.hls.simulation import CSimulator
 from qtrigger.toolchain.lowering.word_lengths import MeasuredError
 from qtrigger.toolchain.program import Program
 from qtrigger.toolchain.program.operations import Quantise
-from qtrigger.toolchain.rtl.simulation import RtlSimulator, has_verilator
-from qtrigger.toolchain.tools import Simulator
 from qtrigger.toolchain.vectors import Vectors, make_vectors
 from qtrigger.triggers.trigger import Trigger
 
-LISTED_EVENTS = 20
 _SURROGATE_EVENTS = 4096
 _PROBED_EVENTS = 10_000
-
-
-@dataclass
-class _Differences:
-    """One engine against the emulator. `first` numbers the first events that differ."""
-
-    events: int = 0
-    differing: int = 0
-    first: list[int] = field(default_factory=list)
-
-    def add(self, differs: np.ndarray) -> None:
-        self.first += (self.events + np.flatnonzero(differs))[: LISTED_EVENTS - len(self.first)].tolist()
-        self.events += len(differs)
-        self.differing += int(differs.sum())
-
-
-@dataclass
-class _Findings:
-    checks: dict[str, _Differences]
-    unverified: dict[str, str]
-    rtl_latency_cycles: int | None = None
-    rounding_tie_events: int = 0
-    surrogate: MeasuredError | None = None
-
-    def result(self) -> Verification:
-        return Verification.model_validate(
-            vars(self) | {"checks": {name: vars(each) for name, each in self.checks.items()}}
-        )
 
 
 def verify(
@@ -61,19 +27,14 @@ def verify(
 ) -> Verification:
     """Runs every engine on the events; without any, on the test vectors that the build stored."""
     trigger = Trigger.open(trigger)
-    if events is None:
-        stored = stored_vectors(trigger)
-        sample = Sample((array_source(stored.codes, "the test vectors", holds_codes=True),))
-    else:
-        sample = trigger.sample(events, codes, unit)
-    sample.require_features(len(trigger.inputs.fields), trigger.inputs.objects)
-    verification = verify_firmware(trigger, sample)
-    verify_models(trigger, sample, verification)
-    if events is None:
-        outputs = trigger.emulator.run(stored.codes)
-        answers = np.column_stack([outputs, outputs[:, [trigger.program.compared]] >= stored.thresholds])
-        verification.checks.setdefault("stored vectors", _Differences()).add((answers != stored.expected).any(axis=1))
-    return verification.result()
+    if events is not None:
+        return verify_sample(trigger, trigger.sample(events, codes, unit))
+    stored = stored_vectors(trigger)
+    verification = verify_sample(trigger, Sample((array_source(stored.codes, "the test vectors", holds_codes=True),)))
+    outputs = trigger.emulator.run(stored.codes)
+    answers = np.column_stack([outputs, outputs[:, [trigger.program.compared]] >= stored.thresholds])
+    verification.checks["stored vectors"] = Check().extended((answers != stored.expected).any(axis=1))
+    return verification
 
 
 def stored_vectors(trigger: Trigger) -> Vectors:
@@ -88,46 +49,37 @@ def stored_vectors(trigger: Trigger) -> Vectors:
     return Vectors(given[:, :inputs], given[:, inputs:], expected)
 
 
-def verify_firmware(trigger: Trigger, sample: Sample, make_library: Callable[[], None] = lambda: None) -> _Findings:
-    """The C simulation, the emulator library and, where Verilator is present, the Verilog: all as they are on disk."""
-    program, top, emulator = trigger.program, trigger.firmware_name, trigger.emulator
-    verification = _Findings({}, {} if has_verilator() else {"rtl": "Verilator is not on PATH"})
+def verify_sample(trigger: Trigger, sample: Sample, new: bool = False) -> Verification:
+    """Runs the firmware as it is on disk, in every back end that this machine can. `new` firmware is compiled first."""
+    program, emulator, cut = trigger.program, trigger.emulator, trigger.thresholds[0]
 
-    def library() -> Simulator:
-        make_library()
-        return LibraryHost(
-            [trigger.folder / "emulator" / f"{trigger.name}.so"], program.bounds[0].size, program.outputs
-        )
+    def check(engine: str) -> tuple[Check, int | None]:
+        def differs(chunk: Chunk) -> np.ndarray:
+            return bench.differs(make_vectors(program, chunk.codes, np.random.default_rng(0), cut, emulator))
 
-    def compare(engine: str, simulator: Simulator, chunk: Chunk) -> np.ndarray:
-        vectors = make_vectors(program, chunk.codes, np.random.default_rng(0), trigger.thresholds[0], emulator)
-        rows = simulator.run(vectors.codes, vectors.thresholds[:, : 0 if engine == "library" else None])
-        if engine == "library":
-            return (rows != vectors.expected[:, : program.outputs]).any(axis=1)
-        if engine == "csim":
-            return (rows != vectors.expected).any(axis=1)
-        verification.rtl_latency_cycles = int(rows[0, -1])
-        return (rows[:, :-1] != vectors.expected).any(axis=1) | (rows[:, -1] != rows[0, -1])
+        if new:
+            BACK_ENDS[engine].compile(trigger.firmware)
+        with BACK_ENDS[engine](trigger.firmware) as bench:
+            chunks = sample.map(trigger.inputs, differs, f"{trigger.name}: {engine}")
+            return reduce(Check.extended, chunks, Check()), bench.latency_cycles
 
-    def check(engine: str) -> _Differences:
-        found = _Differences()
-        with simulators[engine]() as simulator:
-            for differs in sample.map(trigger.inputs, partial(compare, engine, simulator), f"{trigger.name}: {engine}"):
-                found.add(differs)
-        return found
-
-    simulators: dict[str, Callable[[], Simulator]] = {
-        "rtl": partial(RtlSimulator, trigger.folder / "rtl", top),
-        "csim": partial(CSimulator, trigger.folder / "hls", top),
-        "library": library,
-    }
-    engines = [engine for engine in simulators if engine not in verification.unverified]
-    verification.checks |= zip(engines, ordered_map(check, engines), strict=True)
-    return verification
+    unverified = {engine: why for engine, back_end in BACK_ENDS.items() if (why := back_end.unavailable())}
+    engines = [engine for engine in BACK_ENDS if engine not in unverified]
+    checks, latencies = zip(*ordered_map(check, engines), strict=True)
+    layer_checks, ties, surrogate = _compare_with_model(trigger, sample)
+    return Verification(
+        checks=dict(zip(engines, checks, strict=True)) | layer_checks,
+        unverified=unverified,
+        rtl_latency_cycles=next(filter(None, latencies), None),
+        rounding_tie_events=ties,
+        surrogate=surrogate,
+    )
 
 
-def verify_models(trigger: Trigger, sample: Sample, verification: _Findings) -> None:
-    """Adds the layers that a library computes to the bit, the count of rounding ties and the surrogate's error."""
+def _compare_with_model(trigger: Trigger, sample: Sample) -> tuple[dict[str, Check], int, MeasuredError | None]:
+    """The layers that QKeras computes to the bit, the events with a rounding tie, and the surrogate's error."""
+    checks: dict[str, Check] = {}
+    tie_events, surrogate = 0, None
     program, detector, probes = trigger.program, trigger.detector, trigger.record.probes
     roundings = [step for step in program.operations if isinstance(step, Quantise) and step.rounding != "down"]
     wanted = [*(index for indices in probes.values() for index in indices), *(step.sources[0] for step in roundings)]
@@ -137,16 +89,17 @@ def verify_models(trigger: Trigger, sample: Sample, verification: _Findings) -> 
             found = reader.codes(codes)
             halves = [(found[step.sources[0]], 1 << step.shift(*program.sources(step))) for step in roundings]
             ties = [(2 * (each % unit) == unit).any(axis=1) for each, unit in halves]
-            verification.rounding_tie_events += int(np.sum(np.any(ties, axis=0)))
+            tie_events += int(np.sum(np.any(ties, axis=0)))
             probed = {part: [reader.values(found, index) for index in indices] for part, indices in probes.items()}
             for name, differs in detector.differences(probed).items():
-                verification.checks.setdefault(name, _Differences()).add(differs)
-            if verification.surrogate is None:
+                checks[name] = checks.get(name, Check()).extended(differs)
+            if surrogate is None:
                 rows = np.random.default_rng(0).permutation(len(codes))[:_SURROGATE_EVENTS]
                 some = {part: [values[rows] for values in each] for part, each in probed.items()}
                 if reference := detector.head.reference(some):
                     outputs = reader.values(found, len(program.operations) - 1)[rows]
-                    verification.surrogate = MeasuredError.of(*reference, outputs)
+                    surrogate = MeasuredError.of(*reference, outputs)
+    return checks, tie_events, surrogate
 
 
 class Probe:

@@ -12,11 +12,14 @@ from qtrigger.calibration.decisions import count_decisions, packed
 from qtrigger.calibration.tuning import tune
 
 
-def counted(fired, chances, weights, parts):
+def counted(fired, probabilities, weights, parts):
     pieces = np.array_split(np.arange(fired.shape[1]), parts)
     sums = (
         count_decisions(
-            np.array([*map(packed, fired[:, rows])]), len(rows), chances, weights if weights is None else weights[rows]
+            np.array([*map(packed, fired[:, rows])]),
+            len(rows),
+            probabilities,
+            weights if weights is None else weights[rows],
         )
         for rows in pieces
     )
@@ -30,21 +33,21 @@ def test_rates_equal_a_loop_over_events_and_over_what_the_prescales_keep(seed):
     random = np.random.default_rng(seed)
     seeds, events = int(random.integers(1, 12)), int(random.integers(1, 150))
     fired = random.random((seeds, events)) < random.random(events) ** (1 + seed % 4)
-    chances = random.choice([1, 1, 0, 1 / 1.5, 0.1, 1e-6], seeds)
+    probabilities = random.choice([1, 1, 0, 1 / 1.5, 0.1, 1e-6], seeds)
     weights = random.normal(1, 1, events) * 10.0 ** random.integers(-8, 8, events) if seed % 3 else None
     total, pure, proportional, shared, squares = 0.0, np.zeros(seeds), np.zeros(seeds), np.zeros((seeds, seeds)), 0.0
     for decisions, weight in zip(fired.T, np.ones(events) if weights is None else weights, strict=True):
         firing = np.flatnonzero(decisions)
         kept = np.array(list(itertools.product([0, 1], repeat=len(firing)))).reshape(1 << len(firing), -1)[1:]
-        shares = weight * np.where(kept, chances[firing], 1 - chances[firing]).prod(axis=1)
+        shares = weight * np.where(kept, probabilities[firing], 1 - probabilities[firing]).prod(axis=1)
         total, squares = total + shares.sum(), squares + shares.sum() ** 2
         pure[firing] += shares @ (kept * (kept.sum(axis=1, keepdims=True) == 1))
         proportional[firing] += shares @ (kept / kept.sum(axis=1, keepdims=True))
         shared[np.ix_(firing, firing)] += weight
-    whole = counted(fired, chances, weights, 1)
+    whole = counted(fired, probabilities, weights, 1)
     for found, expected in zip(whole, (total, pure, proportional, shared, squares), strict=True):
         assert found == pytest.approx(expected, rel=1e-9, abs=1e-25)
-    assert all(map(np.array_equal, whole, counted(fired, chances, weights, min(events, 5))))
+    assert all(map(np.array_equal, whole, counted(fired, probabilities, weights, min(events, 5))))
 
 
 def test_proportional_rates_of_a_thousand_seeds_add_up_to_the_total():
@@ -60,5 +63,5 @@ def test_tuning_is_within_a_percent_of_trying_everything(seed):
     menu = small_menu(seed)
     found, best = tune(*menu), exhaustive(*menu)
     assert best > 0 and found.excess == 0
-    assert judged(*menu, found.cuts, found.chances) == pytest.approx(found.gain)
+    assert judged(*menu, found.cuts, found.probabilities) == pytest.approx(found.gain)
     assert found.gain >= 0.99 * best

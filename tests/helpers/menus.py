@@ -28,9 +28,9 @@ def small_menu(seed):
     return choices, background, signal, random.uniform(0.04, 0.2)
 
 
-def judged(choices, background, signal, budget, cuts, chances):
+def judged(choices, background, signal, budget, cuts, probabilities):
     """The signal efficiency, or -1 if a limit is broken."""
-    missed, weights = 1 - (background.levels > cuts) * chances, background.weights
+    missed, weights = 1 - (background.levels > cuts) * probabilities, background.weights
     for at, seed in enumerate(choices):
         own = weights * (1 - missed[:, at])
         if own.sum() > seed.limit or own @ np.delete(missed, at, axis=1).prod(axis=1) > seed.pure_limit:
@@ -38,10 +38,10 @@ def judged(choices, background, signal, budget, cuts, chances):
     return (
         -1
         if weights @ (1 - missed.prod(axis=1)) > budget
-        else signal.weights @ (1 - (1 - (signal.levels > cuts) * chances).prod(axis=1))
+        else signal.weights @ (1 - (1 - (signal.levels > cuts) * probabilities).prod(axis=1))
     )
 
 
 def exhaustive(choices, *rest):
-    options = [itertools.product(range(len(seed.efficiencies)), seed.chances) for seed in choices]
+    options = [itertools.product(range(len(seed.efficiencies)), seed.probabilities) for seed in choices]
     return max(judged(choices, *rest, *np.transpose(setting)) for setting in itertools.product(*options))

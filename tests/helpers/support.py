@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -12,9 +13,12 @@ import pytest
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.fixed_point import FixedFormat
+from qtrigger.toolchain.firmware import NewFirmware
 from qtrigger.toolchain.program import Draft
 from qtrigger.toolchain.program.operations import Affine, Cordic, Logarithm, Lookup, Multiply, Quantise
+from qtrigger.toolchain.rtl.pipeline import pipeline
 from qtrigger.toolchain.rtl.project import input_ports
+from qtrigger.toolchain.target import Target
 
 
 def missing(reason):
@@ -278,3 +282,22 @@ def momentum_trigger(folder, inputs=None):
         FeatureExtractor(Encoding(np.ones(count), np.zeros(count), wide)), ClassifierHead("classifier", network)
     )
     return Trigger.create(folder, "momentum", detector.lower(inputs, Target(), []))
+
+
+def new_firmware(folder, program, vectors, target=None, clock_ns=5.0):
+    target, names = target or Target(), [f"field{at}" for at in range(program.bounds[0].size)]
+    staged = pipeline(program, clock_ns, target.initiation_interval or 1)
+    return NewFirmware(folder, "head", program, target, names, staged, vectors)
+
+
+def assert_exact(back_end, firmware):
+    """Writes the firmware and runs its vectors. Gives the latency, if the back end measures one."""
+    vectors = firmware.vectors
+    back_end.write(firmware)
+    with back_end(firmware) as bench:
+        rows = bench.run(vectors.codes, vectors.thresholds)
+        assert np.array_equal(rows[:, : vectors.expected.shape[1]], vectors.expected)
+        assert not bench.differs(vectors).any()
+        wrong = replace(vectors, expected=vectors.expected ^ (np.arange(len(rows)) == 7)[:, None])
+        assert np.flatnonzero(bench.differs(wrong)).tolist() == [7]
+        return bench.latency_cycles

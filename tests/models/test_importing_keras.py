@@ -9,9 +9,9 @@ import h5py
 import numpy as np
 import pytest
 
-from qtrigger.core.errors import InputError
+from qtrigger.core.errors import InputError, InternalError
 from qtrigger.models.importing.network import import_network
-from qtrigger.models.importing.source import read_source
+from qtrigger.models.importing.readers import read_source
 from qtrigger.models.networks.tensorflow import keras
 from qtrigger.models.networks.tensorflow import qkeras as q
 from qtrigger.toolchain.lowering.graph_precision import fit_design
@@ -170,7 +170,7 @@ def test_a_difference_from_an_exact_source_stops_the_compile():
     model = quantised((4,), q.QDense(2, name="sums", **FIXED))
     network = import_network(read_source(model))
     model.get_layer("sums").bias.assign_add([0, 1 / 32])
-    with pytest.raises(InputError, match="differs from QKeras"):
+    with pytest.raises(InternalError, match="differs from QKeras"):
         fit_design(network, None)
 
 

@@ -14,7 +14,7 @@ import pytest
 import qtrigger
 from qtrigger.events.alterations import with_object
 from qtrigger.events.layout import KINDS
-from qtrigger.toolchain.hls.library import LibraryHost
+from qtrigger.toolchain.hls.library import EmulatorLibrary
 from qtrigger.triggers.verification import stored_vectors
 from support import contents, needs, run, run_vhdl
 
@@ -102,7 +102,7 @@ def test_the_vhdl_equals_the_emulator(built, tmp_path):
 @pytest.mark.parametrize("names", [("ae", "vae"), ("vae", "ae")])
 def test_two_emulator_libraries_in_one_process_keep_their_own_weights(built, names):
     codes = stored_vectors(qtrigger.Trigger.open(built / "ae")).codes[::10]
-    with LibraryHost([built / name / "emulator" / f"{name}.so" for name in names], 57) as host:
+    with EmulatorLibrary(*(qtrigger.Trigger.open(built / name).firmware for name in names)) as host:
         found = host.run(codes, codes[:, :0])
     assert np.array_equal(found.T, [qtrigger.Trigger.open(built / name).emulator.scores(codes) for name in names])
     exported = subprocess.run(

@@ -10,11 +10,10 @@ import pytest
 import qtrigger
 from qtrigger.toolchain.lowering.classical import lower_sum_of_squares
 from qtrigger.toolchain.program import Draft
-from qtrigger.toolchain.rtl.pipeline import pipeline
 from qtrigger.toolchain.rtl.project import write_rtl
 from qtrigger.toolchain.synthesis.yosys import run_yosys
 from qtrigger.toolchain.target import Target
-from support import needs, run
+from support import needs, new_firmware, run
 
 
 @pytest.fixture
@@ -45,10 +44,9 @@ def test_without_yosys_on_the_path_yowasp_serves(tmp_path, monkeypatch):
     draft = Draft(np.full(2, -512), np.full(2, 511))
     lower_sum_of_squares(draft, draft.input)
     program = draft.finish(1)
-    staged = pipeline(program, 5.0)
-    write_rtl(tmp_path / "rtl", "squares", program, staged, ["a", "b"], Target())
+    write_rtl(firmware := new_firmware(tmp_path, program, None))
     monkeypatch.setattr(shutil, "which", lambda name: None)
-    found = run_yosys(tmp_path / "rtl", "squares", Target().part, staged.estimate(), tmp_path)
+    found = run_yosys(tmp_path / "rtl", firmware.top, Target().part, firmware.pipeline.estimate(), tmp_path)
     assert found.dsp == 2 and 10 < found.lut < 100 and found.series7_stage_ns > 1
 
 

@@ -6,27 +6,17 @@ import numpy as np
 import pytest
 
 from qtrigger.toolchain.emulator import Emulator
-from qtrigger.toolchain.hls.project import write_hls
-from qtrigger.toolchain.hls.simulation import CSimulator
+from qtrigger.toolchain.hls.back_end import Hls
+from qtrigger.toolchain.rtl.back_end import Rtl
 from qtrigger.toolchain.rtl.cells import REGISTER_NS
 from qtrigger.toolchain.rtl.pipeline import pipeline
-from qtrigger.toolchain.rtl.project import write_rtl
-from qtrigger.toolchain.rtl.simulation import RtlSimulator
 from qtrigger.toolchain.target import Target
 from qtrigger.toolchain.vectors import make_vectors
-from support import interpret, needs, random_codes, random_program, run_cells, run_vhdl
+from support import assert_exact, interpret, needs, new_firmware, random_codes, random_program, run_cells, run_vhdl
 
 
 def vectors_of(program, count=1500):
     return make_vectors(program, random_codes(program, count), np.random.default_rng(0))
-
-
-def write(folder, program, clock_ns=5.0):
-    staged = pipeline(program, clock_ns)
-    write_rtl(
-        folder, "random_trigger", program, staged, [f"field{at}" for at in range(program.bounds[0].size)], Target()
-    )
-    return staged
 
 
 @pytest.mark.parametrize("wide", [False, True])
@@ -70,10 +60,10 @@ def test_a_cell_slower_than_the_clock_is_reported_not_hidden():
 def test_c_simulation_equals_the_emulator(seed, tmp_path):
     program = random_program(seed, steps=28, wide=seed % 2, outputs=1 + seed % 3)
     vectors = vectors_of(program)
-    write_hls(
-        tmp_path, "random_trigger", program, Target(hls_dense="adder-graph" if seed > 3 else "multipliers"), vectors
-    )
-    with CSimulator(tmp_path, "random_trigger") as simulator:
+    target = Target(hls_dense="adder-graph" if seed > 3 else "multipliers")
+    firmware, tmp_path = new_firmware(tmp_path, program, vectors, target), tmp_path / "hls"
+    Hls.write(firmware)
+    with Hls(firmware) as simulator:
         assert np.array_equal(simulator.run(vectors.codes, vectors.thresholds), vectors.expected)
         if seed == 0:
             assert (
@@ -90,16 +80,13 @@ def test_c_simulation_equals_the_emulator(seed, tmp_path):
 def test_verilog_equals_the_emulator_with_an_event_on_every_clock(seed, tmp_path):
     needs("verilator")
     program = random_program(seed, steps=28, wide=seed % 2, outputs=1 + seed % 3)
-    staged, vectors = write(tmp_path, program, [5.0, 3.9, 100.0][seed % 3]), vectors_of(program)
-    with RtlSimulator(tmp_path, "random_trigger") as simulator:
-        rows = simulator.run(vectors.codes, vectors.thresholds)
-    assert np.array_equal(rows[:, :-1], vectors.expected)
-    assert set(rows[:, -1]) == {staged.latency_cycles}
+    firmware = new_firmware(tmp_path, program, vectors_of(program), clock_ns=[5.0, 3.9, 100.0][seed % 3])
+    assert assert_exact(Rtl, firmware) == firmware.pipeline.latency_cycles
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_vhdl_equals_the_emulator(seed, tmp_path):
     program = random_program(seed, steps=21, wide=seed % 2, outputs=1 + seed % 3)
-    write(tmp_path, program)
     vectors = vectors_of(program, 100)
-    assert np.array_equal(run_vhdl(tmp_path, program, vectors, tmp_path), vectors.expected)
+    Rtl.write(new_firmware(tmp_path, program, vectors))
+    assert np.array_equal(run_vhdl(tmp_path / "rtl", program, vectors, tmp_path), vectors.expected)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from qtrigger.core.errors import InputError
+from qtrigger.core.errors import InputError, InternalError
 from qtrigger.core.fixed_point import FixedFormat
 from qtrigger.toolchain.adders import adder_graph, signed_digits
 from qtrigger.toolchain.emulator import Emulator
@@ -21,7 +21,7 @@ def test_more_than_63_bits_is_refused():
 
 
 def test_a_table_must_cover_its_source():
-    with pytest.raises(InputError, match="its tables do not cover its source"):
+    with pytest.raises(InternalError, match="its tables do not cover its source"):
         Draft([0], [4]).add(Lookup("table", (0,), FIRST, FIRST, np.zeros((1, 4), np.int64), 0, 0))
 
 

@@ -6,23 +6,21 @@ import numpy as np
 import pytest
 
 from circuits import random_circuit
-from qtrigger.core.errors import InputError
+from qtrigger.core.errors import InternalError
 from qtrigger.quantum.architectures import feature_map, reuploading_circuit
 from qtrigger.quantum.frames import as_frames
 from qtrigger.quantum.reference import reference_outputs
 from qtrigger.toolchain.emulator import Emulator
-from qtrigger.toolchain.hls.project import write_hls
-from qtrigger.toolchain.hls.simulation import CSimulator
+from qtrigger.toolchain.hls.back_end import Hls
 from qtrigger.toolchain.lowering.kernels import lower_factor
 from qtrigger.toolchain.lowering.linear import affine
 from qtrigger.toolchain.lowering.state_vector import frames_of, lower_outputs, lower_state
 from qtrigger.toolchain.program import Draft
+from qtrigger.toolchain.rtl.back_end import Rtl
 from qtrigger.toolchain.rtl.pipeline import pipeline
-from qtrigger.toolchain.rtl.project import write_rtl
-from qtrigger.toolchain.rtl.simulation import RtlSimulator
 from qtrigger.toolchain.target import Target
 from qtrigger.toolchain.vectors import make_vectors
-from support import interpret, needs, random_codes, run_cells, run_vhdl
+from support import assert_exact, interpret, needs, new_firmware, random_codes, run_cells, run_vhdl
 
 
 def lowered(circuit, bits, width=8, cordic=False, factor=None):
@@ -64,7 +62,7 @@ def test_random_circuits_match_pennylane_to_their_word_length(bits, width, cordi
 def test_four_layers_take_eight_iterations_and_under_5000_multiplications():
     circuit = classifier(7, 4)
     program = lowered(circuit, 9)
-    assert as_frames(circuit, range(7)).turns == 8
+    assert as_frames(circuit, range(7)).iterations == 8
     assert program.operation_counts()["multiply"] < 5000
     # This one runs as a pass in 32 bits, and one in 64.
     codes = random_codes(program, 2100)
@@ -94,22 +92,16 @@ def test_folding_shares_the_multipliers():
 def test_iterations_that_are_not_alike_are_refused():
     program = lowered(classifier(2, 2), 6)
     (first, (start, stop), *_), *_ = program.loops
-    with pytest.raises(InputError, match="not a turn like the first of their loop"):
+    with pytest.raises(InternalError, match="not an iteration like the first of their loop"):
         pipeline(replace(program, loops=((first, (start - 1, stop - 1)),)), 5.0, 4)
 
 
 def test_folded_firmware_is_bit_exact_in_c_verilog_and_vhdl(tmp_path):
     program, target = kernel_program(), Target(initiation_interval=4)
-    staged, vectors = pipeline(program, 5.0, 4), vectors_of(program, 600)
-    write_hls(tmp_path / "hls", "head", program, target, vectors)
-    assert "PIPELINE II=4" in (tmp_path / "hls" / "firmware" / "head.cpp").read_text()
-    with CSimulator(tmp_path / "hls", "head") as simulator:
-        assert np.array_equal(simulator.run(vectors.codes, vectors.thresholds), vectors.expected)
-    write_rtl(tmp_path / "rtl", "head", program, staged, "abcd", target)
-    few = vectors.take(slice(30))
-    assert np.array_equal(run_vhdl(tmp_path / "rtl", program, few, tmp_path), few.expected)
+    firmware = new_firmware(tmp_path, program, vectors_of(program, 600), target)
+    assert_exact(Hls, firmware)
+    assert "PIPELINE II=4" in (tmp_path / "hls" / "firmware" / "head_trigger.cpp").read_text()
     needs("verilator")
-    with RtlSimulator(tmp_path / "rtl", "head") as simulator:
-        rows = simulator.run(vectors.codes, vectors.thresholds)
-    assert np.array_equal(rows[:, :-1], vectors.expected)
-    assert set(rows[:, -1]) == {staged.latency_cycles}
+    assert assert_exact(Rtl, firmware) == firmware.pipeline.latency_cycles
+    few = firmware.vectors.take(slice(30))
+    assert np.array_equal(run_vhdl(tmp_path / "rtl", program, few, tmp_path), few.expected)

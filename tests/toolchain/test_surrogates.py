@@ -7,18 +7,14 @@ from qtrigger.quantum.architectures import autoencoder_circuit
 from qtrigger.quantum.reference import score_function
 from qtrigger.quantum.simulators.conversion import tensor_train
 from qtrigger.toolchain.emulator import Emulator
-from qtrigger.toolchain.hls.project import write_hls
-from qtrigger.toolchain.hls.simulation import CSimulator
+from qtrigger.toolchain.hls.back_end import Hls
 from qtrigger.toolchain.lowering.gates import lower_gates
 from qtrigger.toolchain.lowering.linear import affine
 from qtrigger.toolchain.lowering.tensor_train import lower_tensor_train
 from qtrigger.toolchain.program import Draft
-from qtrigger.toolchain.rtl.pipeline import pipeline
-from qtrigger.toolchain.rtl.project import write_rtl
-from qtrigger.toolchain.rtl.simulation import RtlSimulator
-from qtrigger.toolchain.target import Target
+from qtrigger.toolchain.rtl.back_end import Rtl
 from qtrigger.toolchain.vectors import make_vectors
-from support import needs, random_codes, run_cells
+from support import assert_exact, needs, new_firmware, random_codes, run_cells
 
 
 def lowered(form, features, entangler, bits, spread=3.0):
@@ -60,17 +56,9 @@ def test_a_wide_train_stays_right_when_many_angles_are_extreme_at_once():
 
 def test_the_gate_by_gate_form_is_bit_exact_in_c_and_in_verilog(tmp_path):
     program = lowered("gates", 4, "local", 7)[0]
-    vectors, staged = (
-        make_vectors(program, random_codes(program, 1000), np.random.default_rng(0)),
-        pipeline(program, 5.0),
-    )
-    assert np.array_equal(run_cells(staged, vectors.take(slice(20))), vectors.expected[:20])
-    write_hls(tmp_path / "hls", "head", program, Target(), vectors)
-    with CSimulator(tmp_path / "hls", "head") as simulator:
-        assert np.array_equal(simulator.run(vectors.codes, vectors.thresholds), vectors.expected)
+    vectors = make_vectors(program, random_codes(program, 1000), np.random.default_rng(0))
+    firmware = new_firmware(tmp_path, program, vectors)
+    assert np.array_equal(run_cells(firmware.pipeline, vectors.take(slice(20))), vectors.expected[:20])
+    assert_exact(Hls, firmware)
     needs("verilator")
-    write_rtl(
-        tmp_path / "rtl", "head", program, staged, [f"angle{at}" for at in range(vectors.codes.shape[1])], Target()
-    )
-    with RtlSimulator(tmp_path / "rtl", "head") as simulator:
-        assert np.array_equal(simulator.run(vectors.codes, vectors.thresholds)[:, :-1], vectors.expected)
+    assert_exact(Rtl, firmware)

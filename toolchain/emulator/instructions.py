@@ -96,7 +96,7 @@ def _scalings(program: Program, outputs: Sequence[int]) -> set[int]:
         if isinstance(step, Affine)
         and index not in read_whole
         and np.diff(step.starts).max() <= 1
-        and 1 << 30 <= program.bounds[index].reach.max() < 1 << 50
+        and 1 << 30 <= program.bounds[index].magnitudes.max() < 1 << 50
         and max(np.abs(step.bias).max(), np.abs(step.weights).max(initial=0)) < 1 << 50
     }
 
@@ -139,7 +139,10 @@ def _suits_pairs(operation: Affine, sources: list[Bounds]) -> bool:
     rows = np.unique(operation.rows)
     if len(operation.rows) < max(3 * len(rows), 3 * len(operation.bias)):
         return False
-    return max(np.concatenate([each.reach for each in sources])[rows].max(), np.abs(operation.weights).max()) < 1 << 15
+    return (
+        max(np.concatenate([each.magnitudes for each in sources])[rows].max(), np.abs(operation.weights).max())
+        < 1 << 15
+    )
 
 
 def _paired_sums(operation: Affine, elements: list[_Node]) -> list[_Node]:
@@ -201,7 +204,7 @@ def _fits_32_bits(program: Program, index: int) -> bool:
         return False
     if isinstance(operation, Cordic) and max(operation.iterations, sources[2].fraction) > 29:
         return False
-    return program.bounds[index].reach.max() < 1 << 30
+    return program.bounds[index].magnitudes.max() < 1 << 30
 
 
 def _nodes(operation: object, sources: list[list[_Node]], bounds: list[Bounds]) -> list[_Node]:

@@ -96,10 +96,12 @@ class _Config(LayerConfigTemplate):
 
 def _affine_terms(operation: Affine, sources: list[Bounds], adders: bool) -> tuple[dict[str, int], dict[str, Any]]:
     """The terms of the shared sums and then of the results, end to end."""
-    reach = [max(end, 1) for source in sources for end in source.reach]
-    graph = adder_graph(operation.terms, reach, [0.0] * len(reach)) if adders else AdderGraph([], operation.terms)
-    terms = [(len(reach) + at, *term) for at, each in enumerate(graph.shared + graph.outputs) for term in each]
-    numbers = {"n_in": len(reach), "n_shared": len(graph.shared), "n_terms": len(terms)}
+    magnitudes = [max(end, 1) for source in sources for end in source.magnitudes]
+    graph = (
+        adder_graph(operation.terms, magnitudes, [0.0] * len(magnitudes)) if adders else AdderGraph([], operation.terms)
+    )
+    terms = [(len(magnitudes) + at, *term) for at, each in enumerate(graph.shared + graph.outputs) for term in each]
+    numbers = {"n_in": len(magnitudes), "n_shared": len(graph.shared), "n_terms": len(terms)}
     # C++ has no empty array.
     targets, rows, weights = zip(*terms or [(0, 0, 0)], strict=True)
     return numbers, {"target": targets, "row": rows, "weight": weights, "bias": operation.bias}

@@ -2,12 +2,14 @@
 
 import re
 import shutil
-from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
+
+import numpy as np
 
 from qtrigger.firmware_templates import FOLDER, render
-from qtrigger.toolchain.program import Program
-from qtrigger.toolchain.tools import Simulator, require_compiler, run_tool
+from qtrigger.toolchain.firmware import BackEnd, Firmware, NewFirmware
+from qtrigger.toolchain.tools import require_compiler, run_tool
+from qtrigger.toolchain.vectors import Vectors
 
 _OPTIONS = (
     *("-std=c++17", "-O1", "-w", "-s", "-shared", "-fPIC", "-fvisibility=hidden", "-fno-gnu-unique"),
@@ -15,42 +17,41 @@ _OPTIONS = (
 )
 
 
-def write_library(folder: Path, name: str, top: str, program: Program) -> None:
-    """Writes and compiles `name`.so in a folder beside the hls4ml project whose top function is `top`."""
-    folder.mkdir()
-    for file in ("interface.h", "exports.map"):
-        shutil.copyfile(FOLDER / "emulator" / file, folder / file)
-    ranges = {"low": program.bounds[0].low, "high": program.bounds[0].high, "fraction": program.score_format.fraction}
-    names = {"name": name, "top": top, "namespace": f"{top}_{program.hash[:8]}", "hash": program.hash}
-    own = (f"{top}.h", "defines.h", "parameters.h", f"{top}.cpp")
-    text = "".join((folder.parent / "hls" / "firmware" / file).read_text() for file in own)
-    headers = [
-        found for found in re.findall(r"#include (\S+)", text) if found[1:-1] not in own and "weights/" not in found
-    ]
-    (folder / "model.cpp").write_text(
-        render(
-            "emulator/model.cpp",
-            headers=dict.fromkeys(headers),
-            ports=program.threshold_ports,
-            outputs=program.outputs,
-            **names,
-            **ranges,
-        )
-    )
-    (folder / "Makefile").write_text(render("emulator/Makefile", name=name, options=_OPTIONS))
-    run_tool([require_compiler(), *_OPTIONS, "-o", f"{name}.so"], folder, "compiling the emulator library")
-
-
-class LibraryHost(Simulator):
-    """Loads the libraries into one process. An event's row holds the outputs of each."""
+class EmulatorLibrary(BackEnd):
+    """It wraps the hls4ml project, and has no thresholds. Its bench can load `others` too, whose outputs follow."""
 
     purpose = "the emulator library"
 
-    def __init__(self, libraries: Sequence[Path], inputs: int, outputs: int = 1) -> None:
-        super().__init__()
-        run_tool(
-            [require_compiler(), "-std=c++17", FOLDER / "emulator" / "host.cpp", "-ldl", "-o", self.bench],
-            self.folder,
-            self.purpose,
-        )
-        self.arguments = [str(inputs), str(outputs), *(str(library.resolve()) for library in libraries)]
+    @staticmethod
+    def write(firmware: NewFirmware) -> None:
+        folder, top, program = firmware.folder / "emulator", firmware.top, firmware.program
+        folder.mkdir()
+        for file in ("interface.h", "exports.map"):
+            shutil.copyfile(FOLDER / "emulator" / file, folder / file)
+        own = (f"{top}.h", "defines.h", "parameters.h", f"{top}.cpp")
+        text = "".join((firmware.folder / "hls" / "firmware" / file).read_text() for file in own)
+        included = re.findall(r"#include (\S+)", text)
+        headers = dict.fromkeys(found for found in included if found[1:-1] not in own and "weights/" not in found)
+        names = {"name": firmware.name, "top": top, "namespace": f"{top}_{program.hash[:8]}", "hash": program.hash}
+        ports = {"low": program.bounds[0].low, "high": program.bounds[0].high, "ports": program.threshold_ports}
+        scores = {"outputs": program.outputs, "fraction": program.score_format.fraction}
+        (folder / "model.cpp").write_text(render("emulator/model.cpp", headers=headers, **names, **ports, **scores))
+        (folder / "Makefile").write_text(render("emulator/Makefile", name=firmware.name, options=_OPTIONS))
+
+    @staticmethod
+    def compile(firmware: Firmware) -> None:
+        command = [require_compiler(), *_OPTIONS, "-o", f"{firmware.name}.so"]
+        run_tool(command, firmware.folder / "emulator", "compiling the emulator library")
+
+    def __init__(self, firmware: Firmware, *others: Firmware) -> None:
+        super().__init__(firmware)
+        host = FOLDER / "emulator" / "host.cpp"
+        run_tool([require_compiler(), "-std=c++17", host, "-ldl", "-o", self.bench], self.folder, self.purpose)
+        libraries = [(each.folder / "emulator" / f"{each.name}.so").resolve() for each in (firmware, *others)]
+        self.arguments = [*map(str, [firmware.program.bounds[0].size, firmware.program.outputs, *libraries])]
+
+    def run(self, codes: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+        return super().run(codes, thresholds[:, :0])
+
+    def differs(self, vectors: Vectors) -> np.ndarray:
+        return super().differs(replace(vectors, expected=vectors.expected[:, : self.firmware.program.outputs]))

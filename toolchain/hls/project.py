@@ -11,21 +11,21 @@ from ruamel.yaml import YAML
 
 from qtrigger.core.fixed_point import FixedFormat
 from qtrigger.firmware_templates import render
+from qtrigger.toolchain.firmware import NewFirmware
 from qtrigger.toolchain.hls.layers import register
 from qtrigger.toolchain.program import Program
 from qtrigger.toolchain.program.operations import Affine, Bounds, Quantise
 from qtrigger.toolchain.target import Target
-from qtrigger.toolchain.vectors import Vectors
 
 # hls4ml prints weights as floats, and Vitis unrolls no more products than this in one array.
 _DENSE_BITS, _DENSE_PRODUCTS = 48, 4096
 _ROUNDINGS = {"down": "TRN", "up": "RND", "even": "RND_CONV"}
 
 
-def write_hls(folder: Path, name: str, program: Program, target: Target, vectors: Vectors) -> None:
+def write_hls(firmware: NewFirmware) -> None:
     """The top function is `name(codes, thresholds, score, fire)`, all of them integers."""
-    graph = model_graph(folder, name, program, target)
-    _ProjectWriter().write_hls(graph)
+    folder, name, program, vectors = firmware.folder / "hls", firmware.top, firmware.program, firmware.vectors
+    _ProjectWriter().write_hls(model_graph(folder, name, program, firmware.target))
     values = {"inputs": program.bounds[0].size, "outputs": program.outputs, "ports": program.threshold_ports}
     (folder / f"{name}_test.cpp").write_text(render("hls/bench.cpp", name=name, vectors=len(vectors.codes), **values))
     (folder / "tb_data").mkdir(exist_ok=True)

@@ -63,13 +63,13 @@ def _state_vector(circuit: Circuit, features: Tensor, target: Target, cordic: bo
         return reason
     frames = frames_of(circuit, features)
     products = len(np.unique(quadratic_form(frames.circuit).pairs[:, 1:], axis=0))
-    if reason := _dsp_shortage(circuit.qubits, frames.turns, products, target):
+    if reason := _dsp_shortage(circuit.qubits, frames.iterations, products, target):
         return reason
 
     def lower(draft: Draft, bits: int) -> Tensor:
         return lower_outputs(draft, lower_state(draft, features, frames, bits, cordic), frames.circuit, bits)
 
-    return _CostedLowering((4 * frames.turns + 1 << circuit.qubits) + products, lower)
+    return _CostedLowering((4 * frames.iterations + 1 << circuit.qubits) + products, lower)
 
 
 def require_form(circuit: Circuit, target: Target, form: SurrogateForm) -> None:

@@ -28,9 +28,9 @@ _MAX_EDGES = 1 << 21
 
 @dataclass(frozen=True, kw_only=True)
 class GraphPrecision(WordLengths):
-    """For what has to be rounded. Each node has a typical spread, and a reach: its largest size over the inputs' range.
+    """For what has to be rounded. Each node has a typical spread, and a range: its largest size over the inputs' range.
 
-    Where 63 bits cannot give both that reach and the precision, it saturates sooner, though not within its least reach.
+    Where 63 bits cannot give both that range and the precision, it saturates sooner, but not within `least_reaches`.
     A place in `bits` is a node's number and a word. "3 weights" are the significant bits of that node's weights, and
     "3 values" the bits of its values below their spread.
     """

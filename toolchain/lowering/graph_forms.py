@@ -75,7 +75,9 @@ class PendingSum:
     @cached_property
     def _magnitudes(self) -> np.ndarray:
         """For each term, its source's largest magnitude."""
-        return np.concatenate([t.bounds.reach for t in self.tensors]).astype(float)[self.matrix.indices] * self._units
+        return (
+            np.concatenate([t.bounds.magnitudes for t in self.tensors]).astype(float)[self.matrix.indices] * self._units
+        )
 
     def _by_column(self, function: np.ufunc, terms: np.ndarray, start: float = 0.0) -> np.ndarray:
         results = np.full(len(self.bias), start)

@@ -16,7 +16,7 @@ def lower_factor(draft: Draft, state: Tensor, factor: np.ndarray, offset: float,
     fraction = bits + 1 - int(np.ceil(np.log2(size)))
     kept, squares = FixedFormat(bits + 3, fraction), []
     for row in np.round(np.ldexp(rows, fraction)).astype(np.int64):
-        with draft.turn("observable"):
+        with draft.iteration("observable"):
             total = draft.add(
                 Affine.of("observable", (state.index,), row[:, None], np.zeros(1, np.int64), state.fraction + fraction)
             )

@@ -36,12 +36,12 @@ def lower_state(draft: Draft, features: Tensor, frames: Frames, bits: int, cordi
     state = _product_state(draft, _first_amplitudes(draft, features, frames.start_angles, bits, fraction), fraction)
     wanted = [frame.phases.get(mask, Phase()) for frame in looped for mask in masks] or [Phase()]
     angles = _half_angles(draft, features, wanted, bits - 1 + _GUARD_BITS)
-    limit, kept = len(masks) * (angles.bounds.reach.max() + 1), bits - 1 + (_GUARD_BITS if cordic else 0)
+    limit, kept = len(masks) * (angles.bounds.magnitudes.max() + 1), bits - 1 + (_GUARD_BITS if cordic else 0)
     phase_format = FixedFormat.holding(-limit >> angles.fraction - kept, limit >> angles.fraction - kept, kept)
     for number, frame in enumerate(looped):
         own = gather(draft, "state", [angles], number * len(masks) + np.arange(len(masks)), angles.fraction)
         state = _renumbered(draft, state, frame.origins, fraction)
-        with draft.turn("state"):
+        with draft.iteration("state"):
             phases = _truncated(draft, _signed_sums(draft, "phases", own, masks, qubits), phase_format)
             # Each Hadamard gate stretches the state by sqrt 2. A shift undoes pairs of them, and the phases an odd one.
             rotated = (_by_cordic if cordic else _by_table)(draft, state, phases, 0.5 ** (qubits % 2 / 2), bits)
@@ -97,7 +97,7 @@ def _half_angles(draft: Draft, features: Tensor, phases: list[Phase], fraction: 
 
         sources.append(tabulate(draft, "angles", features, picks, tables, fraction))
         blocks.append(selection(len(phases), columns).T.toarray())
-    integer_bits = np.array([int(end).bit_length() for end in features.bounds.reach]) - features.fraction
+    integer_bits = np.array([int(end).bit_length() for end in features.bounds.magnitudes]) - features.fraction
     blocks[0] = rounded(weights / (2 * np.pi), (fraction + integer_bits)[:, None])
     total = affine(draft, "angles", sources, np.vstack(blocks), rounded(offsets / (2 * np.pi), fraction) % 1, fraction)
     return shorten(draft, "angles", total, fraction)

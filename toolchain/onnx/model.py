@@ -28,16 +28,16 @@ def _digitised(write: GraphWriter, events: str, inputs: InputFormat) -> tuple[st
     else:
         codes = write("Floor", write("Add", write("Div", values, inputs.steps), 0.5))
     if inputs.phi_periods.any():
-        turns = inputs.phi_periods.astype(np.float64)
-        codes = write("Where", write("Less", codes, low), write("Add", codes, turns), codes)
-        codes = write("Where", write("Greater", codes, high), write("Sub", codes, turns), codes)
-    return write.cast(write.held(codes, low, high), np.int64), possible
+        periods = inputs.phi_periods.astype(np.float64)
+        codes = write("Where", write("Less", codes, low), write("Add", codes, periods), codes)
+        codes = write("Where", write("Greater", codes, high), write("Sub", codes, periods), codes)
+    return write.cast(write.clipped(codes, low, high), np.int64), possible
 
 
 def _accepted(write: GraphWriter, codes: str, program: Program) -> tuple[str, str]:
     low, high = (end.astype(np.int64) for end in (program.bounds[0].low, program.bounds[0].high))
-    held = write.held(codes, low, high)
-    return held, write("Equal", held, codes)
+    clipped = write.clipped(codes, low, high)
+    return clipped, write("Equal", clipped, codes)
 
 
 def _is_one_quantiser(inputs: InputFormat) -> bool:

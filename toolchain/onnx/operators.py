@@ -50,7 +50,7 @@ class GraphWriter:
     def joined(self, values: Sequence[str]) -> str:
         return values[0] if len(values) == 1 else self("Concat", *values, axis=1)
 
-    def held(self, value: str, low: Any, high: Any) -> str:
+    def clipped(self, value: str, low: Any, high: Any) -> str:
         # onnxruntime's Min, Max and Clip have compared int64 by their low 32 bits.
         value = self("Where", self("Less", value, low), low, value)
         return self("Where", self("Greater", value, high), high, value)
@@ -82,7 +82,7 @@ def integer_result(write: GraphWriter, operation: Operation, sources: list[str],
             value, shift = sources[0], operation.shift(bounds[0])
             if operation.to_even(bounds[0]):
                 value = write("Add", value, write("Mod", write.shifted(value, shift), 2))
-            return write.held(
+            return write.clipped(
                 write.shifted(write("Add", value, operation.added(bounds[0])), shift), *operation.format.range
             )
         case Multiply():

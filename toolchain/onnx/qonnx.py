@@ -16,7 +16,7 @@ _MAX_FRACTION = 60
 
 
 def fits_float32(bounds: Bounds) -> bool:
-    return bounds.reach.max() < _EXACT // 2 and abs(bounds.fraction) < _MAX_FRACTION
+    return bounds.magnitudes.max() < _EXACT // 2 and abs(bounds.fraction) < _MAX_FRACTION
 
 
 def quant(
@@ -78,7 +78,7 @@ class QuantisedTensors:
 
     def _sums(self, operation: Affine, sources: list[Bounds]) -> str | None:
         write, rows = self._write, operation.rows
-        terms = np.abs(operation.weights) * np.concatenate([s.reach for s in sources]).clip(1).astype(float)[rows]
+        terms = np.abs(operation.weights) * np.concatenate([s.magnitudes for s in sources]).clip(1).astype(float)[rows]
         # The terms may be added in any order, so every partial sum must fit.
         if (np.bincount(operation.columns, terms, len(operation.bias)) + np.abs(operation.bias)).max() >= _EXACT:
             return None

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from pydantic import TypeAdapter
 
-from qtrigger.core.errors import InputError
+from qtrigger.core.errors import InputError, InternalError
 from qtrigger.core.fixed_point import FixedFormat
 from qtrigger.toolchain.program.operations import MAX_WIDTH, Affine, Bounds, InputCodes, Operation
 
@@ -21,7 +21,7 @@ class Program:
     """Operations that read earlier ones. The first is the input, and the last gives the outputs.
 
     The score is output number `compared`. Fire bit i is `score >= threshold i`, for each of `threshold_ports` further
-    inputs. Each of the `loops` lists turns, as (first operation, one past the last), that can share their hardware.
+    inputs. Each of the `loops` lists iterations that can share hardware, as (first operation, one past the last).
     """
 
     operations: tuple[Operation, ...]
@@ -30,10 +30,8 @@ class Program:
     loops: tuple[tuple[tuple[int, int], ...], ...] = ()
 
     def __post_init__(self) -> None:
-        if [isinstance(operation, InputCodes) for operation in self.operations] != [True] + [False] * (
-            len(self.bounds) - 1
-        ):
-            raise InputError("a Program has one input, which comes first")
+        if [at for at in range(len(self.bounds)) if isinstance(self.operations[at], InputCodes)] != [0]:
+            raise InternalError("a Program has one input, which comes first")
         if not 0 <= self.compared < self.outputs:
             raise InputError(f"there is no output {self.compared}; the outputs are 0 to {self.outputs - 1}")
         if self.threshold_format.width > MAX_WIDTH:
@@ -104,16 +102,16 @@ _ADAPTER = TypeAdapter(Program)
 
 
 def _bounds(operation: Operation, earlier: Sequence[Bounds]) -> Bounds:
+    """A user's settings can ask for too many bits. Any other broken rule is the fault of the lowering."""
+    place = f"{operation.kind} operation {len(earlier)} in layer {operation.layer}"
     try:
         if not all(0 <= source < len(earlier) for source in operation.sources):
-            raise InputError("it reads an operation that does not come before it")
+            raise InternalError("it reads an operation that does not come before it")
         bounds = operation.bounds(*(earlier[source] for source in operation.sources))
-        if bounds.format.width > MAX_WIDTH:
-            raise InputError(
-                f"it needs {bounds.format.width} bits and the limit is {MAX_WIDTH}; use fewer bits before it"
-            )
-    except InputError as error:
-        raise InputError(f"{operation.kind} operation {len(earlier)} in layer {operation.layer}: {error}.") from None
+    except InternalError as error:
+        raise InternalError(f"{place}: {error}.") from None
+    if (width := bounds.format.width) > MAX_WIDTH:
+        raise InputError(f"{place}: it needs {width} bits and the limit is {MAX_WIDTH}; use fewer bits before it.")
     return bounds
 
 
@@ -149,20 +147,17 @@ class Draft:
 
     def copy(self) -> "Draft":
         twin = copy.copy(self)
-        twin.operations, twin._bounds, twin._loops = (
-            list(self.operations),
-            list(self._bounds),
-            copy.deepcopy(self._loops),
-        )
+        twin.operations, twin._bounds = list(self.operations), list(self._bounds)
+        twin._loops = copy.deepcopy(self._loops)
         return twin
 
     @contextmanager
-    def turn(self, loop: str) -> Iterator[None]:
-        """Marks what is added as one turn of a loop. Its turns may differ only in their inputs and affine constants."""
+    def iteration(self, loop: str) -> Iterator[None]:
+        """Marks one iteration of a loop. Iterations may differ only in their inputs and affine constants."""
         start = len(self.operations)
         yield
         self._loops.setdefault(loop, []).append((start, len(self.operations)))
 
     def finish(self, threshold_ports: int = 5, compared: int = 0) -> Program:
-        loops = tuple(tuple(turns) for turns in self._loops.values() if len(turns) > 1)
+        loops = tuple(tuple(iterations) for iterations in self._loops.values() if len(iterations) > 1)
         return Program(tuple(self.operations), threshold_ports, compared, loops)

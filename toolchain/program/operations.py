@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import Field
 
 from qtrigger.core.arrays import Integers
-from qtrigger.core.errors import InputError
+from qtrigger.core.errors import InternalError
 from qtrigger.core.fixed_point import FixedFormat, logarithmic_bin
 from qtrigger.events.codes import MAX_FIELD_WIDTH
 
@@ -42,13 +42,14 @@ class Bounds:
         return FixedFormat.holding(self.low.min(), self.high.max(), self.fraction)
 
     @property
-    def reach(self) -> np.ndarray:
+    def magnitudes(self) -> np.ndarray:
+        """The largest absolute code of each element."""
         return np.maximum(-self.low, self.high)
 
 
 def _require(holds: bool, rule: str) -> None:
     if not holds:
-        raise InputError(rule)
+        raise InternalError(rule)
 
 
 def _within(indices: np.ndarray, size: int) -> bool:
@@ -230,7 +231,7 @@ class Logarithm(BaseOperation):
 
 @dataclass(frozen=True)
 class Cordic(BaseOperation):
-    """Turns each (x, y) by an angle in units of pi, and stretches it by `cordic_gain`; gives all x, then all y.
+    """Rotates each (x, y) by an angle in units of pi, and stretches it by `cordic_gain`; gives all x, then all y.
 
     The whole half-turns nearest to the angle become a sign. Step i then adds or takes atan(2^-i), by the sign of the
     angle that is left, through shifts that round down.
@@ -246,10 +247,12 @@ class Cordic(BaseOperation):
         """These also hold for x and y after every step."""
         _require(x.size == y.size == angle.size and x.fraction == y.fraction, "x, y and the angle must match")
         _require(2 <= angle.fraction <= 48 and 1 <= self.iterations <= 48, "it needs 2 to 48 angle bits, 1 to 48 steps")
-        length = np.array([math.isqrt(a * a + b * b) + 1 for a, b in zip(x.reach, y.reach, strict=True)], object)
+        length = np.array(
+            [math.isqrt(a * a + b * b) + 1 for a, b in zip(x.magnitudes, y.magnitudes, strict=True)], object
+        )
         # The gain is under 1.647, and each step's rounding adds under sqrt(2) times that.
-        reach = np.tile(length * 1647 // 1000 + 3 * self.iterations, 2)
-        return Bounds(-reach, reach, x.fraction)
+        limit = np.tile(length * 1647 // 1000 + 3 * self.iterations, 2)
+        return Bounds(-limit, limit, x.fraction)
 
 
 def cordic_gain(iterations: int) -> float:

@@ -1,23 +1,23 @@
-"""A loop's turns on shared hardware: its body is built once, and each turn takes a free clock of a copy of it."""
+"""Folds a loop: its body is built in a few copies, and each iteration takes a free clock cycle of one of them."""
 
 import math
 from dataclasses import dataclass, fields
 
 import numpy as np
 
-from qtrigger.core.errors import InputError
+from qtrigger.core.errors import InternalError
 from qtrigger.toolchain.program import Program
 from qtrigger.toolchain.program.operations import Affine, Bounds, Operation
 from qtrigger.toolchain.rtl.cells import SELECT_NS, Cell, Opcode, finish_time, needed_for, next_edge
 from qtrigger.toolchain.rtl.netlist import Netlist, Sum
 from qtrigger.toolchain.rtl.tracing import trace_operation
 
-# Turns mostly take an input from the same few places, so at first this many levels of multiplexers are allowed for.
+# Iterations mostly take an input from the same few places, so the first plan allows for two levels of multiplexers.
 _CHOICE_NS = 2 * SELECT_NS
 
 
 @dataclass(frozen=True)
-class Turn:
+class Iteration:
     """One use of a body by an event whose age is `start` clocks, with the cell that it gives to each input."""
 
     start: int
@@ -27,15 +27,15 @@ class Turn:
 
 
 class Loop:
-    """The body's `cells` with the `stages` that they are in, and the `turns` that have been scheduled on it."""
+    """The body's `cells` with the `stages` that they are in, and the `iterations` that have been scheduled on it."""
 
     def __init__(self, program: Program, spans: tuple[tuple[int, int], ...], period_ns: float, interval: int) -> None:
         self._program, self._interval = program, interval
         self._starts = [start for start, _ in spans]
         self._netlist = Netlist(period_ns)
-        # For each input and each turn: an (operation, element) outside the turn, or a constant.
+        # For each input and each iteration: an (operation, element) outside the iteration, or a constant.
         self._feeds: dict[Cell, list[tuple[int, int]] | list[int]] = {}
-        self.turns: list[Turn] = []
+        self.iterations: list[Iteration] = []
         self._choice_ns: dict[Cell, float] = {}
         _require_alike(program, spans)
         self.outputs = [self._netlist.plain(value) for value in self._trace(spans[0][1] - spans[0][0])]
@@ -49,11 +49,11 @@ class Loop:
             cell: delay for cell, delay in choices_ns.items() if delay > self._choice_ns.get(cell, _CHOICE_NS) + 1e-9
         }
         self._choice_ns |= slower
-        self.stages, self.turns = self._latest_stages(), []
+        self.stages, self.iterations = self._latest_stages(), []
         return bool(slower)
 
     def _latest_stages(self) -> dict[Cell, int]:
-        """Every cell comes as late as it can, so a turn's result is soonest after the input that the last one gave."""
+        """Schedules each cell as late as possible, which shortens the path from one iteration's result to the next."""
         period_ns, after = self._netlist.period_ns, dict.fromkeys(self.cells, 0.0)
         for cell in reversed(self.cells):
             after[cell] = finish_time(
@@ -72,15 +72,15 @@ class Loop:
         return max(self.stages.values()) + 1
 
     def schedule(self, netlist: Netlist, tensors: dict[int, list[Sum]]) -> list[Sum]:
-        """Starts the next turn as soon as its inputs are in registers and a copy is free, and gives its results."""
-        number, inputs = len(self.turns), {}
+        """Starts the next iteration once its inputs are in registers and a copy is free, and gives its results."""
+        number, inputs = len(self.iterations), {}
         for cell in (cell for cell in self.cells if cell in self._feeds):
             feed = self._feeds[cell][number]
             inputs[cell] = netlist.plain(Sum.of(feed) if isinstance(feed, int) else tensors[feed[0]][feed[1]])
         ready = [
             next_edge(netlist.ready[given], netlist.period_ns) - self.stages[cell] for cell, given in inputs.items()
         ]
-        taken = {(turn.copy, turn.start % self._interval) for turn in self.turns}
+        taken = {(iteration.copy, iteration.start % self._interval) for iteration in self.iterations}
         earliest, copies = max([1, *ready]), math.ceil(len(self._starts) / self._interval)
         start, copy = next(
             (start, copy)
@@ -90,7 +90,7 @@ class Loop:
         )
         end = start + self.length
         results = [netlist.arrival(cell.low, cell.high, end) for cell in self.outputs]
-        self.turns.append(Turn(start, copy, inputs, results))
+        self.iterations.append(Iteration(start, copy, inputs, results))
         return [Sum.of(cell) for cell in results]
 
     def _trace(self, length: int) -> list[Sum]:
@@ -126,14 +126,14 @@ class Loop:
         self._feeds[cell] = feeds
         return Sum.of(cell)
 
-    def _varying_affine(self, turns: list[Affine], values: list[Sum]) -> list[Sum]:
-        """Weights that change from turn to turn are inputs, so they take multipliers."""
+    def _varying_affine(self, iterations: list[Affine], values: list[Sum]) -> list[Sum]:
+        """Weights that change from iteration to iteration are inputs, so they take multipliers."""
 
         def varying(constants: np.ndarray) -> Sum:
             return self._input(constants.tolist(), int(constants.min()), int(constants.max()))
 
-        netlist, weights = self._netlist, np.array([turn.matrix(len(values)) for turn in turns])
-        results = [[varying(biases)] for biases in np.array([turn.bias for turn in turns]).T]
+        netlist, weights = self._netlist, np.array([iteration.matrix(len(values)) for iteration in iterations])
+        results = [[varying(biases)] for biases in np.array([iteration.bias for iteration in iterations]).T]
         for row, column in np.argwhere(weights.any(axis=0)):
             results[column].append(netlist.product(values[row], varying(weights[:, row, column])))
         return [Sum.total(terms) for terms in results]
@@ -161,4 +161,4 @@ def _require_alike(program: Program, spans: tuple[tuple[int, int], ...]) -> None
         alike = all(_equal(*pair, ignoring=("rows", "columns", "weights", "bias")) for pair in pairs)
         read_within = any(start <= source < stop - 1 for step in program.operations[stop:] for source in step.sources)
         if not alike or read_within or wiring(start, stop) != wiring(*spans[0]):
-            raise InputError(f"operations {start} to {stop - 1} are not a turn like the first of their loop.")
+            raise InternalError(f"operations {start} to {stop - 1} are not an iteration like the first of their loop.")

@@ -66,9 +66,13 @@ def pipeline(program: Program, clock_ns: float, initiation_interval: int = 1) ->
 
 def _scheduled(program: Program, clock_ns: float, loops: list[Loop], wiring: Wiring) -> Pipeline:
     netlist = Netlist(clock_ns - REGISTER_NS)
-    turns = {start: (stop, loop) for spans, loop in zip(program.loops, loops, strict=False) for start, stop in spans}
-    outputs = _trace(program, netlist, turns)
-    needed = needed_for([*outputs, *(cell for loop in loops for turn in loop.turns for cell in turn.inputs.values())])
+    iterations = {
+        start: (stop, loop) for spans, loop in zip(program.loops, loops, strict=False) for start, stop in spans
+    }
+    outputs = _trace(program, netlist, iterations)
+    needed = needed_for(
+        [*outputs, *(cell for loop in loops for iteration in loop.iterations for cell in iteration.inputs.values())]
+    )
     cells = [cell for cell in netlist.ready if cell in needed]
     arrivals = {
         cell: next_edge(netlist.ready[cell], netlist.period_ns) for cell in cells if cell.opcode == Opcode.INPUT
@@ -78,7 +82,7 @@ def _scheduled(program: Program, clock_ns: float, loops: list[Loop], wiring: Wir
     return Pipeline(clock_ns, latency, wiring.interval, *wiring.connect(cells, stages, loops, outputs, latency))
 
 
-def _trace(program: Program, netlist: Netlist, turns: dict[int, tuple[int, Loop]]) -> list[Cell]:
+def _trace(program: Program, netlist: Netlist, iterations: dict[int, tuple[int, Loop]]) -> list[Cell]:
     """The outputs, then the fire bits. The ports are the codes, then the thresholds."""
     ranges = [*zip(program.bounds[0].low, program.bounds[0].high, strict=True)]
     ranges += [program.threshold_format.range] * program.threshold_ports
@@ -87,8 +91,8 @@ def _trace(program: Program, netlist: Netlist, turns: dict[int, tuple[int, Loop]
     while index < len(program.operations):
         operation = program.operations[index]
         netlist.layer = operation.layer
-        if index in turns:
-            stop, loop = turns[index]
+        if index in iterations:
+            stop, loop = iterations[index]
             index, values = stop - 1, loop.schedule(netlist, tensors)
         else:
             sources = [tensors[source] for source in operation.sources]

@@ -4,18 +4,17 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from qtrigger.core.fixed_point import FixedFormat
 from qtrigger.firmware_templates import render
+from qtrigger.toolchain.firmware import NewFirmware
 from qtrigger.toolchain.program import Program
 from qtrigger.toolchain.rtl.cells import Opcode
 from qtrigger.toolchain.rtl.languages import VERILOG, VHDL, ExpressionWriter, Language
 from qtrigger.toolchain.rtl.pipeline import Pipeline
-from qtrigger.toolchain.target import Target
 
 
 @dataclass(frozen=True)
@@ -39,11 +38,9 @@ def input_ports(program: Program, names: Sequence[str]) -> list[Port]:
     return [Port(name, kept.width, kept.signed, column) for column, (name, kept) in enumerate(named) if kept]
 
 
-def write_rtl(
-    folder: Path, name: str, program: Program, staged: Pipeline, names: Sequence[str], target: Target
-) -> None:
-    """`names` are those of the input fields."""
-    ports = input_ports(program, names)
+def write_rtl(firmware: NewFirmware) -> None:
+    folder, name, program, staged = firmware.folder / "rtl", firmware.top, firmware.program, firmware.pipeline
+    ports, part = input_ports(program, firmware.input_names), firmware.target.part
     values = {
         "name": name,
         "hash": program.hash,
@@ -65,7 +62,7 @@ def write_rtl(
     for bench in ("bench.cpp", "bench.vhd"):
         (folder / "bench" / bench).write_text(render(f"rtl/{bench}", **values))
     for script in ("vivado.tcl", "clock.xdc"):
-        (folder / script).write_text(render(f"rtl/{script}", name=name, part=target.part, clock_ns=staged.clock_ns))
+        (folder / script).write_text(render(f"rtl/{script}", name=name, part=part, clock_ns=staged.clock_ns))
 
 
 def _body(language: Language, program: Program, staged: Pipeline, ports: list[Port]) -> dict[str, Any]:

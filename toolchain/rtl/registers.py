@@ -9,7 +9,7 @@ from qtrigger.toolchain.rtl.netlist import Netlist
 
 
 class Wiring:
-    """A scheduled cell is a value that exists for one clock of an event's life. Its wire is a cell of the design.
+    """Gives each scheduled cell a wire of the design. An event's age is the number of clocks since it entered.
 
     `choices_ns` has, for each loop, the delay of the slowest multiplexer that each of its inputs was given.
     """
@@ -25,27 +25,34 @@ class Wiring:
     ) -> tuple[list[Cell], dict[Cell, Cell], list[Cell]]:
         """The design's cells in order, its registers' sources, and its outputs."""
         copies = [
-            (loop, [turn for turn in loop.turns if turn.copy == copy])
+            (loop, [iteration for iteration in loop.iterations if iteration.copy == copy])
             for loop in loops
-            for copy in sorted({turn.copy for turn in loop.turns})
+            for copy in sorted({iteration.copy for iteration in loop.iterations})
         ]
         # A body may read its own results, so their registers come first and get their sources last.
         wires: dict[Cell, Cell] = {}
         results = [[self._new_register(cell) for cell in loop.outputs] for loop, _ in copies]
-        for (_, turns), registers in zip(copies, results, strict=True):
-            wires |= {cell: register for turn in turns for cell, register in zip(turn.results, registers, strict=True)}
+        for (_, iterations), registers in zip(copies, results, strict=True):
+            wires |= {
+                cell: register
+                for iteration in iterations
+                for cell, register in zip(iteration.results, registers, strict=True)
+            }
 
         def at(cell: Cell, age: int) -> Cell:
             return self._kept(wires[cell], stages[cell], age)
 
         for cell in (cell for cell in cells if cell not in wires):
             wires[cell] = self._rewired(cell, [at(read, stages[cell]) for read in cell.reads])
-        for (loop, turns), registers in zip(copies, results, strict=True):
+        for (loop, iterations), registers in zip(copies, results, strict=True):
             body: dict[Cell, Cell] = {}
             last = loop.length - 1
             for cell, stage in loop.stages.items():
                 if cell.opcode == Opcode.INPUT:
-                    given = [(turn.start + stage, at(turn.inputs[cell], turn.start + stage)) for turn in turns]
+                    given = [
+                        (iteration.start + stage, at(iteration.inputs[cell], iteration.start + stage))
+                        for iteration in iterations
+                    ]
                     body[cell], delays = self._chosen(cell, given), self.choices_ns[loop]
                     delays[cell] = max(delays.get(cell, 0.0), self._control.ready[body[cell]])
                 else:
@@ -81,7 +88,7 @@ class Wiring:
         return wire
 
     def _kept(self, wire: Cell, made: int, wanted: int) -> Cell:
-        """A wire's value at one age, at a later one. A register can hold it until the next event's is due."""
+        """Delays a wire from clock `made` to clock `wanted`. One register can hold it until the next event's is due."""
         if self.interval == 1 or wanted - made < 2:
             return self._delayed(wire, wanted - made)
         # A flag for age 0 could not be a register.

@@ -26,9 +26,9 @@ def trace_operation(netlist: Netlist, operation: object, sources: list[list[Sum]
         case Logarithm():
             return [Sum.of(_logarithm(netlist, netlist.plain(value), operation.mantissa_bits)) for value in sources[0]]
         case Cordic():
-            reach = operation.bounds(*bounds).high
+            limit = operation.bounds(*bounds).high
             turned = [
-                _cordic(netlist, operation, x, y, angle, bounds[2], reach[at])
+                _cordic(netlist, operation, x, y, angle, bounds[2], limit[at])
                 for at, (x, y, angle) in enumerate(zip(*sources, strict=True))
             ]
             return [Sum.of(pair[part]) for part in (0, 1) for pair in turned]
@@ -110,23 +110,23 @@ def _logarithm(netlist: Netlist, code: Cell, mantissa_bits: int) -> Cell:
 
 
 def _cordic(
-    netlist: Netlist, operation: Cordic, x: Sum, y: Sum, angle: Sum, angles: Bounds, reach: int
+    netlist: Netlist, operation: Cordic, x: Sum, y: Sum, angle: Sum, angles: Bounds, limit: int
 ) -> tuple[Cell, Cell]:
     def steer(base: Cell, change: Cell, subtract: Cell) -> Cell:
         """`base` plus or minus `change` in one adder: the change's bits are turned over, and a one is carried in."""
         if subtract.low == subtract.high:
             return netlist.plain(
-                Sum.total([Sum.of(base), Sum.of(change).times(1 - 2 * subtract.low)]).within(-reach, reach)
+                Sum.total([Sum.of(base), Sum.of(change).times(1 - 2 * subtract.low)]).within(-limit, limit)
             )
         if change.low == change.high:
             either = netlist.select(subtract, netlist.constant(-change.low), change)
-            return netlist.plain(Sum.total([Sum.of(base), Sum.of(either)]).within(-reach, reach))
+            return netlist.plain(Sum.total([Sum.of(base), Sum.of(either)]).within(-limit, limit))
         if not change.signed:
             change = netlist.select(subtract, netlist.plain(Sum.of(change).times(-1).plus(-1)), change)
         else:
             change = netlist.select(subtract, netlist.invert(change), change)
         doubled = Sum.total(Sum.of(netlist.join(cell, subtract, 1)) for cell in (base, change))
-        return netlist.bits(netlist.plain(doubled.within(-2 * reach, 2 * reach + 1)), 1)
+        return netlist.bits(netlist.plain(doubled.within(-2 * limit, 2 * limit + 1)), 1)
 
     fraction, zero = angles.fraction, netlist.constant(0)
     whole = netlist.plain(angle)
@@ -139,8 +139,8 @@ def _cordic(
             steer(across, netlist.bits(up, step), netlist.invert(behind)),
             steer(up, netlist.bits(across, step), behind),
         )
-        turn = netlist.select(behind, netlist.constant(arctangent), netlist.constant(-arctangent))
+        rotation = netlist.select(behind, netlist.constant(arctangent), netlist.constant(-arctangent))
         # A step towards zero ends no further from it than the step, or than it began less the step.
         bound = max(max(-left.low, left.high) - arctangent, arctangent)
-        left = netlist.plain(Sum.total([Sum.of(left), Sum.of(turn)]).within(-bound, bound))
+        left = netlist.plain(Sum.total([Sum.of(left), Sum.of(rotation)]).within(-bound, bound))
     return across, up

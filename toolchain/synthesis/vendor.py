@@ -14,23 +14,15 @@ _REMEDY = "Load AMD's settings64.sh, or run it elsewhere and pass its reports wi
 
 
 def run_vitis(hls: Path, top: str, built: Hardware, work: Path) -> Hardware:
-    if older := None if shutil.which("vitis-run") else shutil.which("vitis_hls"):
+    if (older := shutil.which("vitis_hls")) and not shutil.which("vitis-run"):
         command = [older, "-f", "build_prj.tcl"]
     else:
-        command = [
-            require_tool("vitis-run", "synthesis with Vitis HLS", _REMEDY),
-            "--tcl",
-            "build_prj.tcl",
-            "--mode",
-            "hls",
-        ]
+        vitis = require_tool("vitis-run", "synthesis with Vitis HLS", _REMEDY)
+        command = [vitis, "--tcl", "build_prj.tcl", "--mode", "hls"]
     # The results of a run by hand stay behind, so that they cannot pass for this one's.
     shutil.copytree(hls, work / "project", ignore=shutil.ignore_patterns(f"{top}_prj"))
     shutil.copyfile(FOLDER / "hls" / "build_opt.tcl", work / "project" / "build_opt.tcl")
-    names = [
-        f"{top}_prj/*/syn/report/{name}"
-        for name in (f"{top}_csynth.xml", "csynth.xml", f"{top}_csynth.rpt", "csynth.rpt")
-    ]
+    names = [f"{top}_prj/*/syn/report/{prefix}csynth.{kind}" for kind in ("xml", "rpt") for prefix in (f"{top}_", "")]
     return _run("Vitis HLS", command, work, names, 1, lambda reports: read_hls_report(reports[0], built.clock_ns))
 
 

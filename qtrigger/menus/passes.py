@@ -1,4 +1,4 @@
-"""The two passes over the events that come before tuning, and what is held in memory for it."""
+"""The two passes over the events that come before tuning, and the events that they keep in memory for it."""
 
 import operator
 from dataclasses import dataclass
@@ -15,14 +15,15 @@ from qtrigger.events.weights import WEIGHT
 from qtrigger.menus.candidates import HISTOGRAM_BINS, histogram_of
 from qtrigger.menus.seeds import Menu
 
-MAX_HELD_BYTES = 600_000_000
+MAX_COLLECTED_BYTES = 600_000_000
+_Surveyed = tuple[Moments, list[Histogram]]
 
 
 @dataclass(frozen=True)
-class Held:
+class CollectedEvents:
     """The events that can fire a seed of the search, with weights as shares of their sample.
 
-    `left` is the chance that the other seeds leave each, and `taken` the share of the sample that those keep.
+    `left` is the probability that the other seeds leave each, and `taken` the share of the sample that those keep.
     """
 
     levels: np.ndarray
@@ -34,14 +35,12 @@ class Held:
 def survey(menu: Menu, sample: Sample) -> tuple[Moments, dict[str, Histogram]]:
     """All the events, and a histogram of each seed's levels."""
 
-    def work(chunk: Measured) -> tuple[Moments, list[Histogram]]:
+    def work(chunk: Measured) -> _Surveyed:
         weights, levels = chunk.extras.get(WEIGHT), menu.evaluate(chunk)[1]
         parts = [histogram_of(seed, each, weights) for seed, each in zip(menu.seeds, levels, strict=True)]
         return Moments.of_all(weights, len(chunk.values)), parts
 
-    def merged(
-        first: tuple[Moments, list[Histogram]], second: tuple[Moments, list[Histogram]]
-    ) -> tuple[Moments, list[Histogram]]:
+    def merged(first: _Surveyed, second: _Surveyed) -> _Surveyed:
         return first[0] + second[0], [a.plus(b, HISTOGRAM_BINS) for a, b in zip(first[1], second[1], strict=True)]
 
     whole, histograms = reduce(merged, sample.map_measured(menu.needs_objects, work, "finding thresholds"))
@@ -49,7 +48,7 @@ def survey(menu: Menu, sample: Sample) -> tuple[Moments, dict[str, Histogram]]:
     return whole, {seed.name: each for seed, each in zip(menu.seeds, histograms, strict=True)}
 
 
-def hold(menu: Menu, cuts: dict[int, np.ndarray | None], sample: Sample) -> Held:
+def collect(menu: Menu, cuts: dict[int, np.ndarray | None], sample: Sample) -> CollectedEvents:
     """`cuts` has the candidates for each seed of the search, by its place; None for a seed that keeps its decisions."""
 
     def work(chunk: Measured) -> tuple[Moments, Moments, tuple[np.ndarray, ...]]:
@@ -57,7 +56,7 @@ def hold(menu: Menu, cuts: dict[int, np.ndarray | None], sample: Sample) -> Held
         weights, left, passed = chunk.extras.get(WEIGHT, np.ones(count)), np.ones(count), []
         for at, (seed, levels) in enumerate(zip(menu.seeds, menu.evaluate(chunk)[1], strict=True)):
             if at not in cuts:
-                left[seed.fires(levels)] *= 1 - seed.chance
+                left[seed.fires(levels)] *= 1 - seed.probability
             elif (found := cuts[at]) is None:
                 passed.append(seed.fires(levels).astype(np.uint16))
             else:
@@ -72,9 +71,9 @@ def hold(menu: Menu, cuts: dict[int, np.ndarray | None], sample: Sample) -> Held
     for part in sample.map_measured(menu.needs_objects, work, "collecting events"):
         parts.append(part)
         size += 3 * sum(array.nbytes for array in part[2])
-        if size > MAX_HELD_BYTES:
+        if size > MAX_COLLECTED_BYTES:
             raise InputError(
-                f"{sample.name}: the events that can fire a tuned seed take over {MAX_HELD_BYTES / 1e6:.0f} MB. "
+                f"{sample.name}: the events that can fire a tuned seed take over {MAX_COLLECTED_BYTES / 1e6:.0f} MB. "
                 "Narrow the choice with tune.min, rate or smaller tune.prescales, or give fewer events."
             )
     wholes, takens, arrays = zip(*parts, strict=True)
@@ -82,4 +81,4 @@ def hold(menu: Menu, cuts: dict[int, np.ndarray | None], sample: Sample) -> Held
     require_weight(whole, sample.name)
     levels, weights, left = map(np.concatenate, zip(*arrays, strict=True))
     total = float(whole.weights.floats())
-    return Held(levels, weights / total, left, float(taken.weights.floats()) / total)
+    return CollectedEvents(levels, weights / total, left, float(taken.weights.floats()) / total)

@@ -1,0 +1,86 @@
+"""The interface of the back ends that write firmware: each writes one form of it, and runs what it wrote."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, Self
+
+import numpy as np
+
+from qtrigger.toolchain.program import Program
+from qtrigger.toolchain.target import Target
+from qtrigger.toolchain.tools import run_tool
+from qtrigger.toolchain.vectors import Vectors
+
+if TYPE_CHECKING:
+    from qtrigger.toolchain.rtl.pipeline import Pipeline
+
+
+@dataclass(frozen=True)
+class Firmware:
+    """A trigger's firmware on disk. Each back end has a folder of its own inside `folder`."""
+
+    folder: Path
+    name: str
+    program: Program
+
+    @property
+    def top(self) -> str:
+        """The top function and the top module."""
+        return f"{self.name.replace('-', '_')}_trigger"
+
+
+@dataclass(frozen=True)
+class NewFirmware(Firmware):
+    """Firmware that is yet to be written, with all that any back end needs for that."""
+
+    target: Target
+    input_names: Sequence[str]
+    pipeline: "Pipeline"
+    vectors: Vectors
+
+
+class BackEnd:
+    """The static methods write the firmware. An instance is its test bench, compiled in a temporary folder."""
+
+    purpose: ClassVar[str]
+    latency_cycles: int | None = None
+
+    @staticmethod
+    def write(firmware: NewFirmware) -> None:
+        raise NotImplementedError
+
+    @staticmethod
+    def compile(firmware: Firmware) -> None:
+        """Any slow step after all the sources are written. It runs beside the other back ends' checks."""
+
+    @staticmethod
+    def unavailable() -> str | None:
+        """Why this machine cannot run it, if a build may go on without that."""
+        return None
+
+    def __init__(self, firmware: Firmware) -> None:
+        self.firmware = firmware
+        self._scratch = tempfile.TemporaryDirectory(prefix="qtrigger-")
+        self.folder = Path(self._scratch.name)
+        self.bench = self.folder / "bench"
+        self.arguments: list[str] = []
+
+    def run(self, codes: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+        """A row for each event, which starts with its outputs."""
+        with tempfile.TemporaryDirectory(dir=self.folder) as run:
+            inputs, outputs = Path(run) / "inputs.txt", Path(run) / "outputs.txt"
+            np.savetxt(inputs, np.hstack([codes, thresholds]), "%d")
+            run_tool([self.bench, *self.arguments, inputs, outputs], self.folder, self.purpose)
+            return np.loadtxt(outputs, np.int64, ndmin=2)
+
+    def differs(self, vectors: Vectors) -> np.ndarray:
+        """For each event, whether any bit is not the expected one."""
+        return (self.run(vectors.codes, vectors.thresholds) != vectors.expected).any(axis=1)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._scratch.cleanup()
