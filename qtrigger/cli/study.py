@@ -34,12 +34,11 @@ def robustness(triggers: tuple[Path, ...], out: Path, as_json: bool, **settings:
 
     Without --background, the events are the first trigger's test events and signals.
     """
-    from qtrigger.report.robustness import robustness_tables
+    from qtrigger.report.robustness import RobustnessReport
 
-    results = qtrigger.study_robustness(
-        triggers, out, **{key: value for key, value in settings.items() if value not in (None, ())}
-    )
-    options.show(results, as_json, lambda: robustness_tables(results), f"Wrote {out / 'robustness.html'}.")
+    given = {key: value for key, value in settings.items() if value not in (None, ())}
+    results = qtrigger.study_robustness(triggers, out, **given)
+    options.show_report(RobustnessReport, results, as_json, f"Wrote {out / 'robustness.html'}.")
 
 
 @command.command("training-size")
@@ -58,10 +57,10 @@ def robustness(triggers: tuple[Path, ...], out: Path, as_json: bool, **settings:
 @options.as_json
 def training_size(recipe: str, out: Path, as_json: bool, **settings: Any) -> None:
     """AUC against the number of training events."""
-    from qtrigger.studies.training_size import training_size_tables
+    from qtrigger.studies.training_size import TrainingSizeReport
 
     results = qtrigger.study_training_size(recipe, out, **settings)
-    options.show(results, as_json, lambda: training_size_tables(results), f"Wrote {out / 'training-size.html'}.")
+    options.show_report(TrainingSizeReport, results, as_json, f"Wrote {out / 'training-size.html'}.")
 
 
 @command.command("surrogates")
@@ -71,7 +70,7 @@ def training_size(recipe: str, out: Path, as_json: bool, **settings: Any) -> Non
 @options.as_json
 def surrogates(trigger: Path, out: Path, bits: tuple[int, ...], as_json: bool) -> None:
     """Error, latency and area of a circuit's three firmware forms."""
-    from qtrigger.studies.surrogates import surrogate_tables
+    from qtrigger.studies.surrogates import SurrogateReport
 
     results = qtrigger.study_surrogates(trigger, out, bits=bits)
-    options.show(results, as_json, lambda: surrogate_tables(results), f"Wrote {out / 'surrogates.html'}.")
+    options.show_report(SurrogateReport, results, as_json, f"Wrote {out / 'surrogates.html'}.")

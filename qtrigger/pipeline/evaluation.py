@@ -17,6 +17,7 @@ from qtrigger.pipeline.held_out import COMPARED_EVENTS, read_held_out
 from qtrigger.recipes.recipe import Recipe
 from qtrigger.report.blind_spots import BlindSpots
 from qtrigger.report.detection import Baseline, Detection, Distributions, Performance, SampleCounts
+from qtrigger.report.robustness import Robustness
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.program import Program
 from qtrigger.triggers.blind_spots import Scan, make_scans, run_scans
@@ -102,7 +103,7 @@ class Evaluation:
     def _scans(self) -> list[Scan]:
         return make_scans(self._baselines.inputs, self.ordinary, np.random.default_rng(self._recipe.seed))
 
-    def robustness(self, triggers: Mapping[str, Trigger]) -> dict | None:
+    def robustness(self, triggers: Mapping[str, Trigger]) -> Robustness | None:
         """Plain features of which none is a pT have nothing to smear."""
         settings, inputs = self._recipe.robustness, self._baselines.inputs
         if not settings or not (inputs.objects or inputs.momenta):

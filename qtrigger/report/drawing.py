@@ -8,9 +8,28 @@ from typing import Any
 import numpy as np
 
 from qtrigger.calibration.efficiencies import Passing
+from qtrigger.core.results import Result
 from qtrigger.report.parts import Plot
 
 LINE_STYLES = {"fixed": "-", "float": ":"}
+
+
+class Band(Result):
+    """The mean and the standard deviation of a figure, at each point of a curve."""
+
+    mean: list[float]
+    deviation: list[float]
+
+    @staticmethod
+    def of(repeats: Any) -> "Band":
+        """From figures that are indexed (point, repeat)."""
+        values = np.asarray(repeats, np.float64)
+        return Band(mean=values.mean(axis=1).tolist(), deviation=values.std(axis=1, ddof=values.shape[1] > 1).tolist())
+
+    def draw(self, panel: Any, points: Sequence[float], color: str, **style: Any) -> None:
+        mean, deviation = np.array(self.mean), np.array(self.deviation)
+        panel.plot(points, mean, color=color, **style)
+        panel.fill_between(points, mean - deviation, mean + deviation, color=color, alpha=0.18, linewidth=0)
 
 
 def panels(count: int, columns: int = 3, **shared: Any) -> tuple[Any, list[Any]]:

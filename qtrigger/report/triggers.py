@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from qtrigger.core.outputs import locked, written_by_us
 from qtrigger.core.results import OMITTED, Result
@@ -17,7 +16,7 @@ from qtrigger.report.firmware import (
     verification_table,
 )
 from qtrigger.report.parts import Plot, Report, Sections, Table, with_interval
-from qtrigger.report.robustness import robustness_plots
+from qtrigger.report.robustness import Robustness
 from qtrigger.report.training import Losses, SearchedDesign, loss_plot, search_plot
 from qtrigger.report.writer import report_files, write_report
 from qtrigger.toolchain.hardware import Hardware
@@ -111,7 +110,7 @@ class BuildReport(TriggerReport):
     background: dict[str, SampleSummary]
     signals: dict[str, SampleSummary]
     baselines: dict[str, Baseline]
-    robustness: dict[str, Any] | None
+    robustness: Robustness | None
     search: list[SearchedDesign]
 
     @property
@@ -176,13 +175,12 @@ class BuildReport(TriggerReport):
         """Circuits of several depths are compared among themselves, and the last of them with the other models."""
         if not self.robustness:
             return []
-        depths = [name for name, model in self.models.items() if model.depth]
+        # A stored report may lack `depth`, and then tells such circuits by their kind.
+        depths = [name for name, model in self.models.items() if model.depth or model.kind == "reuploading"]
         groups = {", by model": [name for name in self.models if name not in depths[:-1]]}
         if len(depths) > 1:
             groups[", by depth"] = depths
-        return [
-            plot for title, names in groups.items() for plot in robustness_plots(self.robustness, names, title).values()
-        ]
+        return [plot for title, names in groups.items() for plot in self.robustness.plots_of(names, title).values()]
 
 
 def add_hardware(folder: Path, name: str, program_hash: str, hardware: Hardware) -> None:

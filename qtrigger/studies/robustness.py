@@ -1,23 +1,21 @@
 """How built triggers respond to a detector that drifts: pT smearing, a pT scale shift and a dead region."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from qtrigger.core.cluster import cluster
 from qtrigger.core.errors import InputError
-from qtrigger.core.outputs import staged_folder
 from qtrigger.events.labelled import labelled_samples
 from qtrigger.events.samples import Events, Sample, as_sample, fingerprint
 from qtrigger.events.weights import with_signal_weights, with_weights
 from qtrigger.pipeline.datasets import open_datasets, share_sizes
 from qtrigger.recipes.files import validated
 from qtrigger.recipes.recipe import Recipe
-from qtrigger.report.robustness import PLOTS, robustness_plots, robustness_tables
-from qtrigger.report.study_files import caveats, study_files, write_study
-from qtrigger.triggers.robustness import scan_robustness
+from qtrigger.report.robustness import RobustnessReport
+from qtrigger.report.writer import report_folder, write_report
+from qtrigger.triggers.robustness import DEAD_ETA, DEAD_PHI, REALISATIONS, STRENGTHS, scan_robustness
 from qtrigger.triggers.trigger import Trigger
 
 
@@ -32,12 +30,14 @@ def study_robustness(
     unit: str | None = None,
     weights: str | None = None,
     scheduler: str | None = None,
-    **scan: Any,
+    strengths: Sequence[float] = STRENGTHS,
+    realisations: int = REALISATIONS,
+    relative: bool = False,
+    dead_eta: tuple[float, float] = DEAD_ETA,
+    dead_phi: float = DEAD_PHI,
+    seed: int = 0,
 ) -> dict[str, Any]:
-    """Thresholds stay frozen. Without files, the events are the first trigger's test events and signals.
-
-    The other settings are `scan_robustness`'s: `strengths`, `realisations`, `relative`, `dead_eta`, `dead_phi`, `seed`.
-    """
+    """Thresholds stay frozen. Without files, the events are the first trigger's test events and signals."""
     opened = [Trigger.open(each) for each in ([triggers] if isinstance(triggers, Trigger | str | Path) else triggers)]
     if not opened or events < 1:
         raise InputError("the study needs a trigger, and at least one event.")
@@ -46,15 +46,19 @@ def study_robustness(
     test, by_name = trigger_samples(opened[0], background, signals, labelled, unit)
     test, origin = with_weights(test.head(events), weights)
     by_name = {name: with_signal_weights(sample.head(events), weights) for name, sample in by_name.items()}
-    with (
-        staged_folder(Path(out), study_files("robustness", PLOTS)) if out else nullcontext() as folder,
-        cluster(scheduler),
-    ):
-        results = scan_robustness(named, test, by_name, **scan) | {"weights": origin}
-        if folder:
-            lead = f"{results['events']:,} background events{caveats(results)}, at frozen thresholds."
-            write_study(folder, "robustness", lead, results, robustness_tables(results), robustness_plots(results))
-    return results
+    with report_folder(out, RobustnessReport) as folder, cluster(scheduler):
+        scans = scan_robustness(
+            named,
+            test,
+            by_name,
+            strengths=strengths,
+            realisations=realisations,
+            relative=relative,
+            dead_eta=dead_eta,
+            dead_phi=dead_phi,
+            seed=seed,
+        )
+        return write_report(folder, RobustnessReport(**vars(scans), weights=origin))
 
 
 def trigger_samples(
@@ -79,10 +83,9 @@ def trigger_samples(
     else:
         built = open_datasets(validated(stored, str(trigger.folder / "trigger.json")))
         return built.test, given or built.signals
-    prints = [fingerprint(source) for source in sample.sources]
-    if stored and prints == trigger.record.training_files:
+    if stored and [fingerprint(source) for source in sample.sources] == trigger.record.training_files:
         recipe = validated(stored, str(trigger.folder / "trigger.json"))
-        sample, own = (_test_share(recipe, sample), {name: _test_share(recipe, each) for name, each in own.items()})
+        sample, own = _test_share(recipe, sample), {name: _test_share(recipe, each) for name, each in own.items()}
     return sample, own | given
 
 

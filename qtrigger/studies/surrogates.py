@@ -1,16 +1,18 @@
 """A quantum head in each of its three forms: error, latency and area against word length."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from qtrigger.core.errors import InputError
-from qtrigger.core.outputs import staged_folder
 from qtrigger.core.progress import progress
 from qtrigger.report.drawing import finished, panels
-from qtrigger.report.parts import Plot, Table
-from qtrigger.report.study_files import Report, study_files, write_study
+from qtrigger.report.parts import Plot, Report, Table
+from qtrigger.report.writer import report_folder, write_report
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.lowering.linear import affine
 from qtrigger.toolchain.lowering.word_lengths import MeasuredError
@@ -19,8 +21,61 @@ from qtrigger.toolchain.rtl.pipeline import pipeline
 from qtrigger.triggers.trigger import Trigger
 from qtrigger.triggers.verification import stored_vectors
 
+_AXIS_LABELS = {
+    "bits": "precision_bits",
+    "relative_rms": "relative rms error",
+    "latency_ns": "latency (ns)",
+    "lut": "LUTs",
+}
 
-def study_surrogates(trigger: Trigger | str | Path, out: str | Path, *, bits: Sequence[int] = ()) -> Report:
+
+@dataclass(frozen=True)
+class SurrogateDesign(MeasuredError):
+    """One firmware form at one word length: its error, and its estimated cost."""
+
+    bits: int
+    latency_ns: float
+    lut: int
+    ff: int
+    dsp: int
+
+    def cells(self) -> list[str]:
+        errors = f"{self.relative_rms:.1e}", f"{self.rms:.1e}"
+        return [str(self.bits), *errors, f"{self.latency_ns:.0f}", f"{self.lut:,}", str(self.dsp)]
+
+
+class SurrogateReport(Report):
+    stem = "surrogates"
+    plot_names = ("cost",)
+    trigger: str
+    source: str = "estimate"
+    forms: dict[str, list[SurrogateDesign]]
+
+    def lead(self) -> str:
+        return f"The head of {self.trigger} alone, from angles to fire bits. Figures are estimates for the RTL."
+
+    def tables(self) -> list[Table]:
+        rows = [
+            [name if at == 0 else "", *design.cells()]
+            for name, designs in self.forms.items()
+            for at, design in enumerate(designs)
+        ]
+        header = ["Form", "Bits", "Relative error", "Error", "ns", "LUT", "DSP"]
+        note = "Errors are rms. The relative one is a share of the score plus the median score."
+        return [Table(f"The head of {self.trigger} (estimates)", header, rows, note)]
+
+    def plots(self) -> dict[str, Plot]:
+        pairs = [("bits", "relative_rms"), *product(("bits", "relative_rms"), ("latency_ns", "lut"))]
+        figure, axes = panels(len(pairs))
+        for panel, (x, y) in zip(axes, pairs, strict=True):
+            for name, designs in self.forms.items():
+                panel.plot(*([getattr(each, key) for each in designs] for key in (x, y)), ".-", label=name)
+            panel.set(xlabel=_AXIS_LABELS[x], xscale="linear" if x == "bits" else "log")
+            panel.set(ylabel=_AXIS_LABELS[y], yscale="log")
+        return {"cost": finished(figure, f"Surrogates of {self.trigger} (estimates for the RTL)")}
+
+
+def study_surrogates(trigger: Trigger | str | Path, out: str | Path, *, bits: Sequence[int] = ()) -> dict[str, Any]:
     """Estimates the head alone, from its angles to the fire bits. `bits` are values of `surrogate.precision_bits`.
 
     Errors are against the exact circuit, on the trigger's test vectors: half of them set the word lengths and the
@@ -32,20 +87,15 @@ def study_surrogates(trigger: Trigger | str | Path, out: str | Path, *, bits: Se
         raise InputError(f"{trigger.folder}: is not a quantum autoencoder, whose three forms this study compares.")
     if not all(3 <= each <= 18 for each in bits):
         raise InputError("word lengths go from 3 to 18 bits.")
-    bounds = program.bounds[trigger.record.probes["angles"][0]]
-    turns = np.ldexp(
-        Emulator(program, trigger.record.probes["angles"]).run(stored_vectors(trigger).codes), -bounds.fraction
-    )
+    probes = trigger.record.probes["angles"]
+    bounds, codes = program.bounds[probes[0]], Emulator(program, probes).run(stored_vectors(trigger).codes)
+    radians = np.pi * np.ldexp(codes, -bounds.fraction)
     # The vectors end with ordinary background, and start with the extreme events.
-    groups = [np.pi * part[::2] for part in np.array_split(turns, 2)[::-1]]
-    judged = np.ldexp(turns[1::2], bounds.fraction).astype(np.int64)
-    exact = head.device_plan(np.pi * turns[1::2]).ideal()
+    groups = [part[::2] for part in np.array_split(radians, 2)[::-1]]
+    judged, exact = codes[1::2].astype(np.int64), head.device_plan(radians[1::2]).ideal()
     designs = [(name, lower, each) for name, (lengths, lower) in forms.items() for each in sorted(bits) or lengths]
-    results: Report = {"trigger": trigger.name, "source": "estimate", "forms": {name: [] for name in forms}}
-    with (
-        staged_folder(Path(out), study_files("surrogates", ["cost"])) as folder,
-        progress("lowering", len(designs), " designs") as bar,
-    ):
+    found: dict[str, list[SurrogateDesign]] = {name: [] for name in forms}
+    with report_folder(Path(out), SurrogateReport) as folder, progress("lowering", len(designs), " designs") as bar:
         for name, lower, length in designs:
             draft = Draft(bounds.low, bounds.high)
             angles = affine(draft, "angles", [draft.input], np.eye(bounds.size) * 2.0**-bounds.fraction)
@@ -53,58 +103,7 @@ def study_surrogates(trigger: Trigger | str | Path, out: str | Path, *, bits: Se
             alone = draft.finish(program.threshold_ports)
             used = pipeline(alone, trigger.record.target.clock_ns).estimate()
             error = MeasuredError.of("exact tensor train", exact, alone.score_values(Emulator(alone).run(judged)))
-            figures = {"latency_ns": used.latency_ns, "lut": used.lut, "ff": used.ff, "dsp": used.dsp}
-            results["forms"][name].append({"bits": length, **vars(error), **figures})
+            cost = {key: getattr(used, key) for key in ("latency_ns", "lut", "ff", "dsp")}
+            found[name].append(SurrogateDesign(bits=length, **vars(error), **cost))
             bar.update()
-        lead = f"The head of {trigger.name} alone, from angles to fire bits. Figures are estimates for the RTL."
-        write_study(folder, "surrogates", lead, results, surrogate_tables(results), {"cost": _plot(results)})
-    return results
-
-
-def surrogate_tables(results: Report) -> list[Table]:
-    rows = [
-        [
-            name * (at == 0),
-            str(point["bits"]),
-            f"{point['relative_rms']:.1e}",
-            f"{point['rms']:.1e}",
-            f"{point['latency_ns']:.0f}",
-            f"{point['lut']:,}",
-            str(point["dsp"]),
-        ]
-        for name, points in results["forms"].items()
-        for at, point in enumerate(points)
-    ]
-    header = ["Form", "Bits", "Relative error", "Error", "ns", "LUT", "DSP"]
-    return [
-        Table(
-            f"The head of {results['trigger']} (estimates)",
-            header,
-            rows,
-            "Errors are rms. The relative one is a share of the score plus the median score.",
-        )
-    ]
-
-
-def _plot(results: Report) -> Plot:
-    figure, axes = panels(5)
-    labels = {
-        "bits": "precision_bits",
-        "relative_rms": "relative rms error",
-        "latency_ns": "latency (ns)",
-        "lut": "LUTs",
-    }
-    pairs = [
-        ("bits", "relative_rms"),
-        ("bits", "latency_ns"),
-        ("bits", "lut"),
-        ("relative_rms", "latency_ns"),
-        ("relative_rms", "lut"),
-    ]
-    for panel, (across, up) in zip(axes, pairs, strict=True):
-        for name, points in results["forms"].items():
-            panel.plot([point[across] for point in points], [point[up] for point in points], ".-", label=name)
-        panel.set(
-            xlabel=labels[across], ylabel=labels[up], xscale="linear" if across == "bits" else "log", yscale="log"
-        )
-    return finished(figure, f"Surrogates of {results['trigger']} (estimates for the RTL)")
+        return write_report(folder, SurrogateReport(trigger=trigger.name, forms=found))

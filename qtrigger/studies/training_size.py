@@ -1,6 +1,6 @@
 """AUC against the number of training events, over several seeds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,30 +8,91 @@ import numpy as np
 
 from qtrigger.calibration.counts import ScoreCounts, auc
 from qtrigger.core.errors import InputError
-from qtrigger.core.outputs import staged_folder
 from qtrigger.core.progress import log
+from qtrigger.core.results import Result
+from qtrigger.events.files import Files
 from qtrigger.pipeline.datasets import LEAST_TRAINING_EVENTS, input_format, open_datasets
 from qtrigger.pipeline.training import Trainer
 from qtrigger.recipes.files import load_recipe
 from qtrigger.recipes.recipe import Recipe
-from qtrigger.report.drawing import finished, panels, plain
-from qtrigger.report.parts import Plot, Table
-from qtrigger.report.study_files import Report, draw_band, spread, study_files, write_study
+from qtrigger.report.drawing import Band, finished, panels, plain
+from qtrigger.report.parts import Plot, Report, Table, caveats
+from qtrigger.report.writer import report_folder, write_report
 from qtrigger.toolchain.emulator import Emulator
 
 SIZES = (100, 1000, 10_000, 100_000)
 _TEST_EVENTS = 200_000
 
 
+class LearningCurves(Result):
+    """A model's AUC at each training size, over the seeds: as the mean of the signals, and for each of them."""
+
+    mean_auc: Band
+    signals: dict[str, Band]
+
+
+class TrainingSizeReport(Report):
+    stem = "training-size"
+    plot_names = ("auc",)
+    synthetic: bool
+    sizes: list[int]
+    seeds: int
+    models: dict[str, LearningCurves]
+
+    def lead(self) -> str:
+        return f"Fixed-point AUC over {self.seeds} seeds."
+
+    def tables(self) -> list[Table]:
+        rows = [
+            [name, *map("{:.3f} ± {:.3f}".format, model.mean_auc.mean, model.mean_auc.deviation)]
+            for name, model in self.models.items()
+        ]
+        title = f"Mean AUC by number of training events{caveats(self.synthetic)}"
+        header = ["Trigger", *(f"{size:,}" for size in self.sizes)]
+        return [Table(title, header, rows, f"± is the deviation over {self.seeds} seeds.")]
+
+    def plots(self) -> dict[str, Plot]:
+        signals = next(iter(self.models.values())).signals
+        figure, axes = panels(len(signals), columns=2)
+        for panel, signal in zip(axes, signals, strict=True):
+            for number, (name, model) in enumerate(self.models.items()):
+                model.signals[signal].draw(panel, self.sizes, color=f"C{number}", label=name, marker=".")
+            panel.set(title=plain(signal), xscale="log", xlabel="training events", ylabel="AUC")
+        title = f"AUC against training size{caveats(self.synthetic)}"
+        return {"auc": finished(figure, title, "Bands are the deviation over seeds.")}
+
+
 def study_training_size(
-    recipe: str | Path | Recipe, out: str | Path, *, sizes: Sequence[int] = (), seeds: int = 3, **overrides: Any
-) -> Report:
+    recipe: str | Path | Recipe,
+    out: str | Path,
+    *,
+    sizes: Sequence[int] = (),
+    seeds: int = 3,
+    background: Files = (),
+    signals: Mapping[str, str | Path] | None = None,
+    labelled: Files = (),
+    models: Sequence[str] | str = (),
+    efficiency: float | None = None,
+    seed: int | None = None,
+    codes: bool = False,
+    unit: str | None = None,
+) -> dict[str, Any]:
     """Fits the encoding, the embedding and each head on so many events of each class, and judges them on the emulator.
 
-    Each seed draws its own training events and starting weights; the test events stay the same. `overrides` are
-    those of `build`. The default sizes end at the number of training events that there are.
+    Each seed draws its own training events and starting weights; the test events stay the same. The default sizes end
+    at the number of training events that there are. The other keywords override the recipe, as those of `build` do.
     """
-    recipe = load_recipe(recipe, **overrides)
+    recipe = load_recipe(
+        recipe,
+        background=background,
+        signals=signals,
+        labelled=labelled,
+        models=models,
+        efficiency=efficiency,
+        seed=seed,
+        codes=codes,
+        unit=unit,
+    )
     data = open_datasets(recipe)
     sizes = sorted(set(sizes or (min(size, data.training.count) for size in SIZES)))
     if not data.signals:
@@ -42,71 +103,27 @@ def study_training_size(
             f"{data.training.count:,} training events that the recipe's "
             "data.training_events and data.training_share give."
         )
-    with staged_folder(Path(out), study_files("training-size", ["auc"])) as folder:
+    with report_folder(Path(out), TrainingSizeReport) as folder:
         inputs = input_format(recipe, data)
         pools = [sample.load(inputs, "reading").codes for sample in (data.training, *data.training_signals.values())]
-        judged = [
-            sample.head(_TEST_EVENTS).load(inputs, "reading").codes for sample in (data.test, *data.signals.values())
-        ]
+        tests = data.test, *data.signals.values()
+        test_codes = [sample.head(_TEST_EVENTS).load(inputs, "reading").codes for sample in tests]
         areas = np.empty((len(recipe.models), len(data.signals), len(sizes), seeds))
         for at, draw in np.ndindex(len(sizes), seeds):
             log.info("%s events, seed %d of %d", f"{sizes[at]:,}", draw + 1, seeds)
             seeded = recipe.model_copy(update={"seed": recipe.seed + draw})
-            drawn, *labelled = (np.random.default_rng(seeded.seed).permutation(pool)[: sizes[at]] for pool in pools)
-            trainer = Trainer(seeded, inputs, drawn, np.concatenate(labelled) if labelled else None)
+            drawn = [np.random.default_rng(seeded.seed).permutation(pool)[: sizes[at]] for pool in pools]
+            trainer = Trainer(seeded, inputs, drawn[0], np.concatenate(drawn[1:]) if drawn[1:] else None)
             for number, (name, model) in enumerate(recipe.models.items()):
                 # A model's own limit on its events would flatten its curve.
                 emulator = Emulator(trainer.train(name, model.uncapped(sizes[at]), recipe.embedding).program)
-                background, *signals = (ScoreCounts.of(emulator.scores(codes)) for codes in judged)
-                areas[number, :, at, draw] = [auc(background, signal) for signal in signals]
-        results = {
-            "synthetic": any(sample.synthetic for sample in (data.test, *data.signals.values())),
-            "sizes": sizes,
-            "seeds": seeds,
-            "models": {
-                name: {
-                    "mean_auc": spread(each.mean(axis=0)),
-                    "signals": dict(zip(data.signals, map(spread, each), strict=True)),
-                }
-                for name, each in zip(recipe.models, areas, strict=True)
-            },
+                counts = [ScoreCounts.of(emulator.scores(each)) for each in test_codes]
+                areas[number, :, at, draw] = [auc(counts[0], signal) for signal in counts[1:]]
+        curves = {
+            name: LearningCurves(
+                mean_auc=Band.of(each.mean(axis=0)), signals=dict(zip(data.signals, map(Band.of, each), strict=True))
+            )
+            for name, each in zip(recipe.models, areas, strict=True)
         }
-        write_study(
-            folder,
-            "training-size",
-            f"Fixed-point AUC over {seeds} seeds.",
-            results,
-            training_size_tables(results),
-            {"auc": _plot(results)},
-        )
-    return results
-
-
-def training_size_tables(results: Report) -> list[Table]:
-    rows = [
-        [name, *(f"{mean:.3f} ± {deviation:.3f}" for mean, deviation in zip(*model["mean_auc"].values(), strict=True))]
-        for name, model in results["models"].items()
-    ]
-    title = "Mean AUC by number of training events" + " (synthetic events)" * results["synthetic"]
-    return [
-        Table(
-            title,
-            ["Trigger", *(f"{size:,}" for size in results["sizes"])],
-            rows,
-            f"± is the deviation over {results['seeds']} seeds.",
-        )
-    ]
-
-
-def _plot(results: Report) -> Plot:
-    signals = next(iter(results["models"].values()))["signals"]
-    figure, axes = panels(len(signals), columns=2)
-    for panel, signal in zip(axes, signals, strict=True):
-        for number, (name, model) in enumerate(results["models"].items()):
-            draw_band(panel, results["sizes"], model["signals"][signal], f"C{number}", name, marker=".")
-        panel.set(title=plain(signal), xscale="log", xlabel="training events", ylabel="AUC")
-    return finished(
-        figure,
-        "AUC against training size" + " (synthetic events)" * results["synthetic"],
-        "Bands are the deviation over seeds.",
-    )
+        synthetic = any(sample.synthetic for sample in tests)
+        return write_report(folder, TrainingSizeReport(synthetic=synthetic, sizes=sizes, seeds=seeds, models=curves))

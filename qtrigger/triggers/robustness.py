@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Any
 
 import numba
 import numpy as np
@@ -18,24 +17,33 @@ from qtrigger.events.alterations import features_scaled, features_smeared, scale
 from qtrigger.events.codes import InputFormat
 from qtrigger.events.samples import Measured, Sample
 from qtrigger.events.weights import WEIGHT
-from qtrigger.report.study_files import spread
+from qtrigger.report.drawing import Band
+from qtrigger.report.robustness import (
+    EfficiencyBand,
+    Engine,
+    Robustness,
+    RobustnessScan,
+    SampleResponse,
+    TriggerResponse,
+)
 from qtrigger.triggers.trigger import Trigger
 
 STRENGTHS = tuple(np.logspace(-4, 1, 11).tolist())
 SCALES = (0.8, 0.9, 0.95, 0.98, 1.0, 1.02, 1.05, 1.1, 1.2)
 DEAD_PHI_WIDTHS = (0.0, 0.2, 0.4, 0.8, 1.6, math.pi)
-ENGINES = ("fixed", "float")
+REALISATIONS, DEAD_ETA, DEAD_PHI = 10, (-3.0, -1.3), -1.2
+ENGINES: tuple[Engine, ...] = ("fixed", "float")
 MAX_SMEARINGS = 1000
 AUC_BINS = 1 << 12
 
 _CHUNK_EVENTS, _MOST_READ = 1 << 14, 1 << 18
-# From a chunk's values and the numbers of its events.
+# Gives a chunk's changed values, from its values and the numbers of its events.
 Change = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
 class _Response:
-    """Of one trigger and engine to one change."""
+    """Sums over events, for one trigger and engine under one change. `deviation` sums the squared score changes."""
 
     deviation: Sums
     passing: Moments
@@ -46,7 +54,7 @@ class _Response:
         return _Response(self.deviation + other.deviation, self.passing + other.passing, scores)
 
 
-# All the events, and the responses in the order (change, trigger, engine).
+# The sums over all of a sample's events, and its responses in the order (change, trigger, engine).
 _Responses = tuple[Moments, list[_Response]]
 
 
@@ -56,21 +64,19 @@ def scan_robustness(
     signals: Mapping[str, Sample],
     *,
     strengths: Sequence[float] = STRENGTHS,
-    realisations: int = 10,
+    realisations: int = REALISATIONS,
     relative: bool = False,
-    dead_eta: tuple[float, float] = (-3.0, -1.3),
-    dead_phi: float = -1.2,
+    dead_eta: tuple[float, float] = DEAD_ETA,
+    dead_phi: float = DEAD_PHI,
     seed: int = 0,
     scans: Sequence[str] = ("smearing", "scale", "dead_region"),
-) -> dict[str, Any]:
+) -> Robustness:
     """The study's figures. Of plain features only the momenta change, and there is no dead region."""
     inputs, strengths = _shared_inputs(triggers), sorted(strengths)
-    if (
-        realisations < 1
-        or not 1 <= len(strengths) * realisations <= MAX_SMEARINGS
-        or not all(0 < s < math.inf for s in strengths)
-    ):
+    if not 1 <= len(strengths) * realisations <= MAX_SMEARINGS or not all(0 < each < math.inf for each in strengths):
         raise InputError(f"the study needs positive strengths, and 1 to {MAX_SMEARINGS:,} realisations of them in all.")
+    if not np.isfinite([*dead_eta, dead_phi]).all():
+        raise InputError(f"--dead-eta and --dead-phi are finite numbers, not {dead_eta} and {dead_phi}.")
     smear = smeared_by_event if inputs.objects else partial(features_smeared, momenta=inputs.momenta)
     scale = scaled if inputs.objects else partial(features_scaled, momenta=inputs.momenta)
 
@@ -94,26 +100,26 @@ def scan_robustness(
         ]
         found.append(_respond(list(triggers.values()), sample, change("scale", 1.0, []), changes, bool(signals)))
 
-    results: dict[str, Any] = {
-        "synthetic": any(sample.synthetic for sample in samples),
-        "offline_objects": any(sample.offline for sample in samples),
-        "objects": inputs.objects,
-        "events": background.count,
-        "realisations": realisations,
-        "relative": relative,
-        "dead_eta": list(dead_eta),
-        "dead_phi": dead_phi,
-        "signals": list(signals),
-    }
-    places, first = np.arange(len(found[0][1])).reshape(-1, len(triggers), len(ENGINES)), 0
+    places, first, results = np.arange(len(found[0][1])).reshape(-1, len(triggers), len(ENGINES)), 0, {}
     for scan, (points, draws) in grids.items():
         grid = places[first : (first := first + len(points) * draws)].reshape(len(points), draws, *places.shape[1:])
         by_trigger = {
             name: {engine: _summary(found, grid[..., at, which], list(signals)) for which, engine in enumerate(ENGINES)}
             for at, name in enumerate(triggers)
         }
-        results[scan] = {"points": list(points), "triggers": by_trigger}
-    return results
+        results[scan] = RobustnessScan(points=list(points), triggers=by_trigger)
+    return Robustness(
+        synthetic=any(sample.synthetic for sample in samples),
+        offline_objects=any(sample.offline for sample in samples),
+        objects=inputs.objects,
+        events=background.count,
+        realisations=realisations,
+        relative=relative,
+        dead_eta=dead_eta,
+        dead_phi=dead_phi,
+        signals=list(signals),
+        **results,
+    )
 
 
 def _shared_inputs(triggers: Mapping[str, Trigger]) -> InputFormat:
@@ -129,7 +135,7 @@ def _shared_inputs(triggers: Mapping[str, Trigger]) -> InputFormat:
 
 
 def _respond(
-    triggers: list[Trigger], sample: Sample, unchanged: Change, changes: list[Change], ranked: bool
+    triggers: list[Trigger], sample: Sample, unchanged: Change, changes: list[Change], with_auc: bool
 ) -> _Responses:
     inputs = triggers[0].inputs
     momenta = np.arange(0, len(inputs.fields), 3) if inputs.objects else np.array(inputs.momenta)
@@ -150,7 +156,7 @@ def _respond(
         reference = scores(unchanged(values, chunk.numbers))
         for change in changes:
             for now, before, cut in zip(scores(change(values, chunk.numbers)), reference, cuts, strict=True):
-                moved, fired, rows = now != before, now >= cut, slice(None if ranked else 0)
+                moved, fired, rows = now != before, now >= cut, slice(None if with_auc else 0)
                 deviation = np.square(now[moved] - before[moved]) * (1.0 if weights is None else weights[moved])
                 passing = Moments.of_all(None if weights is None else weights[fired], int(fired.sum()))
                 counts = Histogram.of(keys_of(now[rows]), None if weights is None else weights[rows]).bounded(AUC_BINS)
@@ -184,30 +190,24 @@ def _unrounded(
     return result
 
 
-def _summary(found: list[_Responses], places: np.ndarray, signals: list[str]) -> dict[str, Any]:
-    """`places` are those of the responses, indexed (point, realisation)."""
+def _summary(found: list[_Responses], places: np.ndarray, signals: list[str]) -> TriggerResponse:
+    """`found` has the background and then each signal. `places` index their responses, by (point, realisation)."""
 
     def area(background: Histogram, signal: Histogram) -> float:
         shift = max(background.shift, signal.shift)
         return auc(background.counts(shift), signal.counts(shift))
 
-    parts = []
-    for number, (whole, responses) in enumerate(found):
+    def of_sample(whole: Moments, responses: list[_Response], is_signal: bool = True) -> SampleResponse:
         passing = [[Weighed.of(responses[at].passing, whole) for at in row] for row in places]
-        means = (
-            Weighed(row[0].events, 0, tuple(np.mean([each.part for each in row], axis=0)), row[0].whole)
-            for row in passing
-        )
+        means = (replace(row[0], part=tuple(np.mean([each.part for each in row], axis=0))) for row in passing)
+        efficiency = Band.of([[each.efficiency for each in row] for row in passing])
         deviations = [[responses[at].deviation.floats() / whole.weights.floats() for at in row] for row in places]
-        efficiency = spread([[each.efficiency for each in row] for row in passing])
-        parts.append(
-            {
-                "delta_squared": spread(deviations),
-                "efficiency": efficiency | {"interval": [list(each.passing().interval) for each in means]},
-            }
+        areas = ([area(found[0][1][at].scores, responses[at].scores) for at in row] for row in places)
+        return SampleResponse(
+            delta_squared=Band.of(deviations),
+            efficiency=EfficiencyBand(**vars(efficiency), interval=[each.passing().interval for each in means]),
+            auc=Band.of(list(areas)) if is_signal else None,
         )
-        if number:
-            parts[-1]["auc"] = spread(
-                [[area(found[0][1][at].scores, responses[at].scores) for at in row] for row in places]
-            )
-    return {"background": parts[0], "signals": dict(zip(signals, parts[1:], strict=True))}
+
+    by_name = {name: of_sample(*each) for name, each in zip(signals, found[1:], strict=True)}
+    return TriggerResponse(background=of_sample(*found[0], is_signal=False), signals=by_name)

@@ -255,7 +255,7 @@ def test_synthesis_adds_its_figures_to_a_report_keeps_the_rest_and_draws_the_pag
     if name in BUILT:
         assert "<img" in page
     if released.get("robustness"):
-        assert "Robustness" in page
+        assert "Robustness" in page and "AUC under smearing, by depth" in page
 
 
 # Recipes and menus
