@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+import qtrigger
 from qtrigger.cli import options, study_latent
 
 
@@ -23,8 +24,7 @@ def command(circuits: tuple[str, ...], out: Path, as_json: bool, **settings: Any
     A circuit is a trigger folder, or the name of an untrained one: qae-local, qae-nonlocal, reupload-N, qkmeans,
     qkmedians, or kernel. That is the default, and scans the feature map's depth, entanglement and width.
     """
-    from qtrigger.studies.circuit import study_circuit
-    from qtrigger.studies.circuit_report import circuit_tables
+    from qtrigger.studies.circuit_report import CircuitReport
 
-    results = study_circuit(circuits, out, **settings)
-    options.show(results, as_json, lambda: circuit_tables(results), f"Wrote {out / 'circuit.html'}.")
+    results = qtrigger.study_circuit(circuits, out, **settings)
+    options.show_report(CircuitReport, results, as_json, f"Wrote {out / 'circuit.html'}.")

@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+import qtrigger
 from qtrigger.cli import options
 
 latent_sizes = click.option(
@@ -42,8 +43,7 @@ def command(out: Path, columns: str | None, as_json: bool, **settings: Any) -> N
     Files hold latents, which are grouped by their size, or jet constituents, for which each size gets an autoencoder.
     Without files, the latents are synthetic. Each scan holds the other settings at their first value.
     """
-    from qtrigger.studies.latent import study_latent
-    from qtrigger.studies.latent_report import latent_tables
+    from qtrigger.studies.latent_report import LatentReport
 
-    results = study_latent(out, columns=columns.replace(" ", "").split(",") if columns else None, **settings)
-    options.show(results, as_json, lambda: latent_tables(results), f"Wrote {out / 'latent.html'}.")
+    results = qtrigger.study_latent(out, columns=columns.replace(" ", "").split(",") if columns else None, **settings)
+    options.show_report(LatentReport, results, as_json, f"Wrote {out / 'latent.html'}.")

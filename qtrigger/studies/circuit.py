@@ -2,31 +2,28 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from qtrigger.core.errors import InputError
-from qtrigger.core.outputs import staged_folder
 from qtrigger.core.progress import log
+from qtrigger.events.files import Files, as_files
 from qtrigger.events.layout import FEATURE_COUNT
 from qtrigger.events.samples import Sample
 from qtrigger.events.synthetic.susy import SUSY_SAMPLES, susy_source
-from qtrigger.quantum.architectures import autoencoder_circuit, feature_map, reuploading_circuit
+from qtrigger.quantum.architectures import Entanglement, autoencoder_circuit, feature_map, reuploading_circuit
 from qtrigger.quantum.circuit import Circuit
 from qtrigger.quantum.distances import DistanceCircuit
 from qtrigger.quantum.metrics import LEAST_EVENTS, circuit_metrics
 from qtrigger.quantum.state_vector import MAX_QUBITS
-from qtrigger.report.study_files import Report, study_files, write_study
-from qtrigger.studies.circuit_report import PLOTS, UNIFORM, circuit_plots, circuit_tables
+from qtrigger.report.writer import report_folder, write_report
+from qtrigger.studies.circuit_report import UNIFORM, CircuitReport, MeasuredCircuit
 from qtrigger.studies.latent_events import (
     LATENT_SIZES,
-    Files,
     LatentSamples,
-    as_files,
     by_latent_size,
     generated_latents,
     read_events,
@@ -44,14 +41,15 @@ _AUTOENCODER_LATENT_SIZE = 4
 
 
 @dataclass(frozen=True)
-class _Subject:
-    """A circuit, its samples, and the way from so many of a sample's events to its features in radians."""
+class _CircuitCase:
+    """A circuit and its samples. `radians(sample, count)` gives the circuit's angles for the first `count` events."""
 
     name: str
     circuit: Circuit
     samples: dict[str, Sample]
     radians: Callable[[Sample, int], np.ndarray] = lambda sample, count: read_events(sample, 0, count)
-    settings: dict[str, Any] = field(default_factory=dict)
+    layers: int | None = None
+    entanglement: Entanglement | None = None
 
     def __post_init__(self) -> None:
         if self.circuit.qubits > MAX_QUBITS:
@@ -70,15 +68,22 @@ def study_circuit(
     circuits: Sequence[str | Path | Trigger] | str | Path | Trigger,
     out: str | Path,
     *,
-    background: Files | str | Path = (),
+    background: Files = (),
     signals: Mapping[str, str | Path] | None = None,
-    **settings: Any,
-) -> Report:
+    latent_sizes: Sequence[int] = (),
+    layers: Sequence[int] = (),
+    entanglements: Sequence[Entanglement] = (),
+    events: int | None = None,
+    seed: int = 0,
+) -> dict[str, Any]:
     """Each circuit is a trigger or a model's name. With none, it scans the kernel's feature map.
 
-    A name gives an untrained circuit, which takes the events' values as radians. `settings` go to CircuitStudy.
+    A name gives an untrained circuit, which takes the events' values as radians.
     """
-    study, background, signals = CircuitStudy.checked(**settings), as_files(background), signals or {}
+    study = CircuitStudy.checked(
+        latent_sizes=latent_sizes, layers=layers, entanglements=entanglements, events=events, seed=seed
+    )
+    background, signals = as_files(background), signals or {}
     if (signals and not background) or len(signals) > MAX_SIGNALS or {UNIFORM, _BACKGROUND} & set(signals):
         raise InputError(
             f"signals need a --background, and names other than {UNIFORM} and {_BACKGROUND}; {MAX_SIGNALS} is the most."
@@ -88,44 +93,42 @@ def study_circuit(
         raise InputError(
             "--latent-size, --layers and --entanglement scan the feature map; add `kernel` to the circuits."
         )
-    subjects: list[_Subject] = []
+    cases: list[_CircuitCase] = []
     for each in asked:
         if each == "kernel":
-            subjects += _feature_maps(study, background, signals)
+            cases += _feature_maps(study, background, signals)
         elif isinstance(each, str) and (named := _untrained(each, study, background, signals)):
-            subjects.append(named)
+            cases.append(named)
         elif isinstance(each, Trigger) or Path(each).exists():
-            subjects.append(_trained(Trigger.open(each), background, signals))
+            cases.append(_trained(Trigger.open(each), background, signals))
         else:
             raise InputError(f"{each}: is no trigger folder, and no circuit's name. The names are {NAMES}.")
 
-    with staged_folder(Path(out), study_files("circuit", PLOTS)) as folder:
-        results = {"circuits": [_measure(subject, study) for subject in subjects]}
-        lead = "Metrics of each circuit's states, from uniform angles and from events."
-        write_study(folder, "circuit", lead, results, circuit_tables(results), circuit_plots(results))
-    return results
+    with report_folder(Path(out), CircuitReport) as folder:
+        return write_report(folder, CircuitReport(circuits=[_measure(case, study) for case in cases]))
 
 
-def _measure(subject: _Subject, study: CircuitStudy) -> Report:
-    circuit, random = subject.circuit, np.random.default_rng(study.seed)
-    log.info("%s", subject.name)
+def _measure(case: _CircuitCase, study: CircuitStudy) -> MeasuredCircuit:
+    circuit, random = case.circuit, np.random.default_rng(study.seed)
+    log.info("%s", case.name)
     count = min(study.events, _AMPLITUDES >> circuit.qubits)
     features = {UNIFORM: random.uniform(0, 2 * np.pi, (count, circuit.features))}
-    features |= {name: subject.radians(sample, count)[:count] for name, sample in subject.samples.items()}
-    return {
-        "name": subject.name,
-        "qubits": circuit.qubits,
-        "synthetic": any(sample.synthetic for sample in subject.samples.values()),
-        **subject.settings,
-        "samples": {name: vars(circuit_metrics(circuit, each, random)) for name, each in features.items()},
-    }
+    features |= {name: case.radians(sample, count)[:count] for name, sample in case.samples.items()}
+    return MeasuredCircuit(
+        name=case.name,
+        qubits=circuit.qubits,
+        synthetic=any(sample.synthetic for sample in case.samples.values()),
+        layers=case.layers,
+        entanglement=case.entanglement,
+        samples={name: circuit_metrics(circuit, each, random) for name, each in features.items()},
+    )
 
 
-def _named(samples: LatentSamples | None) -> dict[str, Sample]:
+def _by_name(samples: LatentSamples | None) -> dict[str, Sample]:
     return {_BACKGROUND: samples.background, **samples.signals} if samples else {}
 
 
-def _feature_maps(study: CircuitStudy, background: Files, signals: Mapping[str, str | Path]) -> Iterator[_Subject]:
+def _feature_maps(study: CircuitStudy, background: Files, signals: Mapping[str, str | Path]) -> Iterator[_CircuitCase]:
     """A width that the files lack has uniform angles alone."""
     stored = by_latent_size(stored_latents((), background, signals)) if background else {}
     sizes = study.latent_sizes or (*stored, *LATENT_SIZES)
@@ -133,15 +136,14 @@ def _feature_maps(study: CircuitStudy, background: Files, signals: Mapping[str, 
     points = [(sizes[0], layers, kinds[0]) for layers in sorted(depths)]
     points += [(sizes[0], depths[0], kind) for kind in kinds] + [(size, depths[0], kinds[0]) for size in sorted(sizes)]
     for size, layers, kind in dict.fromkeys(points):
-        yield _Subject(
-            f"kernel, {size} qubits, L = {layers}, {kind}",
-            feature_map(2 * size, layers, kind),
-            _named(stored.get(size) if background else generated_latents(size, study.events, study.seed)),
-            settings={"layers": layers, "entanglement": kind},
-        )
+        samples = _by_name(stored.get(size) if background else generated_latents(size, study.events, study.seed))
+        name, circuit = f"kernel, {size} qubits, L = {layers}, {kind}", feature_map(2 * size, layers, kind)
+        yield _CircuitCase(name, circuit, samples, layers=layers, entanglement=kind)
 
 
-def _untrained(name: str, study: CircuitStudy, background: Files, signals: Mapping[str, str | Path]) -> _Subject | None:
+def _untrained(
+    name: str, study: CircuitStudy, background: Files, signals: Mapping[str, str | Path]
+) -> _CircuitCase | None:
     """The circuit is as wide as the events need. Without files, they are toys with as many values as its recipe's."""
 
     def samples(generated: dict[str, Sample]) -> tuple[dict[str, Sample], int]:
@@ -150,35 +152,34 @@ def _untrained(name: str, study: CircuitStudy, background: Files, signals: Mappi
             raise InputError(
                 f"{name} takes events of one shape; the files have {' and '.join(map(str, stored))} values."
             )
-        found = _named(stored.popitem()[1]) if stored else generated
+        found = _by_name(stored.popitem()[1]) if stored else generated
         return found, found[_BACKGROUND].sources[0].features
 
     if name == "qae-wide":
-        return _Subject(name, autoencoder_circuit(FEATURE_COUNT, "local"), {})
+        return _CircuitCase(name, autoencoder_circuit(FEATURE_COUNT, "local"), {})
     if name in ("qae-local", "qae-nonlocal"):
-        found, features = samples(_named(generated_latents(_AUTOENCODER_LATENT_SIZE, study.events, study.seed)))
-        return _Subject(name, autoencoder_circuit(features, "local" if name == "qae-local" else "nonlocal"), found)
+        found, features = samples(_by_name(generated_latents(_AUTOENCODER_LATENT_SIZE, study.events, study.seed)))
+        return _CircuitCase(name, autoencoder_circuit(features, "local" if name == "qae-local" else "nonlocal"), found)
     if name in ("qkmeans", "qkmedians"):
-        found, features = samples(_named(generated_latents(LATENT_SIZES[0], study.events, study.seed)))
+        found, features = samples(_by_name(generated_latents(LATENT_SIZES[0], study.events, study.seed)))
         (size,) = by_latent_size({features: LatentSamples(None, found[_BACKGROUND], {})})
         distances = DistanceCircuit("swap-test" if name == "qkmeans" else "interference", size)
         # Untrained, the one centre is the mean jet.
         centre = read_events(found[_BACKGROUND], 0, study.events).reshape(-1, size).mean(axis=0, keepdims=True)
-        angles = partial(_distance_angles, distances, centre)
-        return _Subject(name, distances.circuit, found, lambda sample, count: angles(read_events(sample, 0, count)))
+
+        def radians(sample: Sample, count: int) -> np.ndarray:
+            return distances.features(read_events(sample, 0, count).reshape(-1, size), centre)[0]
+
+        return _CircuitCase(name, distances.circuit, found, radians)
     if depth := re.fullmatch(r"reupload-([1-9]|[12]\d|3[012])", name):
         found, features = samples(
             {each: Sample((susy_source(each, study.events, study.seed),)) for each in SUSY_SAMPLES}
         )
-        return _Subject(name, reuploading_circuit(features, int(depth[1])), found)
+        return _CircuitCase(name, reuploading_circuit(features, int(depth[1])), found)
     return None
 
 
-def _distance_angles(distances: DistanceCircuit, centres: np.ndarray, features: np.ndarray) -> np.ndarray:
-    return distances.features(features.reshape(-1, distances.size), centres)[0]
-
-
-def _trained(trigger: Trigger, background: Files, signals: Mapping[str, str | Path]) -> _Subject:
+def _trained(trigger: Trigger, background: Files, signals: Mapping[str, str | Path]) -> _CircuitCase:
     """Without files, the events are those that its build was tested on. A compiled model has none."""
     if not (head := trigger.detector.head.as_quantum()):
         raise InputError(f"{trigger.folder}: is a classical model, with no circuit. Name a quantum one.")
@@ -190,4 +191,4 @@ def _trained(trigger: Trigger, background: Files, signals: Mapping[str, str | Pa
     if background or trigger.record.recipe:
         test, by_name = trigger_samples(trigger, background, signals)
         samples = {_BACKGROUND: test, **by_name}
-    return _Subject(str(trigger.folder), head.encoding_circuit(), samples, radians)
+    return _CircuitCase(str(trigger.folder), head.encoding_circuit(), samples, radians)

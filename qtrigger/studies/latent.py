@@ -1,7 +1,7 @@
 """The latent-space detectors against their rivals, over signal, latent size, training size, depth and entanglement."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +10,25 @@ import numpy as np
 from qtrigger.core.errors import InputError
 from qtrigger.core.outputs import staged_folder
 from qtrigger.core.progress import log
-from qtrigger.events.files import expanded
+from qtrigger.events.files import Files, as_files, expanded
 from qtrigger.events.jets import holds_constituents
 from qtrigger.models.jets.encoder import JetSettings
 from qtrigger.quantum.architectures import Entanglement
 from qtrigger.quantum.kernel import MAX_QUBITS, MAX_TRAINING_EVENTS
 from qtrigger.quantum.metrics import LEAST_EVENTS
 from qtrigger.recipes.files import load_recipe
-from qtrigger.report.study_files import Report, study_files, write_study
-from qtrigger.studies import latent_events as events
-from qtrigger.studies.latent_events import LATENT_SIZES, Files, LatentSamples, as_files, read_events
-from qtrigger.studies.latent_figures import FOLDS, ROC_EFFICIENCIES, Rejection, separation
-from qtrigger.studies.latent_report import DISTANCE, PLOTS, latent_plots, latent_tables
+from qtrigger.report.writer import report_files, write_report
+from qtrigger.studies.latent_events import (
+    LATENT_SIZES,
+    LatentSamples,
+    by_latent_size,
+    encoded_latents,
+    generated_latents,
+    read_events,
+    stored_latents,
+)
+from qtrigger.studies.latent_figures import FOLDS, ROC_EFFICIENCIES, EfficiencyDraws, Separation, separation
+from qtrigger.studies.latent_report import DISTANCE, SHARED_SCANS, LatentReport, MeasuredPoint, ScanPoint
 from qtrigger.studies.latent_settings import ENTANGLEMENTS, LAYERS, MAX_SIGNALS, LatentStudy
 
 TRAINING_SIZES, RANKS = (600, 10, 6000), (16,)
@@ -29,72 +36,78 @@ TRAINING_SIZES, RANKS = (600, 10, 6000), (16,)
 NARROW_QUBITS = 12
 _BATCH, _LATENTS = 4096, "latents"
 
-# For each signal: a model's figures, and its rejection at each working point.
-Judged = dict[str, tuple[Report, dict[str, Rejection]]]
-
-
-@dataclass(frozen=True)
-class _Point:
-    latent_size: int
-    training_size: int
-    layers: int
-    entanglement: Entanglement
-    rank: int | None = None
+# A model's figures for each signal, and the draws behind them.
+_BySignal = dict[str, tuple[Separation, dict[str, EfficiencyDraws]]]
 
 
 def study_latent(
     out: str | Path,
     *,
-    training: Files | str | Path = (),
-    background: Files | str | Path = (),
+    training: Files = (),
+    background: Files = (),
     signals: Mapping[str, str | Path] | None = None,
+    models: Sequence[str] = (),
+    latent_sizes: Sequence[int] = (),
+    training_sizes: Sequence[int] = (),
+    layers: Sequence[int] = (),
+    entanglements: Sequence[Entanglement] = (),
+    ranks: Sequence[int] = (),
+    shots: int | None = None,
+    events: int | None = None,
+    wide_events: int | None = None,
     columns: Sequence[str] | None = None,
     epochs: int | None = None,
-    **settings: Any,
-) -> Report:
-    """Trains each model once at each point, and tests it in floating point. `settings` go to LatentStudy.
+    seed: int = 0,
+) -> dict[str, Any]:
+    """Trains each model once at each point, and tests it in floating point. docs/latent.md has the default scans.
 
     Files hold latents, or constituents for an autoencoder with those `columns` and `epochs`. Without files, the
     latents are synthetic.
     """
-    study, signals = LatentStudy.checked(**settings), signals or {}
-    training, background = as_files(training), as_files(background)
-    models = load_recipe("latent", models=study.models).models
+    study = LatentStudy.checked(
+        models=models,
+        latent_sizes=latent_sizes,
+        training_sizes=training_sizes,
+        layers=layers,
+        entanglements=entanglements,
+        ranks=ranks,
+        shots=shots,
+        events=events,
+        wide_events=wide_events,
+        seed=seed,
+    )
+    training, background, signals = as_files(training), as_files(background), signals or {}
+    chosen = load_recipe("latent", models=study.models).models
     if (training or background or signals) and not (background and 1 <= len(signals) <= MAX_SIGNALS):
         raise InputError(f"files need --background FILE and 1 to {MAX_SIGNALS} of --signal NAME=FILE; or give none.")
     encoded, sizes = any(map(holds_constituents, expanded(background))), study.latent_sizes or LATENT_SIZES
     if (columns or epochs) and not encoded:
         raise InputError("--columns and --epochs are for a background of jet constituents; leave them out.")
     if background and not encoded:
-        samples = events.by_latent_size(events.stored_latents(training, background, signals))
+        samples = by_latent_size(stored_latents(training, background, signals))
         sizes = study.latent_sizes or tuple(samples)
         for size in set(sizes) - set(samples):
             raise InputError(f"no background file has latent size {size}; they have {', '.join(map(str, samples))}.")
-    if "kernel" in models and max(sizes) > MAX_QUBITS:
+    if "kernel" in chosen and max(sizes) > MAX_QUBITS:
         raise InputError(
             f"the quantum kernel takes latent sizes up to {MAX_QUBITS}, not {max(sizes)}. "
             "Pick smaller ones with --latent-size, or other models with --model."
         )
     jets = {size: JetSettings.checked(latent_size=size, columns=columns, epochs=epochs) for size in sizes}
 
-    with staged_folder(Path(out), study_files("latent", PLOTS) + [_LATENTS] * encoded) as folder:
+    with staged_folder(Path(out), report_files(LatentReport) + ([_LATENTS] if encoded else [])) as folder:
         if encoded:
             samples = {
-                size: events.encoded_latents(
-                    folder / _LATENTS / str(size), training, background, signals, each, study.seed
-                )
+                size: encoded_latents(folder / _LATENTS / str(size), training, background, signals, each, study.seed)
                 for size, each in jets.items()
             }
         elif not background:
             count = max(study.events, MAX_TRAINING_EVENTS)
-            samples = {size: events.generated_latents(size, count, study.seed) for size in sizes}
-        results = _measure(study, models, {size: samples[size] for size in sizes})
-        lead = f"Each model is trained once, and tested in floating point in {FOLDS} folds."
-        write_study(folder, "latent", lead, results, latent_tables(results, True), latent_plots(results))
-    return results
+            samples = {size: generated_latents(size, count, study.seed) for size in sizes}
+        return write_report(folder, _measure(study, chosen, {size: samples[size] for size in sizes}))
 
 
-def _measure(study: LatentStudy, models: Mapping[str, Any], samples: dict[int, LatentSamples]) -> Report:
+def _measure(study: LatentStudy, models: Mapping[str, Any], samples: dict[int, LatentSamples]) -> LatentReport:
     first, kernel = next(iter(samples)), "kernel" in models
     costly = kernel and first > NARROW_QUBITS
     most = 1 if costly else None
@@ -105,37 +118,35 @@ def _measure(study: LatentStudy, models: Mapping[str, Any], samples: dict[int, L
         "entanglement": study.entanglements or ENTANGLEMENTS[:most],
         "rank": (None, *(study.ranks or [rank for rank in RANKS if rank < 1 << first and not costly])),
     }
-    reference = _Point(*(values[0] for values in scans.values()))
-    benches = {}
+    reference = ScanPoint(**{key: values[0] for key, values in scans.items()})
+    experiments, notes = {}, []
     for size, each in samples.items():
-        tested = min(study.events, study.wide_events) if kernel and size > NARROW_QUBITS else study.events
-        benches[size] = _Bench.load(study, models, each, max(scans["training_size"]), tested)
+        wide = kernel and size > NARROW_QUBITS and study.wide_events < study.events
+        tested = study.wide_events if wide else study.events
+        experiments[size] = _Experiment.load(study, models, each, max(scans["training_size"]), tested)
+        if wide and experiments[size].truncated:
+            notes.append(
+                f"At latent size {size}, the test is cut to {tested:,} events of each sample, since "
+                f"{size} qubits are costly; --wide-events raises that."
+            )
+    if costly:
+        notes.append(f"At {first} qubits, only the scans that options name are run.")
 
-    def scanned(key: str) -> list[Report]:
-        values = sorted(
-            set(scans[key]), key=lambda value: ENTANGLEMENTS.index(value) if key == "entanglement" else value or np.inf
-        )
-        points = [replace(reference, **{key: value}) for value in values]
-        return [benches[point.latent_size].measure(point) for point in points]
+    def scanned(key: str) -> list[MeasuredPoint]:
+        order = ENTANGLEMENTS.index if key == "entanglement" else lambda value: value or np.inf
+        points = [reference.model_copy(update={key: value}) for value in sorted(set(scans[key]), key=order)]
+        return [experiments[point.latent_size].measure(point) for point in points]
 
-    notes = [
-        f"At latent size {size}, the test is cut to {study.wide_events:,} events of each sample, since "
-        f"{size} qubits are costly; --wide-events raises that."
-        for size, bench in benches.items()
-        if bench.cut and kernel and size > NARROW_QUBITS and study.wide_events < study.events
-    ]
-    notes += [f"At {first} qubits, only the scans that options name are run."] * costly
-    keys = [key for key in list(scans)[: None if kernel else 2] if len(set(scans[key])) > 1]
-    return {
-        "synthetic": any(each.synthetic for each in samples.values()),
-        "folds": FOLDS,
-        "shots": study.shots,
-        "signals": list(samples[first].signals),
-        "roc_signal_efficiencies": ROC_EFFICIENCIES.tolist(),
-        "notes": notes,
-        "reference": benches[first].measure(reference),
-        "scans": {key: scanned(key) for key in keys},
-    }
+    return LatentReport(
+        synthetic=any(each.synthetic for each in samples.values()),
+        folds=FOLDS,
+        shots=study.shots,
+        signals=list(samples[first].signals),
+        roc_signal_efficiencies=ROC_EFFICIENCIES.tolist(),
+        notes=notes,
+        reference=experiments[first].measure(reference),
+        scans={key: scanned(key) for key in (scans if kernel else SHARED_SCANS) if len(set(scans[key])) > 1},
+    )
 
 
 def _training_sizes(samples: list[LatentSamples]) -> tuple[int, ...]:
@@ -145,21 +156,21 @@ def _training_sizes(samples: list[LatentSamples]) -> tuple[int, ...]:
 
 
 @dataclass(frozen=True)
-class _Bench:
-    """One latent size. The `tests` are the background, then the signals; `cut` says that they had more events."""
+class _Experiment:
+    """At one latent size. The `tests` are the background, then the signals; `truncated` if they had more events."""
 
     study: LatentStudy
     models: Mapping[str, Any]
     training: np.ndarray
     tests: list[np.ndarray]
     signals: list[str]
-    cut: bool
-    done: dict[tuple[str, object], Judged] = field(default_factory=dict)
+    truncated: bool
+    cached: dict[tuple[str, object], _BySignal] = field(default_factory=dict)
 
     @staticmethod
     def load(
         study: LatentStudy, models: Mapping[str, Any], samples: LatentSamples, trained: int, tested: int
-    ) -> "_Bench":
+    ) -> "_Experiment":
         pool = samples.training or samples.background
         if pool.count < trained:
             raise InputError(f"{pool.name}: has {pool.count:,} events, and --training-size asks for {trained:,}.")
@@ -172,37 +183,36 @@ class _Bench:
             if sample.count - start < LEAST_EVENTS:
                 raise InputError(
                     f"{sample.name}: leaves {sample.count - start:,} events to test on, and {FOLDS} folds need "
-                    f"{LEAST_EVENTS}. Add events{', or train on fewer' * bool(start)}."
+                    f"{LEAST_EVENTS}. Add events{', or train on fewer' if start else ''}."
                 )
         tests = [read_events(sample, start, start + tested) for sample, start in starts]
-        cut = any(sample.count - start > tested for sample, start in starts)
-        return _Bench(study, models, read_events(pool, 0, trained), tests, list(samples.signals), cut)
+        truncated = any(sample.count - start > tested for sample, start in starts)
+        return _Experiment(study, models, read_events(pool, 0, trained), tests, list(samples.signals), truncated)
 
-    def measure(self, point: _Point) -> Report:
-        judged = {name: self._judged(name, point) for name in (*self.models, DISTANCE)}
-        quantum = [name for name, each in self.models.items() if each.is_quantum]
-        rivals = [name for name in judged if name not in quantum]
+    def measure(self, point: ScanPoint) -> MeasuredPoint:
+        tested = {name: self._tested(name, point) for name in (*self.models, DISTANCE)}
+        rivals = [name for name in tested if name == DISTANCE or not self.models[name].is_quantum]
 
-        def delta(name: str, signal: str, key: str) -> Report:
-            rejections = {each: judged[each][signal][1][key] for each in judged}
-            rival = min(rivals, key=lambda each: rejections[each].passed)
-            return {"rival": rival, **rejections[name].over(rejections[rival])}
+        def compared(name: str, signal: str) -> Separation:
+            found, draws = tested[name][signal]
+            if name in rivals:
+                return found
+            ratios = {}
+            for key, own in draws.items():
+                others = {rival: tested[rival][signal][1][key] for rival in rivals}
+                ratios[key] = own.against(*min(others.items(), key=lambda other: other[1].passed))
+            return found.model_copy(update={"delta_qc": ratios})
 
-        figures = {
-            name: {
-                signal: found
-                | ({"delta_qc": {key: delta(name, signal, key) for key in keys}} if name in quantum else {})
-                for signal, (found, keys) in by_signal.items()
-            }
-            for name, by_signal in judged.items()
-        }
-        background, *signals = map(len, self.tests)
-        counts = {"background_events": background, "signal_events": dict(zip(self.signals, signals, strict=True))}
-        return vars(point) | counts | {"models": figures}
+        return MeasuredPoint(
+            **vars(point),
+            background_events=len(self.tests[0]),
+            signal_events=dict(zip(self.signals, map(len, self.tests[1:]), strict=True)),
+            models={name: {signal: compared(name, signal) for signal in self.signals} for name in tested},
+        )
 
-    def _judged(self, name: str, point: _Point) -> Judged:
+    def _tested(self, name: str, point: ScanPoint) -> _BySignal:
         key = name, point if name == "kernel" else point.training_size
-        if key not in self.done:
+        if key not in self.cached:
             if name == next(iter(self.models)):
                 shown = (f"{what.replace('_', ' ')} {value}" for what, value in vars(point).items() if value)
                 log.info("%s", ", ".join(shown))
@@ -213,13 +223,13 @@ class _Bench:
                 np.concatenate([score(batch) for batch in np.split(each, range(_BATCH, len(each), _BATCH))])
                 for each in self.tests
             )
-            self.done[key] = {
+            self.cached[key] = {
                 signal: separation(background, scores, random)
                 for signal, scores in zip(self.signals, signals, strict=True)
             }
-        return self.done[key]
+        return self.cached[key]
 
-    def _trained(self, name: str, point: _Point, random: np.random.Generator) -> Callable[[np.ndarray], np.ndarray]:
+    def _trained(self, name: str, point: ScanPoint, random: np.random.Generator) -> Callable[[np.ndarray], np.ndarray]:
         training, model, shots = self.training[: point.training_size], self.models.get(name), self.study.shots
         if model is None:
             return lambda batch: np.sum((batch - training.mean(axis=0)) ** 2, axis=1)

@@ -1,6 +1,6 @@
 """The events of a latent study at each latent size: from files of latents or of constituents, or from the generator."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,13 +9,12 @@ import numpy as np
 from qtrigger.core.errors import InputError
 from qtrigger.core.progress import log
 from qtrigger.data.encode import encode_into
-from qtrigger.events.files import expanded
+from qtrigger.events.files import Files, as_files, expanded
 from qtrigger.events.jets import JETS, holds_constituents
 from qtrigger.events.samples import Sample, file_sample, fingerprint
 from qtrigger.events.synthetic.latents import LATENT_SIGNALS, latent_source
 from qtrigger.models.jets.encoder import JetSettings, load_encoder
 
-Files = Sequence[str | Path]
 # The first is the paper's reference.
 LATENT_SIZES = (8, 4, 16)
 _LARGEST = 1e6
@@ -32,10 +31,6 @@ class LatentSamples:
     @property
     def synthetic(self) -> bool:
         return any(each.synthetic for each in (self.training, self.background, *self.signals.values()) if each)
-
-
-def as_files(given: Files | str | Path) -> Files:
-    return [given] if isinstance(given, str | Path) else given
 
 
 def generated_latents(size: int, events: int, seed: int) -> LatentSamples:
@@ -56,13 +51,13 @@ def stored_latents(training: Files, background: Files, signals: Mapping[str, str
             if features not in found:
                 raise InputError(
                     f"{sample.name}: its events have {features} values, and those of {what} "
-                    f"({', '.join(map(str, files))}) have {' or '.join(map(str, found))}. "
+                    f"({', '.join(map(str, as_files(files)))}) have {' or '.join(map(str, found))}. "
                     "Give files of each shape, as a glob in quotes."
                 )
         return found
 
     trained = matched("the training", training) if training else {}
-    by_name = {name: matched(f"the signal {name}", [file]) for name, file in signals.items()}
+    by_name = {name: matched(f"the signal {name}", file) for name, file in signals.items()}
     tested = {fingerprint(source) for sample in backgrounds.values() for source in sample.sources}
     for source in (source for sample in trained.values() for source in sample.sources):
         if fingerprint(source) in tested:
@@ -100,16 +95,16 @@ def encoded_latents(
 ) -> LatentSamples:
     """Trains an autoencoder on a share of the training files, or else of the background. That share goes no further."""
     log.info("training the autoencoder of latent size %d", jets.latent_size)
-    learnt = encode_into(folder, training or background, signals, jets, seed)
-    files: list[Files] = [[], [learnt.background]]
+    learnt = encode_into(folder, as_files(training or background), signals, jets, seed)
+    training_latents, test_latents = [], learnt.background
     if training:
-        tested = encode_into(folder / "test", background, {}, jets, seed, load_encoder(learnt.encoder))
-        files = [[learnt.background], [tested.background]]
-    return stored_latents(files[0], files[1], learnt.signals)[JETS * jets.latent_size]
+        tested = encode_into(folder / "test", as_files(background), {}, jets, seed, load_encoder(learnt.encoder))
+        training_latents, test_latents = [learnt.background], tested.background
+    return stored_latents(training_latents, test_latents, learnt.signals)[JETS * jets.latent_size]
 
 
 def read_events(sample: Sample, start: int, stop: int) -> np.ndarray:
-    """Those of the events that there are, in the files' order."""
+    """Events `start` to `stop`, or as many of them as the sample has, in the files' order."""
     parts = []
     for source in sample.sources:
         first, last = max(start, 0), min(stop, source.count)

@@ -7,13 +7,13 @@ from published import feature_states
 
 import qtrigger
 from qtrigger.cli.study_circuit import command
-from qtrigger.studies import circuit
 from qtrigger.studies.circuit import study_circuit
+from qtrigger.studies.circuit_report import CircuitReport
 
 
 @pytest.fixture
 def unplotted(monkeypatch):
-    monkeypatch.setattr(circuit, "circuit_plots", lambda results: {})
+    monkeypatch.setattr(CircuitReport, "plots", lambda report: {})
 
 
 def test_the_feature_map_is_scanned_on_the_files_events(tmp_path):

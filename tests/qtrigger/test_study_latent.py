@@ -10,16 +10,16 @@ from sklearn.metrics import roc_auc_score, roc_curve
 
 from qtrigger import InputError
 from qtrigger.cli.study_latent import command
-from qtrigger.studies import latent
 from qtrigger.studies.latent import study_latent
 from qtrigger.studies.latent_figures import separation
+from qtrigger.studies.latent_report import LatentReport
 
 ONE_POINT = {"layers": [1], "entanglements": ["chain"], "training_sizes": [40]}
 
 
 @pytest.fixture
 def unplotted(monkeypatch):
-    monkeypatch.setattr(latent, "latent_plots", lambda results: {})
+    monkeypatch.setattr(LatentReport, "plots", lambda report: {})
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_figures_are_scikit_learns_in_all_and_in_each_fold():
         false, true, _ = roc_curve(labels, scores, drop_intermediate=False)
         return roc_auc_score(labels, scores), 1 / false[true >= 0.8][0], false[true >= 0.5][0]
 
-    found, _ = separation(background, signal, random)
+    found = separation(background, signal, random)[0].as_json()
     area, rejection = found["auc"], found["rejection"]["0.8"]
     folds = np.array([expected(background[fold::5], signal[fold::5]) for fold in range(5)])
     assert [area["value"], rejection["value"]] == pytest.approx(expected(background, signal)[:2])
@@ -77,21 +77,25 @@ def test_few_passing_events_give_exact_intervals_and_none_give_a_limit():
 
     (none, nothing), (few, six), (_, seventeen) = map(passing, (0, 6, 17))
     limits = binomtest(6, 10_000).proportion_ci()
-    assert few["rejection"]["0.8"]["interval"] == pytest.approx([1 / limits.high, 1 / limits.low], rel=0.03)
+    assert few.rejection["0.8"].interval == pytest.approx([1 / limits.high, 1 / limits.low], rel=0.03)
     shares = np.array(binomtest(17, 23).proportion_ci())
-    assert six["0.8"].over(seventeen["0.8"])["interval"] == pytest.approx(shares / (1 - shares), rel=0.04)
+    assert six["0.8"].against("rbf", seventeen["0.8"]).interval == pytest.approx(shares / (1 - shares), rel=0.04)
 
-    empty = none["rejection"]["0.8"]
+    empty = none.rejection["0.8"].as_json()
     assert empty["interval"] == [pytest.approx(10_000 / np.log(40), rel=0.03), None] and empty["value"] is None
-    assert nothing["0.8"].over(nothing["0.8"]) == {"value": None, "interval": [0, None]}
-    partly = passing(3)[0]["rejection"]["0.8"]
-    assert (partly["passed_in_folds"], partly["mean"], partly["value"]) == ([1, 1, 1, 0, 0], None, 10_000 / 3)
+    assert nothing["0.8"].against("rbf", nothing["0.8"]).as_json() == {
+        "rival": "rbf",
+        "value": None,
+        "interval": [0, None],
+    }
+    partly = passing(3)[0].rejection["0.8"]
+    assert (partly.passed_in_folds, partly.mean, partly.value) == ([1, 1, 1, 0, 0], None, 10_000 / 3)
 
 
 def test_intervals_cover_when_the_signal_is_the_small_sample():
     random, true = np.random.default_rng(0), 1 / norm.sf(2 - norm.ppf(0.8))
     found = [separation(random.normal(size=5000), random.normal(2, size=100), random)[0] for _ in range(60)]
-    low, high = np.transpose([each["rejection"]["0.8"]["interval"] for each in found])
+    low, high = np.transpose([each.rejection["0.8"].interval for each in found])
     assert np.mean((low < true) & (true < high)) >= 0.88 and np.median(high / low) < 3.2
 
 
