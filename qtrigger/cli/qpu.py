@@ -86,10 +86,10 @@ def collect(run: Path, as_json: bool, **settings: Any) -> None:
     It never sends a job. It exits 3 if some jobs are not done.
     """
     from qtrigger.qpu.collecting import qpu_collect
-    from qtrigger.qpu.report import run_tables
+    from qtrigger.qpu.report import RunReport
 
     report = qpu_collect(run, **settings).report
     closing = "\n".join([f"Wrote {run / 'scores.csv'} and {run / 'report.html'}.", *_next_steps(report["jobs"])])
-    options.show(report, as_json, lambda: run_tables(report), closing)
+    options.show_report(RunReport, report, as_json, closing)
     if not report["complete"]:
         sys.exit(UNFINISHED)

@@ -1,28 +1,25 @@
 """Fetches what a run's jobs have given, and writes its scores and its report. Nothing here can send a job."""
 
-import json
 import math
 import time
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.outputs import locked, staged_folder
 from qtrigger.core.progress import log
-from qtrigger.qpu.figures import run_figures
-from qtrigger.qpu.report import run_page, run_plot
+from qtrigger.qpu.figures import run_report
+from qtrigger.qpu.report import RunReport
 from qtrigger.qpu.results import as_gram, device_scores
 from qtrigger.qpu.runs import DeviceRun
 from qtrigger.qpu.sending import refresh
 from qtrigger.quantum.devices.base import Queued
 from qtrigger.quantum.devices.names import open_device
-from qtrigger.report.study_files import Report
+from qtrigger.report.writer import report_files, write_report
 
-REPORT_VERSION = 1
-_FILES = ("report.json", "report.html", "report.png", "scores.csv")
 _POLL_SECONDS = 30
 
 
@@ -30,7 +27,7 @@ _POLL_SECONDS = 30
 class Collected:
     """The contents of report.json, the columns of scores.csv and, for the run of one, the Gram matrix."""
 
-    report: Report
+    report: dict[str, Any]
     scores: dict[str, np.ndarray]
     gram: np.ndarray | None = None
 
@@ -49,25 +46,18 @@ def qpu_collect(run: str | Path, *, wait: bool = False, threshold: float | None 
     opened = DeviceRun.open(run)
     _fetch(opened, wait)
     record = opened.record
-    with staged_folder(opened.folder, [*_FILES, *["gram.npy"] * record.request.gram]) as folder:
+    files = [*report_files(RunReport), "report.png", "scores.csv", *(["gram.npy"] if record.request.gram else [])]
+    with staged_folder(opened.folder, files) as folder:
         columns, variance = _columns(opened)
-        judged = {name: values[:, record.compared] for name, values in columns.items()}
-        figures = run_figures(opened, judged, variance[:, record.compared], threshold)
-        report = json.loads(text := json.dumps(_progress(opened) | figures, allow_nan=False))
-        scores, plot = {name: values.ravel() for name, values in columns.items()}, run_plot(report, judged)
-        contents = text.encode(), run_page(report, plot), plot.png, _as_csv(scores)
-        for name, content in zip(_FILES, contents, strict=True):
-            (folder / name).write_bytes(content)
+        compared = {name: values[:, record.compared] for name, values in columns.items()}
+        report = run_report(opened, compared, variance[:, record.compared], threshold)
+        scores = {name: values.ravel() for name, values in columns.items()}
+        (folder / "report.png").write_bytes(report.plot.png)
+        (folder / "scores.csv").write_bytes(_as_csv(scores))
         gram = as_gram(scores["device"]) if record.request.gram else None
         if gram is not None:
             np.save(folder / "gram.npy", gram)
-    return Collected(report, scores, gram)
-
-
-def _progress(run: DeviceRun) -> Report:
-    states = Counter(map(run.state, run.jobs))
-    failures = {job.number: run.attempts(job)[-1].failure for job in run.jobs if run.state(job) == "failed"}
-    return {"format_version": REPORT_VERSION, "complete": set(states) == {"done"}, "jobs": states, "failures": failures}
+        return Collected(write_report(folder, report), scores, gram)
 
 
 def _as_csv(columns: dict[str, np.ndarray]) -> bytes:
@@ -78,7 +68,7 @@ def _as_csv(columns: dict[str, np.ndarray]) -> bytes:
 def _fetch(run: DeviceRun, wait: bool) -> None:
     request = run.record.request
     # Only a device with a queue has an account.
-    if not request.account or not {"unknown", "queued"} & set(map(run.state, run.jobs)):
+    if not request.account or not {"unknown", "queued"} & set(run.job_counts()):
         return
     device = open_device(request.backend)
     if not isinstance(device, Queued) or device.account != request.account:
@@ -89,7 +79,7 @@ def _fetch(run: DeviceRun, wait: bool) -> None:
     while True:
         with locked(run.folder, wait):
             refresh(run, device)
-        queued = sum(run.state(job) == "queued" for job in run.jobs)
+        queued = run.job_counts().get("queued", 0)
         if not (wait and queued):
             return
         if queued != earlier:
@@ -100,8 +90,8 @@ def _fetch(run: DeviceRun, wait: bool) -> None:
 def _columns(run: DeviceRun) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """Those of scores.csv, and the variance of the device's scores: each indexed (event, output)."""
     record, events = run.record, run.events
-    plain = device_scores(run, "none")
-    found = plain if record.request.mitigation == "none" else device_scores(run, record.request.mitigation)
+    unmitigated = device_scores(run, "none")
+    found = unmitigated if record.request.mitigation == "none" else device_scores(run, record.request.mitigation)
     if record.request.gram:
         pairs = np.triu_indices(len(events.event), 1)
         columns = {name: events.event[rows, None] for name, rows in zip(("event", "other"), pairs, strict=True)}
@@ -109,7 +99,7 @@ def _columns(run: DeviceRun) -> tuple[dict[str, np.ndarray], np.ndarray]:
         columns = {"sample": events.sample[:, None], "event": events.event[:, None]}
     if found.value.shape[1] > 1:
         columns["output"] = np.arange(found.value.shape[1])
-    columns |= {"device": found.value, "low": found.low, "high": found.high, "unmitigated": plain.value}
+    columns |= {"device": found.value, "low": found.low, "high": found.high, "unmitigated": unmitigated.value}
     columns["ideal"] = run.plan.ideal().reshape(found.value.shape)
     if record.own_model:
         columns["firmware"] = events.firmware

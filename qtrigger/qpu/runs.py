@@ -3,6 +3,7 @@
 import io
 import json
 import os
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -51,7 +52,7 @@ class RunRequest:
 
 @dataclass(frozen=True)
 class RunRecord:
-    """The contents of run.json. `job_circuits` is how many runs a job takes, for each measurement."""
+    """The contents of run.json. `job_circuits` is the size of each measurement's jobs, in circuits."""
 
     format_version: int
     id: str
@@ -133,7 +134,7 @@ class DeviceRun:
         path = self._path("jobs", job, "json")
         return load_file(path, _ATTEMPTS.validate_json) if path.exists() else []
 
-    def note(self, job: Job, attempt: Attempt) -> None:
+    def save_attempt(self, job: Job, attempt: Attempt) -> None:
         """In place of the attempt with the same tag."""
         attempts = {each.tag: each for each in (*self.attempts(job), attempt)}
         _store(self._path("jobs", job, "json"), _ATTEMPTS.dump_json(list(attempts.values()), indent=1))
@@ -145,13 +146,17 @@ class DeviceRun:
             return "unsent"
         return "failed" if attempts[-1].failure else "queued" if attempts[-1].id else "unknown"
 
-    def keep(self, job: Job, counts: Counts) -> None:
+    def job_counts(self) -> dict[str, int]:
+        """How many jobs are in each state."""
+        return dict(Counter(map(self.state, self.jobs)))
+
+    def save_counts(self, job: Job, counts: Counts) -> None:
         """Counts that are not of this job's shape make it a failed one."""
         shape = len(counts.shots), counts.strings.shape[1]
         wanted = self.circuits(job), len(self.measurements[job.measurement].circuit.measured)
         if shape != wanted or not counts.shots.all():
             reason = f"its results have the (circuits, bits) {shape}, not {wanted}, or lack shots"
-            self.note(job, replace(self.attempts(job)[-1], failure=reason))
+            self.save_attempt(job, replace(self.attempts(job)[-1], failure=reason))
             return
         entries = counts.table.tocoo()
         packed = _packed(strings=counts.strings, circuit=entries.row, string=entries.col, shots=entries.data)
@@ -194,7 +199,7 @@ def _packed(**arrays: np.ndarray) -> bytes:
 
 
 def _store(path: Path, content: bytes) -> None:
-    """On disk when this returns, with the entries that lead to it: a power cut must not lose the note of a paid job."""
+    """On disk when this returns, with the entries that lead to it: a power cut must not lose a paid job's record."""
     with staged_file(path, lambda path: True) as staged:
         staged.write_bytes(content)
         _flush(staged)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qtrigger.core.errors import InputError
+from qtrigger.core.errors import ToolError
 from qtrigger.core.progress import log
 from qtrigger.qpu.runs import Attempt, DeviceRun, Job
 from qtrigger.quantum.devices.base import CircuitBatch, Device, Failure, Immediate, Queued
@@ -41,11 +41,11 @@ class Quote:
         )
 
     def __str__(self) -> str:
-        again = f" ({self.repeated_jobs:,} tried before)" * bool(self.repeated_jobs)
-        jobs = f"{self.jobs:,} job{'s' * (self.jobs != 1)}{again}"
+        again = f" ({self.repeated_jobs:,} tried before)" if self.repeated_jobs else ""
+        jobs = f"{self.jobs:,} job{'' if self.jobs == 1 else 's'}{again}"
         text = f"{self.backend}: {jobs}, {self.circuits:,} circuits, {self.shots:,} shots"
         if self.seconds is None:
-            return text + "; the device gives no timings, so its time is unknown" * self.paid + "."
+            return f"{text}; the device gives no timings, so its time is unknown." if self.paid else f"{text}."
         span = f"{self.seconds:.0f} s" if self.seconds < 120 else f"{self.seconds / 60:,.0f} min"
         return f"{text}; an estimated {span} on the {'device, after its queue' if self.paid else 'real device'}."
 
@@ -59,9 +59,9 @@ def refresh(run: DeviceRun, device: Queued) -> None:
             attempt = run.attempts(job)[-1]
             outcome = device.fetch(str(attempt.id))
             if isinstance(outcome, Failure):
-                run.note(job, replace(attempt, failure=outcome.reason))
+                run.save_attempt(job, replace(attempt, failure=outcome.reason))
             elif outcome:
-                run.keep(job, outcome)
+                run.save_counts(job, outcome)
 
 
 def due_jobs(run: DeviceRun, device: Device, resend_lost: bool) -> list[Job]:
@@ -69,15 +69,18 @@ def due_jobs(run: DeviceRun, device: Device, resend_lost: bool) -> list[Job]:
     if isinstance(device, Queued):
         refresh(run, device)
     safe = isinstance(device, Queued) or not device.paid or resend_lost
-    return [job for job in run.jobs if run.state(job) in ("unsent", "failed", *["unknown"] * safe)]
+    due = ("unsent", "failed", "unknown") if safe else ("unsent", "failed")
+    return [job for job in run.jobs if run.state(job) in due]
 
 
 def send(run: DeviceRun, device: Device, job: Job) -> None:
     request, measurement = run.record.request, run.measurements[job.measurement]
-    if isinstance(device, Queued) and run.state(job) == "unknown" and _arrives_late(run, device, job):
-        return
-    # A submission that never arrived keeps its tag, so that the job would still be found.
-    number = len(run.attempts(job)) - (isinstance(device, Queued) and run.state(job) == "unknown")
+    number = len(run.attempts(job))
+    if isinstance(device, Queued) and run.state(job) == "unknown":
+        if _arrives_late(run, device, job):
+            return
+        # A submission that never arrived keeps its tag, so that the job would still be found.
+        number -= 1
     attempt = Attempt(
         f"{run.record.id}-{job.number}-{number}", time.time() + _SENDING_SECONDS, device.footprint(measurement)
     )
@@ -85,21 +88,21 @@ def send(run: DeviceRun, device: Device, job: Job) -> None:
     batch = CircuitBatch(
         measurement, run.plan.runs(np.array(job.runs))[0], request.shots, bool(request.calibration_circuits), seed
     )
-    run.note(job, attempt)
+    run.save_attempt(job, attempt)
     try:
         if isinstance(device, Queued):
-            run.note(job, replace(attempt, id=device.send(batch, attempt.tag)))
+            run.save_attempt(job, replace(attempt, id=device.send(batch, attempt.tag)))
         elif isinstance(device, Immediate):
-            run.keep(job, device.run(batch))
-    except InputError as error:
-        run.note(job, replace(attempt, ends=time.time()))
-        raise InputError(f"{error}\n{run.folder} keeps what was sent. Run the same command again to resume.") from None
+            run.save_counts(job, device.run(batch))
+    except ToolError as error:
+        run.save_attempt(job, replace(attempt, ends=time.time()))
+        raise ToolError(f"{error}\n{run.folder} keeps what was sent. Run the same command again to resume.") from None
 
 
 def _look_up(run: DeviceRun, device: Queued, job: Job) -> bool:
     attempt = run.attempts(job)[-1]
     if found := device.find(attempt.tag):
-        run.note(job, replace(attempt, id=found))
+        run.save_attempt(job, replace(attempt, id=found))
     return bool(found)
 
 

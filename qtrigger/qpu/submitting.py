@@ -1,7 +1,6 @@
 """Starts a run, or resumes one."""
 
 import uuid
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -104,7 +103,7 @@ def qpu_submit(
         own_model=own_model,
         job_circuits=_job_sizes(plan, device, request, job_circuits),
     )
-    with _claimed(folder):
+    with _locked_run_folder(folder):
         run = DeviceRun(folder, _resumed(folder, record), selected)
         jobs = due_jobs(run, device, resend_lost)
         quote = Quote.of(run, device, jobs)
@@ -115,7 +114,7 @@ def qpu_submit(
                 for job in jobs:
                     send(run, device, job)
                     bar.update(run.circuits(job))
-        return Submitted(quote, dict(Counter(map(run.state, run.jobs))))
+        return Submitted(quote, run.job_counts())
 
 
 def _check_settings(shots: int, seed: int, readout: str, mitigation: str | None, **counts: int | None) -> None:
@@ -174,8 +173,8 @@ def _job_sizes(plan: DevicePlan, device: Device, request: RunRequest, most: int 
 
 
 @contextmanager
-def _claimed(folder: Path) -> Iterator[None]:
-    """Holds the folder against other writers. One that was made for nothing is removed."""
+def _locked_run_folder(folder: Path) -> Iterator[None]:
+    """Keeps other writers out. A folder that was made here and is still empty is removed."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: is a file, and a run is a folder. Name another output.")
     made = not folder.exists()

@@ -14,7 +14,7 @@ import qtrigger
 from qtrigger.cli.qpu import command
 from qtrigger.core.errors import InputError
 from qtrigger.qpu.collecting import qpu_collect
-from qtrigger.qpu.figures import run_figures
+from qtrigger.qpu.figures import run_report
 from qtrigger.qpu.results import device_scores
 from qtrigger.qpu.runs import DeviceRun
 from qtrigger.qpu.submitting import qpu_submit
@@ -87,9 +87,9 @@ def test_the_stated_shots_place_a_sum_as_closely_as_stated(triggers, tmp_path):
     columns = {"device": scores.value, "low": scores.low, "high": scores.high, "firmware": run.events.firmware}
     columns = {name: each[:, 0] for name, each in columns.items()} | {"ideal": ideal, "sample": run.events.sample}
     cut = float(np.median(ideal))
-    needed = run_figures(run, columns, scores.variance[:, 0], cut)["shots_needed"]["margins"][1]
-    errors = device_scores(at(needed["shots"]), "none").value[:, 0] - ideal
-    assert 0.91 < np.mean(np.abs(errors[np.argsort(np.abs(ideal - cut))[:300]]) < needed["distance"]) < 0.985
+    needed = run_report(run, columns, scores.variance[:, 0], cut).shots_needed.margins[1]
+    errors = device_scores(at(needed.shots), "none").value[:, 0] - ideal
+    assert 0.91 < np.mean(np.abs(errors[np.argsort(np.abs(ideal - cut))[:300]]) < needed.distance) < 0.985
 
 
 def test_events_are_selected_by_the_firmwares_scores(calibrated, tmp_path):

@@ -14,7 +14,7 @@ from small_triggers import features, small_trigger
 from urllib3.exceptions import NewConnectionError
 
 from qtrigger.cli.qpu import command
-from qtrigger.core.errors import InputError
+from qtrigger.core.errors import InputError, ToolError
 from qtrigger.qpu import collecting, sending, submitting
 from qtrigger.qpu.collecting import qpu_collect
 from qtrigger.qpu.results import device_scores
@@ -122,7 +122,7 @@ def raising(error):
 )
 def test_a_lost_connection_repeats_nothing(taken, fault, submit, service):
     service.on_post = lambda take: (taken and take(), fault())[1] if service.jobs else take()
-    with pytest.raises(InputError, match="Run the same command again"):
+    with pytest.raises(ToolError, match="Run the same command again"):
         submit()
     service.on_post = lambda take: take()
     assert (submit().quote.jobs, sizes(service)) == (0 if taken else 1, [1, 2])
