@@ -26,6 +26,7 @@ from qtrigger.studies.latent_events import (
     LatentSamples,
     by_latent_size,
     generated_latents,
+    latent_size,
     read_events,
     stored_latents,
 )
@@ -34,6 +35,7 @@ from qtrigger.studies.robustness import trigger_samples
 from qtrigger.triggers.trigger import Trigger
 
 NAMES = "kernel, qkmeans, qkmedians, qae-local, qae-nonlocal and reupload-1 to reupload-32"
+_UNTRAINED = re.compile(r"qkmeans|qkmedians|qae-(wide|local|nonlocal)|reupload-([1-9]|[12]\d|3[012])")
 _BACKGROUND = "background"
 # A wide circuit takes fewer events, so that no sample has more amplitudes than this.
 _AMPLITUDES = 1 << 24
@@ -97,8 +99,8 @@ def study_circuit(
     for each in asked:
         if each == "kernel":
             cases += _feature_maps(study, background, signals)
-        elif isinstance(each, str) and (named := _untrained(each, study, background, signals)):
-            cases.append(named)
+        elif isinstance(each, str) and _UNTRAINED.fullmatch(each):
+            cases.append(_untrained(each, study, background, signals))
         elif isinstance(each, Trigger) or Path(each).exists():
             cases.append(_trained(Trigger.open(each), background, signals))
         else:
@@ -141,42 +143,38 @@ def _feature_maps(study: CircuitStudy, background: Files, signals: Mapping[str, 
         yield _CircuitCase(name, circuit, samples, layers=layers, entanglement=kind)
 
 
-def _untrained(
-    name: str, study: CircuitStudy, background: Files, signals: Mapping[str, str | Path]
-) -> _CircuitCase | None:
+def _untrained(name: str, study: CircuitStudy, background: Files, signals: Mapping[str, str | Path]) -> _CircuitCase:
     """The circuit is as wide as the events need. Without files, they are toys with as many values as its recipe's."""
-
-    def samples(generated: dict[str, Sample]) -> tuple[dict[str, Sample], int]:
-        stored = stored_latents((), background, signals) if background else {}
+    family, _, variant = name.partition("-")
+    if name == "qae-wide":
+        return _CircuitCase(name, autoencoder_circuit(FEATURE_COUNT, "local"), {})
+    if background:
+        stored = stored_latents((), background, signals)
         if len(stored) > 1:
             raise InputError(
                 f"{name} takes events of one shape; the files have {' and '.join(map(str, stored))} values."
             )
-        found = _by_name(stored.popitem()[1]) if stored else generated
-        return found, found[_BACKGROUND].sources[0].features
+        samples = _by_name(*stored.values())
+    elif family == "reupload":
+        samples = {each: Sample((susy_source(each, study.events, study.seed),)) for each in SUSY_SAMPLES}
+    else:
+        size = _AUTOENCODER_LATENT_SIZE if family == "qae" else LATENT_SIZES[0]
+        samples = _by_name(generated_latents(size, study.events, study.seed))
 
-    if name == "qae-wide":
-        return _CircuitCase(name, autoencoder_circuit(FEATURE_COUNT, "local"), {})
-    if name in ("qae-local", "qae-nonlocal"):
-        found, features = samples(_by_name(generated_latents(_AUTOENCODER_LATENT_SIZE, study.events, study.seed)))
-        return _CircuitCase(name, autoencoder_circuit(features, "local" if name == "qae-local" else "nonlocal"), found)
-    if name in ("qkmeans", "qkmedians"):
-        found, features = samples(_by_name(generated_latents(LATENT_SIZES[0], study.events, study.seed)))
-        (size,) = by_latent_size({features: LatentSamples(None, found[_BACKGROUND], {})})
-        distances = DistanceCircuit("swap-test" if name == "qkmeans" else "interference", size)
-        # Untrained, the one centre is the mean jet.
-        centre = read_events(found[_BACKGROUND], 0, study.events).reshape(-1, size).mean(axis=0, keepdims=True)
+    features = samples[_BACKGROUND].sources[0].features
+    if family == "qae":
+        return _CircuitCase(name, autoencoder_circuit(features, "local" if variant == "local" else "nonlocal"), samples)
+    if family == "reupload":
+        return _CircuitCase(name, reuploading_circuit(features, int(variant)), samples)
+    size = latent_size(samples[_BACKGROUND])
+    distances = DistanceCircuit("swap-test" if name == "qkmeans" else "interference", size)
+    # Untrained, the one centre is the mean jet.
+    centre = read_events(samples[_BACKGROUND], 0, study.events).reshape(-1, size).mean(axis=0, keepdims=True)
 
-        def radians(sample: Sample, count: int) -> np.ndarray:
-            return distances.features(read_events(sample, 0, count).reshape(-1, size), centre)[0]
+    def radians(sample: Sample, count: int) -> np.ndarray:
+        return distances.features(read_events(sample, 0, count).reshape(-1, size), centre)[0]
 
-        return _CircuitCase(name, distances.circuit, found, radians)
-    if depth := re.fullmatch(r"reupload-([1-9]|[12]\d|3[012])", name):
-        found, features = samples(
-            {each: Sample((susy_source(each, study.events, study.seed),)) for each in SUSY_SAMPLES}
-        )
-        return _CircuitCase(name, reuploading_circuit(features, int(depth[1])), found)
-    return None
+    return _CircuitCase(name, distances.circuit, samples, radians)
 
 
 def _trained(trigger: Trigger, background: Files, signals: Mapping[str, str | Path]) -> _CircuitCase:

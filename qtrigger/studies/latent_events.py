@@ -79,15 +79,16 @@ def _by_features(files: Files) -> dict[int, Sample]:
     return {size: Sample(tuple(source for source in sources if source.features == size)) for size in sizes}
 
 
+def latent_size(sample: Sample) -> int:
+    if (features := sample.sources[0].features) % JETS:
+        raise InputError(f"{sample.name}: its events have {features} values; latents have shape (events, 2, size).")
+    return features // JETS
+
+
 def by_latent_size(groups: Mapping[int, LatentSamples]) -> dict[int, LatentSamples]:
     """The paper's reference size comes first."""
-    for features, samples in groups.items():
-        if features % JETS:
-            raise InputError(
-                f"{samples.background.name}: its events have {features} values; latents have shape (events, 2, size)."
-            )
-    ordered = sorted(groups, key=lambda features: features != JETS * LATENT_SIZES[0])
-    return {features // JETS: groups[features] for features in ordered}
+    sized = {latent_size(samples.background): samples for samples in groups.values()}
+    return {size: sized[size] for size in sorted(sized, key=lambda size: size != LATENT_SIZES[0])}
 
 
 def encoded_latents(
