@@ -35,18 +35,18 @@ def device_scores(run: DeviceRun, mitigation: Mitigation) -> Scores:
             continue
         numbers, circuit = np.array(job.runs), measurement.circuit
         sums = numbers // plan.per_sum
-        reached = slice(sums[0], sums[-1] + 1)
+        rows = slice(sums[0], sums[-1] + 1)
         if run.state(job) != "done":
-            total.mean[reached] = total.variance[reached] = np.nan
+            total.mean[rows] = total.variance[rows] = np.nan
             continue
         counts, errors = run.counts(job), ReadoutErrors.none(len(circuit.measured))
         if mitigation != "none":
             errors = ReadoutErrors.of(counts.rows(slice(len(numbers), None)))
         weights = sparse.csr_array((share * plan.runs(numbers)[1], (sums - sums[0], numbers - numbers[0])))
         part = summed(circuit, counts.rows(slice(len(numbers))), errors, weights)
-        total.mean[reached] += part.mean
-        total.variance[reached] += part.variance
-        total.third[reached] += part.third
+        total.mean[rows] += part.mean
+        total.variance[rows] += part.variance
+        total.third[rows] += part.third
     value, low, high, variance = (
         each.reshape(plan.scores, plan.per_score, -1) for each in (total.mean, *total.interval(), total.variance)
     )

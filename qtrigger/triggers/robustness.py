@@ -1,9 +1,10 @@
 """Scores changed events at frozen thresholds, chunk by chunk, and merges exact sums."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from itertools import product
 
 import numba
 import numpy as np
@@ -54,8 +55,12 @@ class _Response:
         return _Response(self.deviation + other.deviation, self.passing + other.passing, scores)
 
 
-# The sums over all of a sample's events, and its responses in the order (change, trigger, engine).
-_Responses = tuple[Moments, list[_Response]]
+# A scan's name, and the numbers of a point in it and of a realisation.
+_Case = tuple[str, int, int]
+# The sums over all of a sample's events, and its responses by trigger, engine and case.
+_Responses = tuple[Moments, dict[tuple[str, Engine, _Case], _Response]]
+# The responses of one scan, indexed (point, realisation).
+_Grid = list[list[_Response]]
 
 
 def scan_robustness(
@@ -92,22 +97,24 @@ def scan_robustness(
     grids = {scan: grid for scan, grid in grids.items() if scan in scans and (inputs.objects or scan != "dead_region")}
     samples, found = [background, *signals.values()], []
     for number, sample in enumerate(samples):
-        changes = [
-            change(scan, point, [number, at, draw])
+        changes = {
+            (scan, at, draw): change(scan, point, [number, at, draw])
             for scan, (points, draws) in grids.items()
-            for at, point in enumerate(points)
-            for draw in range(draws)
-        ]
-        found.append(_respond(list(triggers.values()), sample, change("scale", 1.0, []), changes, bool(signals)))
-
-    places, first, results = np.arange(len(found[0][1])).reshape(-1, len(triggers), len(ENGINES)), 0, {}
-    for scan, (points, draws) in grids.items():
-        grid = places[first : (first := first + len(points) * draws)].reshape(len(points), draws, *places.shape[1:])
-        by_trigger = {
-            name: {engine: _summary(found, grid[..., at, which], list(signals)) for which, engine in enumerate(ENGINES)}
-            for at, name in enumerate(triggers)
+            for (at, point), draw in product(enumerate(points), range(draws))
         }
-        results[scan] = RobustnessScan(points=list(points), triggers=by_trigger)
+        found.append(_respond(triggers, sample, change("scale", 1.0, []), changes, bool(signals)))
+
+    def summary(name: str, engine: Engine, scan: str) -> TriggerResponse:
+        points, draws = grids[scan]
+        keys = [[(name, engine, (scan, at, draw)) for draw in range(draws)] for at in range(len(points))]
+        first, *others = [(whole, [[responses[key] for key in row] for row in keys]) for whole, responses in found]
+        by_name = {signal: _summary(*each, first[1]) for signal, each in zip(signals, others, strict=True)}
+        return TriggerResponse(background=_summary(*first), signals=by_name)
+
+    def scanned(scan: str) -> RobustnessScan:
+        by_trigger = {name: {engine: summary(name, engine, scan) for engine in ENGINES} for name in triggers}
+        return RobustnessScan(points=list(grids[scan][0]), triggers=by_trigger)
+
     return Robustness(
         synthetic=any(sample.synthetic for sample in samples),
         offline_objects=any(sample.offline for sample in samples),
@@ -118,7 +125,7 @@ def scan_robustness(
         dead_eta=dead_eta,
         dead_phi=dead_phi,
         signals=list(signals),
-        **results,
+        **{scan: scanned(scan) for scan in grids},
     )
 
 
@@ -135,36 +142,35 @@ def _shared_inputs(triggers: Mapping[str, Trigger]) -> InputFormat:
 
 
 def _respond(
-    triggers: list[Trigger], sample: Sample, unchanged: Change, changes: list[Change], with_auc: bool
+    triggers: Mapping[str, Trigger], sample: Sample, unchanged: Change, changes: dict[_Case, Change], with_auc: bool
 ) -> _Responses:
-    inputs = triggers[0].inputs
+    inputs = next(iter(triggers.values())).inputs
     momenta = np.arange(0, len(inputs.fields), 3) if inputs.objects else np.array(inputs.momenta)
-    cuts = [trigger.program.score_values(np.array(trigger.thresholds[0])) for trigger in triggers for _ in ENGINES]
+    cuts = {name: each.program.score_values(np.array(each.thresholds[0])) for name, each in triggers.items()}
 
-    def scores(values: np.ndarray) -> list[np.ndarray]:
-        codes, found = {each: each.digitise(values)[0] for each in {trigger.inputs for trigger in triggers}}, []
-        for trigger in triggers:
+    def scores(values: np.ndarray) -> Iterator[tuple[str, Engine, np.ndarray]]:
+        codes = {each: each.digitise(values)[0] for each in {trigger.inputs for trigger in triggers.values()}}
+        for name, trigger in triggers.items():
             own = trigger.inputs
-            found.append(trigger.program.score_values(trigger.emulator.scores(codes[own], threads=1)))
+            yield name, "fixed", trigger.program.score_values(trigger.emulator.scores(codes[own], threads=1))
             # The float model sees each pT unrounded, or no smearing below half a step would show.
             limits = own.offsets, own.steps, own.low, own.high
-            found.append(trigger.detector.scores(_unrounded(codes[own], values, momenta, *limits)))
-        return found
+            yield name, "float", trigger.detector.scores(_unrounded(codes[own], values, momenta, *limits))
 
     def work(chunk: Measured) -> _Responses:
-        values, weights, responses = np.clip(chunk.values, -1e30, 1e30), chunk.extras.get(WEIGHT), []
-        reference = scores(unchanged(values, chunk.numbers))
-        for change in changes:
-            for now, before, cut in zip(scores(change(values, chunk.numbers)), reference, cuts, strict=True):
-                moved, fired, rows = now != before, now >= cut, slice(None if with_auc else 0)
+        values, weights, responses = np.clip(chunk.values, -1e30, 1e30), chunk.extras.get(WEIGHT), {}
+        reference = [before for _, _, before in scores(unchanged(values, chunk.numbers))]
+        for case, change in changes.items():
+            for (name, engine, now), before in zip(scores(change(values, chunk.numbers)), reference, strict=True):
+                moved, fired, rows = now != before, now >= cuts[name], slice(None if with_auc else 0)
                 deviation = np.square(now[moved] - before[moved]) * (1.0 if weights is None else weights[moved])
                 passing = Moments.of_all(None if weights is None else weights[fired], int(fired.sum()))
                 counts = Histogram.of(keys_of(now[rows]), None if weights is None else weights[rows]).bounded(AUC_BINS)
-                responses.append(_Response(Sums.of(deviation).total(), passing, counts))
+                responses[name, engine, case] = _Response(Sums.of(deviation).total(), passing, counts)
         return Moments.of_all(weights, len(values)), responses
 
     def merged(first: _Responses, second: _Responses) -> _Responses:
-        return first[0] + second[0], [one + other for one, other in zip(first[1], second[1], strict=True)]
+        return first[0] + second[0], {key: response + second[1][key] for key, response in first[1].items()}
 
     sample.require_features(len(inputs.fields), inputs.objects)
     sample = sample.rechunked(min(_CHUNK_EVENTS * sample.total // sample.count, _MOST_READ))
@@ -190,24 +196,21 @@ def _unrounded(
     return result
 
 
-def _summary(found: list[_Responses], places: np.ndarray, signals: list[str]) -> TriggerResponse:
-    """`found` has the background and then each signal. `places` index their responses, by (point, realisation)."""
+def _summary(whole: Moments, responses: _Grid, background: _Grid | None = None) -> SampleResponse:
+    """A signal's responses are ranked against those of the `background`, for the AUC."""
+    passing = [[Weighed.of(each.passing, whole) for each in row] for row in responses]
+    means = (replace(row[0], part=tuple(np.mean([each.part for each in row], axis=0))) for row in passing)
+    efficiency = Band.of([[each.efficiency for each in row] for row in passing])
+    areas = [list(map(_auc, *rows)) for rows in zip(background, responses, strict=True)] if background else None
+    return SampleResponse(
+        delta_squared=Band.of(
+            [[each.deviation.floats() / whole.weights.floats() for each in row] for row in responses]
+        ),
+        efficiency=EfficiencyBand(**vars(efficiency), interval=[each.passing().interval for each in means]),
+        auc=Band.of(areas) if areas else None,
+    )
 
-    def area(background: Histogram, signal: Histogram) -> float:
-        shift = max(background.shift, signal.shift)
-        return auc(background.counts(shift), signal.counts(shift))
 
-    def of_sample(whole: Moments, responses: list[_Response], is_signal: bool = True) -> SampleResponse:
-        passing = [[Weighed.of(responses[at].passing, whole) for at in row] for row in places]
-        means = (replace(row[0], part=tuple(np.mean([each.part for each in row], axis=0))) for row in passing)
-        efficiency = Band.of([[each.efficiency for each in row] for row in passing])
-        deviations = [[responses[at].deviation.floats() / whole.weights.floats() for at in row] for row in places]
-        areas = ([area(found[0][1][at].scores, responses[at].scores) for at in row] for row in places)
-        return SampleResponse(
-            delta_squared=Band.of(deviations),
-            efficiency=EfficiencyBand(**vars(efficiency), interval=[each.passing().interval for each in means]),
-            auc=Band.of(list(areas)) if is_signal else None,
-        )
-
-    by_name = {name: of_sample(*each) for name, each in zip(signals, found[1:], strict=True)}
-    return TriggerResponse(background=of_sample(*found[0], is_signal=False), signals=by_name)
+def _auc(background: _Response, signal: _Response) -> float:
+    shift = max(background.scores.shift, signal.scores.shift)
+    return auc(background.scores.counts(shift), signal.scores.counts(shift))

@@ -57,6 +57,12 @@ def test_robustness_defaults_to_the_builds_own_test_events(built, tmp_path):
     )
 
 
+def test_a_dead_region_without_bounds_is_refused(built, tmp_path):
+    with pytest.raises(qtrigger.InputError, match="--dead-eta and --dead-phi are finite numbers"):
+        qtrigger.study_robustness(built / "vae", tmp_path / "out", dead_phi=np.nan)
+    assert not (tmp_path / "out").exists()
+
+
 def test_more_training_events_steady_the_auc(tmp_path):
     model = {
         "kind": "quantum-autoencoder",
