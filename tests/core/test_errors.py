@@ -1,22 +1,25 @@
 import pytest
 from pydantic import TypeAdapter
 
-from qtrigger.core.errors import InputError, reading
+from qtrigger.core.errors import InputError, InternalError, load_file, reading
 
 
-@pytest.mark.parametrize(
-    ("kind", "message"),
-    [
-        (None, r"^a\.json: cannot be read; ports\.1: Input should be a valid integer\.$"),
-        ("a run", r"^a\.json: cannot be read as a run; .* \(ports\.1: Input should be a valid integer\)\.$"),
-    ],
-)
-def test_a_stored_file_is_named_with_its_bad_field(kind, message):
-    with pytest.raises(InputError, match=message), reading("a.json", kind):
-        TypeAdapter(dict[str, list[int]]).validate_json('{"ports": [1, null]}')
+def test_a_stored_file_is_named_with_its_bad_field(tmp_path):
+    (tmp_path / "a.json").write_text('{"ports": [1, null]}')
+    with pytest.raises(InputError, match=r"a\.json: cannot be read; ports\.1: Input should be a valid integer\.$"):
+        load_file(tmp_path / "a.json", TypeAdapter(dict[str, list[int]]).validate_json)
 
 
-@pytest.mark.parametrize(("kind", "message"), [(None, r"^a: cannot be read; too new\.$"), ("HDF5", r"^too new\.$")])
-def test_an_input_error_gets_the_name_only_without_a_kind(kind, message):
-    with pytest.raises(InputError, match=message), reading("a", kind):
+@pytest.mark.parametrize("kind", [InputError, InternalError])
+def test_a_stored_file_that_breaks_one_of_our_rules_is_named(kind, tmp_path):
+    def parse(text):
+        raise kind("too new.")
+
+    (tmp_path / "a").touch()
+    with pytest.raises(InputError, match=r"/a: cannot be read; too new\.$"):
+        load_file(tmp_path / "a", parse)
+
+
+def test_a_readers_own_message_is_kept():
+    with pytest.raises(InputError, match=r"^too new\.$"), reading("a", "HDF5"):
         raise InputError("too new.")

@@ -130,7 +130,7 @@ def test_verify_passes_and_then_catches_one_changed_bit_in_each_engine(copied, f
     change(folder / "hls/firmware/nnet_utils/qtrigger_layers.h", r"compared\]\) >=", "compared]) >")
     change(folder / "rtl/verilog/vae_trigger.v", r"assign score = ", "assign score = 1 ^ ")
     model = json.loads((folder / "model.json").read_text())
-    model["head"]["network"]["layers"][-1]["bias"][0] += 2**-4
+    [node for node in model["head"]["network"]["nodes"] if "bias" in node][-1]["bias"][0] += 2**-4
     (folder / "model.json").write_text(json.dumps(model))
     done = run("verify", folder, "--json")
     differing = {engine for engine, check in json.loads(done.stdout)["checks"].items() if check["differing"]}

@@ -66,18 +66,13 @@ def shortest_words(
     up more while it can, for at most so many `tries`.
     """
     uniform = cache(lambda bits: error_of(WordLengths(bits)))
-    # One more bit about halves the error, so the search starts near its end.
-    estimate = 8 + math.log2(max(uniform(8) / goal, 1e-9))
+    # One more bit about halves the error. A circuit takes seconds to lower, so without `tries` the search starts there.
+    estimate = 0 if tries else 8 + math.log2(max(uniform(8) / goal, 1e-9))
     longer = [bits for bits in allowed if bits >= min(estimate, allowed[-1])]
     if not any(uniform(bits) <= goal for bits in longer):
         goal = 1.1 * min(map(uniform, longer))
     bits = next(bits for bits in longer if uniform(bits) <= goal)
-    # A circuit takes seconds to lower, so without `tries` to spend, shorter words are tried only if there is room.
-    while (
-        bits - allowed.step in allowed
-        and (tries or uniform(bits) < 0.7 * goal)
-        and uniform(bits - allowed.step) <= goal
-    ):
+    while bits - allowed.step in allowed and uniform(bits) < 0.7 * goal and uniform(bits - allowed.step) <= goal:
         bits -= allowed.step
 
     best, error = WordLengths(bits), uniform(bits)
