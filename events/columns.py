@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -64,8 +65,8 @@ class Columns:
     def find(self, *candidates: str) -> str | None:
         """The column of the first candidate that is there. Without an exact match, case and punctuation are ignored."""
         for candidate in candidates:
-            found = [name for name in self.names if name == candidate]
-            found = found or [name for name in self.names if simplified(name) == simplified(candidate)]
+            alike = _by_simplified_name(self.names).get(simplified(candidate), [])
+            found = [name for name in alike if name == candidate] or alike
             if len(found) > 1:
                 raise InputError(f"{self.origin}: {candidate} could be any of the columns {listed(found)}.")
             if found:
@@ -78,6 +79,24 @@ class Columns:
         near = difflib.get_close_matches(name, self.names, n=3)
         hint = f"The nearest are {listed(near)}" if near else f"It has {listed(self.names) or 'none'}"
         raise InputError(f"{self.origin}: has no column of numbers called {name}. {hint}.")
+
+
+@lru_cache(maxsize=32)
+def _by_simplified_name(names: tuple[str, ...]) -> dict[str, list[str]]:
+    """Cached by the names and not by the file, since the files of a data set have the same thousands of columns."""
+    found: dict[str, list[str]] = {}
+    for name in names:
+        found.setdefault(simplified(name), []).append(name)
+    return found
+
+
+def joined(parts: Sequence[Any]) -> Column:
+    """Consecutive parts of one column as a whole. A single part is not copied."""
+    if len(parts) == 1:
+        return parts[0]
+    if isinstance(parts[0], Lists):
+        return Lists(np.concatenate([part.counts for part in parts]), np.concatenate([part.values for part in parts]))
+    return np.concatenate(parts)
 
 
 def listed(names: Iterable[str], most: int = 20) -> str:
