@@ -10,6 +10,7 @@ import hdf5_reading
 import imported
 import jets
 import latent
+import nanoaod
 import qpu
 import rates
 import spectra
@@ -29,6 +30,7 @@ BENCHMARKS = {
     "speed": speed.speed,
     "rates": rates.rates,
     "hdf5": hdf5_reading.hdf5_reading,
+    "nanoaod": nanoaod.nanoaod,
     "firmware": firmware.firmware,
     "detection": detection.detection,
     "susy": classifiers.susy,
@@ -42,7 +44,7 @@ BENCHMARKS = {
     "smearing": detection.smearing,
     "spectra": generator_spectra,
 }
-NEED_DATA = {"detection", "susy", "simulator", "folded", "qpu", "paper", "smearing", "spectra"}
+NEED_DATA = {"nanoaod", "detection", "susy", "simulator", "folded", "qpu", "paper", "smearing", "spectra"}
 
 
 def main(names: list[str]) -> int:
