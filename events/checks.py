@@ -1,42 +1,43 @@
 """What is checked of every user's objects before they are scored: the unit of pT, and the order of the slots."""
 
+import math
+from itertools import pairwise
+
 import numba
 import numpy as np
 
 from qtrigger.core.errors import InputError
-from qtrigger.events.alterations import FIRST_SLOTS, sort_slots
 from qtrigger.events.codes import Field, InputFormat
-from qtrigger.events.layout import SLOT_COUNT
-from qtrigger.events.sources import Source
+from qtrigger.events.layout import Layout
 
 BEAM_ENERGY_GEV = 7000
-_EVENTS_FOR_UNIT = 1000
+EVENTS_FOR_UNIT = 1000
 
 
-def require_possible(values: np.ndarray, objects: bool, origin: str, first: int) -> None:
+def require_possible(values: np.ndarray, layout: Layout | None, origin: str, first: int) -> None:
     """Refuses what digitising would refuse, in any format."""
-    InputFormat((Field(1, 1.0),) * values.shape[1], objects).digitise(values, origin, first)
+    InputFormat((Field(1, 1.0),) * values.shape[1], layout).digitise(values, origin, first)
 
 
-def cleaned(source: Source, first: int, values: np.ndarray) -> tuple[np.ndarray, int]:
-    """Measured objects in GeV and in order, and how many events were out of order. Codes stay as they are."""
-    if not source.external:
-        return values, 0
-    kept = np.int64 if source.holds_codes else np.float32 if values.dtype == np.float32 else np.float64
-    values = np.ascontiguousarray(values, kept)
-    unsorted = _count_unsorted(values, FIRST_SLOTS)
-    if source.holds_codes:
-        return values, unsorted
-    if source.unit is None and not first:
-        _require_gev(source.name, values[:_EVENTS_FOR_UNIT, 0::3])
-    if unsorted or source.unit == "MeV":
-        require_possible(values, True, source.name, first)
-        values = values / np.tile([1000.0, 1.0, 1.0], SLOT_COUNT) if source.unit == "MeV" else values.copy()
-        sort_slots(values.reshape(len(values), SLOT_COUNT, 3), FIRST_SLOTS)
+def cleaned(values: np.ndarray, layout: Layout, unit: str | None, origin: str, first: int) -> tuple[np.ndarray, int]:
+    """Measured objects in GeV and in the layout's order, and how many events were out of it."""
+    values = np.ascontiguousarray(values, np.float32 if values.dtype == np.float32 else np.float64)
+    unsorted, momenta = count_unsorted(values, layout), layout.columns("pt")
+    if not first:
+        _require_measured(origin, values[:EVENTS_FOR_UNIT], layout)
+    if unit is None and not first:
+        require_gev(origin, values[:EVENTS_FOR_UNIT, momenta])
+    if unsorted or unit == "MeV":
+        require_possible(values, layout, origin, first)
+        values = (
+            values / np.where(np.isin(range(layout.size), momenta), 1000.0, 1.0) if unit == "MeV" else values.copy()
+        )
+        for slots in (slots for slots in layout.objects if not slots.hardware_order):
+            sort_slots(values, layout.places[slots.name], slots.fields.index("pt"), np.ones(len(values), bool))
     return values, unsorted
 
 
-def _require_gev(origin: str, momenta: np.ndarray) -> None:
+def require_gev(origin: str, momenta: np.ndarray) -> None:
     present = np.sort(momenta[(momenta > 0) & (momenta < np.inf)])
     if len(present) and (median := present[(len(present) - 1) // 2]) > BEAM_ENERGY_GEV:
         raise InputError(
@@ -45,12 +46,42 @@ def _require_gev(origin: str, momenta: np.ndarray) -> None:
         )
 
 
+def _require_measured(origin: str, values: np.ndarray, layout: Layout) -> None:
+    phi = values[:, layout.columns("phi")]
+    if np.any(np.abs(phi) > 2 * math.tau) and np.all(values == np.round(values)):
+        raise InputError(
+            f"{origin}: holds only whole numbers, and a phi of {np.abs(phi).max():g}, so it looks like input codes. "
+            "If it is, pass --codes."
+        )
+
+
+def count_unsorted(values: np.ndarray, layout: Layout) -> int:
+    """The events in which a collection that goes by pT does not."""
+    columns = [layout.columns("pt", slots.name) for slots in layout.objects if not slots.hardware_order]
+    pairs = np.array([pair for each in columns for pair in pairwise(each)], np.int64).reshape(-1, 2)
+    return _count_rises(values, pairs)
+
+
 @numba.njit(cache=True, nogil=True)
-def _count_unsorted(values: np.ndarray, first_slots: np.ndarray) -> int:
+def _count_rises(values: np.ndarray, pairs: np.ndarray) -> int:
     count = 0
     for event in range(len(values)):
         rises = False
-        for slot in range(1, SLOT_COUNT):
-            rises |= (slot > first_slots[slot]) & (values[event, 3 * slot] > values[event, 3 * slot - 3])
+        for pair in range(len(pairs)):
+            rises |= values[event, np.uint64(pairs[pair, 1])] > values[event, np.uint64(pairs[pair, 0])]
         count += rises
     return count
+
+
+@numba.njit(cache=True, nogil=True)
+def sort_slots(events: np.ndarray, places: np.ndarray, pt: int, by_pt: np.ndarray) -> None:
+    """Sorts one collection in place. Events that are not `by_pt` keep their order, and only close their gaps."""
+    for event in range(len(events)):
+        for slot in range(1, len(places)):
+            for at in range(slot, 0, -1):
+                before = events[event, places[at - 1, pt]]
+                if events[event, places[at, pt]] <= before or (before > 0 and not by_pt[event]):
+                    break
+                for field in range(places.shape[1]):
+                    earlier, later = places[at - 1, field], places[at, field]
+                    events[event, earlier], events[event, later] = events[event, later], events[event, earlier]

@@ -1,8 +1,8 @@
 """Input formats, and the one rule that turns measured values into the integer codes that ports carry."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numba
@@ -10,25 +10,31 @@ import numpy as np
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.fixed_point import code_range
-from qtrigger.events.layout import FEATURE_NAMES, FIELDS, KINDS, SLOT_KINDS
+from qtrigger.events.layout import Floors, Layout
 
 MAX_FIELD_WIDTH = 20
 MAX_FEATURES = 1024
+# In GeV. A muon of code 1 is there, though its bin starts at 0, and a pT of 0 would say that it is not.
+SOFTEST_PT = 0.001
 
 
 @dataclass(frozen=True)
 class Field:
-    """One input, which stands for `offset + step * code`. A width of 0 is a field that is not sent."""
+    """One input, which stands for `offset + step * code`. A width of 0 is a field that is not sent.
+
+    A field that counts `from_one` keeps code 0 for an absent object, as a CMS muon's pT does. Its offset is -step.
+    """
 
     width: int
     step: float
     signed: bool = False
     offset: float = 0.0
+    from_one: bool = False
 
 
 @dataclass(frozen=True)
 class InputFormat:
-    """The fields of an event: (pT, eta, phi) for each slot if `objects`, and otherwise plain features.
+    """The fields of an event: one for each column of the `layout`, or without one plain features.
 
     With `ties_to_even`, values are digitised as a quantised network's first layer does it. With `wraps_phi`, angles
     that differ by 2 pi get the same code; it is off for a user's network, which sees phi as it is given.
@@ -36,15 +42,43 @@ class InputFormat:
     """
 
     fields: tuple[Field, ...]
-    objects: bool
+    layout: Layout | None = None
     ties_to_even: bool = False
     columns: tuple[str, ...] = ()
     momenta: tuple[int, ...] = ()
     wraps_phi: bool = True
 
+    @property
+    def slots(self) -> Layout:
+        """The layout of a format that is known to have one."""
+        assert self.layout
+        return self.layout
+
+    def applies(self, floors: Floors | None) -> bool:
+        """Whether its trigger scores events alike with and without the objects below those floors."""
+        return not floors or bool(self.layout and self.layout.applies(floors))
+
+    def without(self, missing: Collection[tuple[str, str]]) -> "InputFormat":
+        """With those (collection, field) left out. A collection goes with its pT."""
+        collections = [
+            replace(slots, fields=tuple(field for field in slots.fields if (slots.name, field) not in missing))
+            for slots in self.slots.collections
+            if not {(slots.name, "pt"), (slots.name, "value")} & set(missing)
+        ]
+        layout, fields = Layout(tuple(collections)), dict(zip(self.names, self.fields, strict=True))
+        return replace(self, fields=tuple(fields[name] for name in layout.names), layout=layout)
+
     @cached_property
     def names(self) -> tuple[str, ...]:
-        return FEATURE_NAMES if self.objects else tuple(f"feature{index}" for index in range(len(self.fields)))
+        return self.layout.names if self.layout else tuple(f"feature{index}" for index in range(len(self.fields)))
+
+    @cached_property
+    def pt_columns(self) -> np.ndarray:
+        return self.layout.columns("pt") if self.layout else np.array(self.momenta, np.int64)
+
+    @cached_property
+    def from_one(self) -> np.ndarray:
+        return np.array([field.from_one for field in self.fields])
 
     @cached_property
     def steps(self) -> np.ndarray:
@@ -58,7 +92,8 @@ class InputFormat:
     def phi_periods(self) -> np.ndarray:
         """For each phi that wraps, the number of codes in 2 pi; 0 for any other field."""
         phi_periods = np.zeros(len(self.fields), np.int64)
-        for index in range(2, len(self.fields), 3) if self.objects and self.wraps_phi else ():
+        angles = [*self.layout.columns("phi"), *self.layout.columns("raw_phi")] if self.layout else []
+        for index in angles if self.wraps_phi else ():
             field = self.fields[index]
             count = round(math.tau / field.step)
             if math.isclose(count * field.step, math.tau, rel_tol=1e-3) and count <= 1 << field.width:
@@ -83,8 +118,8 @@ class InputFormat:
     def least_values(self) -> np.ndarray:
         """Below these, a value is impossible."""
         least = np.full(len(self.fields), -np.finfo(np.float64).max)
-        if self.objects:
-            least[0::3] = 0.0
+        if self.layout:
+            least[self.pt_columns] = 0.0
         return least
 
     @cached_property
@@ -93,21 +128,34 @@ class InputFormat:
 
     def values(self, codes: np.ndarray) -> np.ndarray:
         """What the codes stand for."""
-        return codes * self.steps + self.offsets
+        values = codes * self.steps + self.offsets
+        if self.from_one.any():
+            counted = codes[..., self.from_one]
+            values[..., self.from_one] = np.where(counted > 0, np.maximum(values[..., self.from_one], SOFTEST_PT), 0)
+        return values
 
-    def digitise(self, values: np.ndarray, origin: str = "the events", first: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    def measured(self, codes: np.ndarray) -> np.ndarray:
+        """The same, with each phi that wraps from -pi to pi. A code past the full circle stays where it is."""
+        return self.values(codes - self.phi_periods * ((2 * codes >= self.phi_periods) & (codes < self.phi_periods)))
+
+    def digitise(
+        self, values: np.ndarray, origin: str = "the events", first: int = 0, on_grid: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The codes of (events, fields) values, and for each event how many of its values saturated.
 
         code = floor((value - offset) / step + 1/2), clipped to the field's range. With `ties_to_even`, the division is
         in float32 and a tie goes to the even code. An impossible value is an error, which names `origin` and counts
-        events from `first`.
+        events from `first`. Values that are `on_grid` came from hardware, whose phi may lie past the full circle when
+        a sum saturates. It keeps that code.
         """
         values = np.ascontiguousarray(values, np.float32 if values.dtype == np.float32 else np.float64)
         codes: np.ndarray = np.empty(values.shape, self.dtype)
         saturated = np.empty(len(values), np.int16)
-        least = self.least_values
-        limits = (array.astype(np.float64) for array in (*self.code_limits, self.phi_periods))
+        least, (low, high) = self.least_values, self.code_limits
+        high = np.where(low < 0, high, self.high) if on_grid else high
+        limits = (array.astype(np.float64) for array in (low, high, self.phi_periods))
         event = _digitise(values, self.offsets, self.steps, least, *limits, self.ties_to_even, codes, saturated)
+        codes[:, self.from_one] *= values[:, self.from_one] > 0
         if event >= 0:
             column = int(np.argmin(np.isfinite(values[event]) & (values[event] >= least)))
             value = values[event, column]
@@ -117,8 +165,9 @@ class InputFormat:
 
     def accept(self, codes: np.ndarray, origin: str = "the events", first: int = 0) -> np.ndarray:
         """A user's codes, after checking that they fit their fields."""
-        if codes.dtype.kind not in "iu":
-            raise InputError(f"{origin}: input codes are integers, but these are {codes.dtype}.")
+        if codes.dtype.kind == "f" and len(wrong := np.argwhere(codes != np.round(codes))):
+            event, value = first + wrong[0, 0], codes[tuple(wrong[0])]
+            raise InputError(f"{origin}: input codes are integers, but event {event:,} has {value:g}.")
         outside = (codes < self.low) | (codes > self.high)
         if outside.any():
             event, column = np.argwhere(outside)[0]
@@ -164,31 +213,10 @@ def _digitise(
     return -1
 
 
-def object_format(fields: Mapping[str, Mapping[str, Field]]) -> InputFormat:
-    """The format with the given (pt, eta, phi) fields for each kind of object."""
-    return InputFormat(tuple(fields[kind][name] for kind in SLOT_KINDS for name in FIELDS), objects=True)
-
-
 def fitted_format(low: np.ndarray, high: np.ndarray, width: int) -> InputFormat:
     """Signed fields for plain features seen between `low` and `high`, with at least four times that range."""
     half_range = 2 * np.where(high > low, high - low, np.maximum(np.abs(high), 1.0))
     steps = 2.0 ** np.ceil(np.log2(half_range / (1 << width - 1)))
     offsets = np.round((low + high) / 2 / steps) * steps
     fields = (Field(width, float(step), True, float(offset)) for step, offset in zip(steps, offsets, strict=True))
-    return InputFormat(tuple(fields), objects=False)
-
-
-_NOT_SENT = Field(0, 1.0)
-_ETA = Field(8, 0.0435, signed=True)
-_CMS_PHI = Field(8, math.tau / 144)
-_WIDE = {"pt": Field(14, 0.5), "eta": _ETA, "phi": Field(8, math.tau / 256, signed=True)}
-
-OBJECT_FORMATS: dict[str, dict[str, dict[str, Field]]] = {
-    "default": {kind: _WIDE | ({"eta": _NOT_SENT} if kind == "met" else {}) for kind in KINDS},
-    "cms-run3": {
-        "met": {"pt": Field(12, 0.5), "eta": _NOT_SENT, "phi": _CMS_PHI},
-        "electron": {"pt": Field(9, 0.5), "eta": _ETA, "phi": _CMS_PHI},
-        "muon": {"pt": Field(9, 0.5), "eta": Field(9, 0.010875, signed=True), "phi": Field(10, math.tau / 576)},
-        "jet": {"pt": Field(11, 0.5), "eta": _ETA, "phi": _CMS_PHI},
-    },
-}
+    return InputFormat(tuple(fields))

@@ -4,7 +4,6 @@ import numpy as np
 
 from qtrigger.events.alterations import with_object
 from qtrigger.events.codes import InputFormat
-from qtrigger.events.layout import KINDS
 
 
 def extreme_events(
@@ -30,14 +29,15 @@ def extreme_events(
         "random codes": spread,
         "input rounding ties": inputs.digitise(ties)[0],
     }
-    if inputs.objects:
+    if inputs.layout:
+        kinds = inputs.layout.with_pt
         full = some_values()
-        for kind, slots in KINDS.items():
-            for _ in slots:
-                full = with_object(full, kind, 4 + random.exponential(40, count), random)
+        for slots in kinds:
+            for _ in range(slots.count):
+                full = with_object(full, inputs, slots.name, 4 + random.exponential(40, count), random)
         enormous = [
-            with_object(part, kind, 5000.0, random)
-            for kind, part in zip(KINDS, np.array_split(some_values(), len(KINDS)), strict=True)
+            with_object(part, inputs, slots.name, 5000.0, random)
+            for slots, part in zip(kinds, np.array_split(some_values(), len(kinds)), strict=True)
         ]
         groups |= {"full": inputs.digitise(full)[0], "5 TeV objects": inputs.digitise(np.vstack(enormous))[0]}
     return {name: codes.astype(inputs.dtype) for name, codes in groups.items()}

@@ -2,17 +2,20 @@
 
 import glob
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from qtrigger.core.errors import InputError
+from qtrigger.core.progress import log
 from qtrigger.events.columns import PILEUP_NAMES, WEIGHT_NAMES, Column, Columns, listed
 from qtrigger.events.features import plain_source
 from qtrigger.events.formats import file_arrays, file_columns
-from qtrigger.events.objects import object_source
+from qtrigger.events.formats.parquet_folders import member_files
+from qtrigger.events.layout import ADC2021, NANOAOD_FLOORS, SLOT_COUNT
+from qtrigger.events.objects import object_source, without_values
 from qtrigger.events.reading import OBJECTS, Reading
 from qtrigger.events.sources import Source, StoredArray, array_source, column_source, flat, is_one_event
 
@@ -36,14 +39,14 @@ def expanded(locations: Files) -> list[str]:
     found = []
     for location in map(str, as_files(locations)):
         if not glob.has_magic(location) or split_location(location)[0].exists():
-            found.append(location)
+            found += _joined([location])
             continue
         pattern, _, inner = location.rpartition(":")
         files = sorted(glob.glob(location, recursive=True))  # noqa: PTH207
         files = files or [f"{file}:{inner}" for file in sorted(glob.glob(pattern, recursive=True))]  # noqa: PTH207
         if not files:
             raise InputError(f"{location}: no file matches.")
-        found += files
+        found += _joined(files)
     seen = set()
     for location in found:
         path, name = split_location(location)
@@ -53,12 +56,27 @@ def expanded(locations: Files) -> list[str]:
     return found
 
 
+def _joined(locations: list[str]) -> list[str]:
+    """Level-1 Parquet folders keep each event in several files, of which one stands for them all."""
+    members = (member_files(Path(location)) or [location] for location in locations)
+    return list(dict.fromkeys(str(file) for files in members for file in files))
+
+
 def given_source(array: np.ndarray, name: str, holds_codes: bool, how: Reading) -> Source:
     """A user's array, which may also be one event alone."""
     if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
         raise InputError(f"{name}: has masked values; fill them, with zeros for an absent object.")
     array = array[None] if is_one_event(array.shape, how.features) else array
-    return replace(array_source(array, name, holds_codes), external=True, unit=how.unit)
+    return _with_layout(replace(array_source(array, name, holds_codes), external=True, unit=how.unit), array.shape, how)
+
+
+def _with_layout(source: Source, shape: tuple[int, ...], how: Reading, reduced: bool = False) -> Source:
+    """An array of (events, 19, ...) is in ADC2021's layout. A flat one may also be in that of its trigger."""
+    layouts = [ADC2021] if shape[1] == SLOT_COUNT and len(shape) == 3 else [how.layout, ADC2021]
+    fitting = [layout for layout in layouts if layout.size == source.features]
+    if not (how.objects and fitting):
+        return source
+    return source.with_slots(fitting[0], NANOAOD_FLOORS if reduced else None)
 
 
 def file_source(location: str | Path, holds_codes: bool = False, how: Reading = OBJECTS) -> Source:
@@ -68,13 +86,12 @@ def file_source(location: str | Path, holds_codes: bool = False, how: Reading = 
         tree = inner or (how.branches.tree if how.branches else None)
         return _table_source(file_columns(path, tree), holds_codes, how)
     if how.features == 0 and (table := file_columns(path)).names:
-        return replace(_without_values(table), synthetic=table.synthetic)
+        return without_values(table)
     array = chosen_array(path, arrays, inner, "Particles", "events")
     if is_one_event(array.shape, how.features):
         return given_source(np.array(array[:]), str(path), holds_codes, how)
-    return replace(
+    source = replace(
         array_source(array, str(path), holds_codes),
-        read=array.read,
         chunk_events=array.chunk_events,
         columns=array.columns,
         synthetic=array.synthetic,
@@ -82,6 +99,7 @@ def file_source(location: str | Path, holds_codes: bool = False, how: Reading = 
         external=True,
         unit=how.unit or array.unit,
     )
+    return _with_layout(source, array.shape, how, array.reduced)
 
 
 def chosen_array(path: Path, arrays: Mapping[str, StoredArray], name: str | None, usual: str, what: str) -> StoredArray:
@@ -98,31 +116,24 @@ def chosen_array(path: Path, arrays: Mapping[str, StoredArray], name: str | None
 
 def _table_source(table: Columns, holds_codes: bool, how: Reading) -> Source:
     if how.features == 0 and table.names:
-        source = _without_values(table)
-    else:
-        source = object_source(table, how.branches) if how.objects else plain_source(table, how)
-    if not source.count:
-        raise InputError(f"{table.origin}: holds no events.")
-    source = replace(source, external=True, unit=how.unit or source.unit)
-    return _as_codes(source) if holds_codes else source
+        return without_values(table)
+    if not how.objects:
+        return replace(plain_source(table, how), external=True, holds_codes=holds_codes)
+    source = object_source(table, how)
+    # CMS's own files of integers need no --codes, since their scales are known.
+    source = replace(source, holds_codes=holds_codes and not source.on_grid)
+    return source.with_slots(source.layout) if source.layout else source
 
 
-def _without_values(table: Columns) -> Source:
-    """Events with no values, for work that needs only their columns."""
-    reader = table.select(table.names[:1])
-    source = Source(table.origin, reader.count, 0, lambda start, stop: np.empty((stop - start, 0)), columns=table)
-    return replace(source, chunk_events=reader.chunk_events)
-
-
-def _as_codes(source: Source) -> Source:
-    def read(start: int, stop: int) -> np.ndarray:
-        values = source.read(start, stop)
-        if len(wrong := np.argwhere((values != np.round(values)) | (np.abs(values) > 1 << 31))):
-            event, value = start + wrong[0, 0], values[tuple(wrong[0])]
-            raise InputError(f"{source.name}: input codes are integers, but event {event:,} has {value:g}.")
-        return values.astype(np.int64)
-
-    return replace(source, read=read, holds_codes=True)
+def with_events(sources: Iterable[Source], what: str = "events") -> tuple[Source, ...]:
+    """A data set may have some files with no events. Those are left out, and counted."""
+    sources = list(sources)
+    empty = [source.name for source in sources if not source.count]
+    if len(empty) == len(sources):
+        raise InputError(f"{listed(empty, 3)}: holds no {what}.")
+    if empty:
+        log.warning(f"Skipped {len(empty):,} of {len(sources):,} files, which hold no {what}: {listed(empty, 3)}.")
+    return tuple(source for source in sources if source.count)
 
 
 def score_array(scores: np.ndarray | StoredArray, name: str = "the scores") -> Source:
@@ -158,7 +169,4 @@ def score_source(location: str | Path, column: str | None = None) -> Source:
             raise InputError(f"{path}: {name} holds a list in each event, not one score.")
         return columns[0][:, None]
 
-    source = column_source(table, [name], 1, assemble)
-    if not source.count:
-        raise InputError(f"{path}: holds no scores.")
-    return source
+    return column_source(table, [name], 1, assemble)

@@ -1,4 +1,4 @@
-"""Finds the objects among a file's columns, and sorts and pads them into the slots."""
+"""Finds the objects among a file's columns: as lists, or in a column for each slot."""
 
 import re
 from dataclasses import replace
@@ -7,110 +7,75 @@ import numpy as np
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.numerals import simplified
-from qtrigger.events.columns import Column, Columns, Lists, listed, side_by_side
-from qtrigger.events.layout import FEATURE_COUNT, FEATURE_NAMES, FIELDS, KINDS, SLOT_COUNT
-from qtrigger.events.reading import Branches, Collection
-from qtrigger.events.sources import Source, column_source, feature_source, flat
+from qtrigger.events.columns import Column, Columns, listed, side_by_side
+from qtrigger.events.layout import ADC2021, FEATURE_COUNT, FEATURE_NAMES, FIELDS, KINDS, SLOT_COUNT, Layout
+from qtrigger.events.reading import Reading
+from qtrigger.events.schemes import ColumnContents, level1_contents, mapped_contents, offline_contents
+from qtrigger.events.sources import Source, column_source, without_classes
 
-_LEVEL1 = {"met": "L1EtSum", "electron": "L1EG", "muon": "L1Mu", "jet": "L1Jet"}
-_MISSING_ET_TYPE = 2
-_OFFLINE = {"met": ("MET", "PFMET", "PuppiMET", "MissingET")} | {
-    kind: (kind, f"{kind}s") for kind in ("electron", "muon", "jet")
-}
 _SLOT_COLUMN = re.compile(r"(met|electron|ele|el|eg|e|muon|mu|jet|j)(\d*)(pt|eta|phi)")
 _KIND_BY_START = {"me": "met", "mu": "muon", "e": "electron", "j": "jet"}
 
 
-def object_source(table: Columns, branches: Branches | None) -> Source:
-    """Uses `branches` if the file has their columns, and otherwise the first known naming scheme that fits."""
-    mapped = branches if branches and any(table.find(each.pt) for each in branches.collections.values()) else None
-    if found := mapped or _level1(table) or _offline(table):
-        return _from_collections(table, found)
-    if source := _by_slot(table) or _by_position(table):
-        return source
-    for collection in branches.collections.values() if branches else ():
-        table.require(collection.pt)
+def object_source(table: Columns, how: Reading) -> Source:
+    """Uses any `branches` that fit the file, and otherwise the first known naming scheme that does."""
+    collections = how.branches.collections.values() if how.branches else ()
+    mapped = [column for each in collections for column in each.columns.values()]
+    if how.branches and mapped and (how.strict or table.find(*mapped)):
+        return _from_lists(mapped_contents(table, how.branches, how.unit))
+    if contents := level1_contents(table, how.unit):
+        return _from_lists(contents)
+    contents = offline_contents(table, how.unit)
+    if not KINDS.keys() <= contents.groups.keys():
+        slotted = _in_own_layout(table, how.layout) or _by_slot(table) or _by_position(table, how.layout)
+        if slotted:
+            return replace(slotted, external=True, unit=how.unit)
+    if any(contents.has(name) for name in (*contents.groups, *how.layout.places)):
+        return _from_lists(contents)
+    for column in mapped:
+        table.require(column)
     momenta = [name for name in table.names if simplified(name).endswith("pt")]
     raise InputError(
         f"{table.origin}: has no MET, electrons, muons and jets under the names of NanoAOD, of Delphes or of the "
-        f"slots ({FEATURE_NAMES[0]} to {FEATURE_NAMES[-1]}). Map its columns under `branches` in the recipe or menu. "
-        f"It has {listed(momenta or table.names) or 'no columns of numbers'}."
+        f"slots ({how.layout.names[0]} to {how.layout.names[-1]}). Map its columns under `branches` in the recipe or "
+        f"menu. It has {listed(momenta or table.names) or 'no columns of numbers'}."
     )
 
 
-def _collection(table: Columns, kind: str, prefixes: tuple[str, ...]) -> Collection | None:
-    for prefix in prefixes:
-        pt, eta, phi = (table.find(f"{prefix}_{field}") for field in FIELDS)
-        pt = pt or (table.find(f"{prefix}_MET") if kind == "met" else None)
-        if pt and phi and (eta or kind == "met"):
-            return Collection(pt=pt, eta=None if kind == "met" else eta, phi=phi)
-    return None
+def without_values(table: Columns) -> Source:
+    """Events with no values, for work that needs only their columns."""
+    reader = table.select(table.names[:1])
+    source = Source(table.origin, reader.count, 0, lambda start, stop: np.empty((stop - start, 0)), columns=table)
+    return replace(source, chunk_events=reader.chunk_events, synthetic=table.synthetic, external=True)
 
 
-def _level1(table: Columns) -> Branches | None:
-    found = {}
-    for kind, prefix in _LEVEL1.items():
-        if not (collection := _collection(table, kind, (prefix,))):
-            return None
-        # The neighbouring bunch crossings are stored too.
-        where = {crossing: 0} if (crossing := table.find(f"{prefix}_bx")) else {}
-        where |= {table.require(f"{prefix}_etSumType"): _MISSING_ET_TYPE} if kind == "met" else {}
-        found[kind] = collection.model_copy(update={"where": where})
-    return Branches.model_validate(found | {"level1": True})
+def _from_lists(contents: ColumnContents) -> Source:
+    return replace(without_values(contents.table), contents=contents, offline=not contents.level1, unit=contents.unit)
 
 
-def _offline(table: Columns) -> Branches | None:
-    found = {kind: _collection(table, kind, prefixes) for kind, prefixes in _OFFLINE.items()}
-    return Branches.model_validate(found) if all(found.values()) else None
-
-
-def _from_collections(table: Columns, branches: Branches) -> Source:
-    groups = {
-        kind: [table.require(name) for name in (each.pt, each.eta or each.pt, each.phi, *each.where)]
-        for kind, each in branches.collections.items()
-    }
-    names = list(dict.fromkeys(name for group in groups.values() for name in group))
+def _placed(table: Columns, layout: Layout, places: dict[str, int]) -> Source:
+    """The named columns at those places of the layout, and zeros elsewhere."""
 
     def assemble(columns: list[Column]) -> np.ndarray:
-        found = dict(zip(names, map(_as_lists, columns), strict=True))
-        wide = any(found[name].values.dtype != np.float32 for group in groups.values() for name in group[:3])
-        events = np.zeros((len(found[names[0]].counts), SLOT_COUNT, 3), np.float64 if wide else np.float32)
-        for kind, group in groups.items():
-            if any(not np.array_equal(found[name].counts, found[group[0]].counts) for name in group):
-                raise InputError(f"{table.origin}: {listed(group)} do not have the same length in each event.")
-            _fill(events, KINDS[kind], [found[name] for name in group], branches.collections[kind])
-        return flat(events)
+        values = side_by_side(table, list(places), columns)
+        events = np.zeros((len(values), layout.size))
+        events[:, list(places.values())] = values
+        return events
 
-    mapping = {
-        kind: ", ".join(dict.fromkeys(groups[kind][:3]))
-        + "".join(f", where {name} = {value:g}" for name, value in each.where.items())
-        for kind, each in branches.collections.items()
-    }
-    source = column_source(table, names, FEATURE_COUNT, assemble)
-    return replace(source, offline=not branches.level1, unit=branches.unit, mapping=tuple(mapping.items()))
+    return replace(column_source(table, list(places), layout.size, assemble), layout=layout, synthetic=table.synthetic)
 
 
-def _as_lists(column: Column) -> Lists:
-    return column if isinstance(column, Lists) else Lists(np.ones(len(column), np.int64), column)
-
-
-def _fill(events: np.ndarray, slots: range, columns: list[Lists], collection: Collection) -> None:
-    """Puts the hardest objects of each event in the slots. The columns are pT, eta, phi and those of `where`."""
-    pt, event = columns[0].values, columns[0].events
-    kept = pt != 0
-    for column, value in zip(columns[3:], collection.where.values(), strict=True):
-        kept &= column.values == value
-    chosen = np.flatnonzero(kept)
-    # An impossible pT goes first, so that it reaches the check and is not cut off in silence.
-    key = np.where(pt[chosen] > 0, -pt[chosen].astype(np.float64), -np.inf)
-    event = event[chosen]
-    if ((key[1:] < key[:-1]) & (event[1:] == event[:-1])).any():
-        chosen = chosen[np.lexsort((key, event))]
-    counts = np.bincount(event, minlength=len(events))
-    rank = np.arange(len(event)) - (np.cumsum(counts) - counts)[event]
-    fits = rank < len(slots)
-    for field in range(3) if collection.eta and slots != KINDS["met"] else (0, 2):
-        events[event[fits], slots.start + rank[fits], field] = columns[field].values[chosen[fits]]
+def _in_own_layout(table: Columns, layout: Layout) -> Source | None:
+    """A column for each port of a layout that is not ADC2021's. A scalar may go by its name alone."""
+    places = {}
+    for slots in layout.collections if layout.names != FEATURE_NAMES else ():
+        for place, field in zip(layout.places[slots.name].ravel(), slots.fields * slots.count, strict=True):
+            alone = [slots.name] if len(slots.names) == 1 else []
+            if column := table.find(layout.names[place], *alone):
+                places[column] = int(place)
+            elif slots.defaults.get(field) != 0:
+                return None
+    return _placed(table, layout, places) if places else None
 
 
 def _by_slot(table: Columns) -> Source | None:
@@ -120,7 +85,7 @@ def _by_slot(table: Columns) -> Source | None:
         if match := _SLOT_COLUMN.fullmatch(simplified(name)):
             kind = _KIND_BY_START.get(match[1][:2]) or _KIND_BY_START[match[1][0]]
             found[kind, int(match[2] or 1), match[3]] = name
-    places, mapping = {}, {}
+    places = {}
     for kind, slots in KINDS.items():
         first = 0 if (kind, 0, "pt") in found else 1
         if (kind, first, "pt") not in found:
@@ -129,20 +94,20 @@ def _by_slot(table: Columns) -> Source | None:
             for field in (("pt", "phi") if kind == "met" else FIELDS) if (kind, rank, "pt") in found else ():
                 name = found.get((kind, rank, field)) or table.require(FEATURE_NAMES[3 * slot + FIELDS.index(field)])
                 places[name] = 3 * slot + FIELDS.index(field)
-        mapping[kind] = f"{found[kind, first, 'pt']} to {list(places)[-1]}"
-
-    def assemble(columns: list[Column]) -> np.ndarray:
-        values = side_by_side(table, list(places), columns)
-        events = np.zeros((len(values), FEATURE_COUNT))
-        events[:, list(places.values())] = values
-        return events
-
-    return replace(column_source(table, list(places), FEATURE_COUNT, assemble), mapping=tuple(mapping.items()))
+    return _placed(table, ADC2021, places)
 
 
-def _by_position(table: Columns) -> Source | None:
-    """57 columns, or 76 with the classes, whose names are at most a numbering."""
-    if len(table.names) not in (FEATURE_COUNT, 4 * SLOT_COUNT) or len({re.sub(r"\d", "", n) for n in table.names}) > 1:
+def _by_position(table: Columns, layout: Layout) -> Source | None:
+    """A column for each value, or ADC2021's 76 with the classes, whose names are at most a numbering."""
+    names, with_classes = table.names, len(table.names) == 4 * SLOT_COUNT != layout.size
+    if len({re.sub(r"\d", "", name) for name in names}) > 1:
         return None
-    names = [name for at, name in enumerate(table.names) if len(table.names) == FEATURE_COUNT or at % 4 < 3]
-    return feature_source(table, names)
+    if not with_classes:
+        fitting = [each for each in (layout, ADC2021) if each.size == len(names)]
+        return _placed(table, fitting[0], {name: at for at, name in enumerate(names)}) if fitting else None
+    whole = column_source(table, names, FEATURE_COUNT, lambda columns: side_by_side(table, names, columns))
+
+    def read(start: int, stop: int) -> np.ndarray:
+        return without_classes(whole.read(start, stop).reshape(-1, SLOT_COUNT, 4), table.origin, start)
+
+    return replace(whole, read=read, layout=ADC2021, synthetic=table.synthetic)

@@ -1,47 +1,56 @@
 """What a reader is told about a file that the file does not say itself."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.settings import Settings
-from qtrigger.events.layout import FEATURE_COUNT, KINDS
+from qtrigger.events.layout import ADC2021, FEATURE_COUNT, Layout
 
 _UNITS = {"gev": "GeV", "mev": "MeV"}
 Unit = Annotated[Literal["GeV", "MeV"], BeforeValidator(lambda unit: _UNITS.get(str(unit).lower(), unit))]
 
 
 class Collection(Settings):
-    """The columns of one kind of object. An object is kept only if its `where` columns have the given values."""
+    """The column of each field of a collection. An object is kept only if its `where` columns have the given values."""
 
-    pt: str
-    eta: str | None = None
-    phi: str
-    where: dict[str, float] = {}  # noqa: RUF012
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, str | None] = Field(init=False)
+
+    where: dict[str, float] = Field(default={})
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return {field: column for field, column in self.__pydantic_extra__.items() if column}
+
+
+def _scalar(given: Any) -> Any:
+    return {"value": given} if isinstance(given, str) else given
 
 
 class Branches(Settings):
-    """Where a file keeps its objects. A kind that is left out stays empty."""
+    """Where a file keeps its objects. Every other key names a collection, or gives the column of a scalar."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Annotated[Collection | None, BeforeValidator(_scalar)]] = Field(init=False)
 
     tree: str | None = None
     unit: Unit | None = None
     level1: bool = False
-    met: Collection | None = None
-    electron: Collection | None = None
-    muon: Collection | None = None
-    jet: Collection | None = None
 
     @property
     def collections(self) -> dict[str, Collection]:
-        return {kind: getattr(self, kind) for kind in KINDS if getattr(self, kind)}
+        return {name: each for name, each in self.__pydantic_extra__.items() if each}
 
     @model_validator(mode="after")
-    def _eta_of_objects(self) -> "Branches":
-        for kind, collection in self.collections.items():
-            if kind != "met" and not collection.eta:
-                raise ValueError(f"{kind} needs a column for eta")
+    def _whole_objects(self) -> Self:
+        for name, each in self.collections.items():
+            needed = ADC2021[name].fields if name in ADC2021 else () if "value" in each.columns else ("pt",)
+            for field in needed:
+                if field not in each.columns and (name, field) != ("met", "eta"):
+                    raise ValueError(f"{name} needs a column for {field}")
         return self
 
 
@@ -50,7 +59,8 @@ class Reading:
     """Objects are read through `branches`, and plain features from a table by the names in `columns`.
 
     `features` is their number, where it is known; at 0 no values are read at all. With `background_only`, a labelled
-    table gives only its rows of label 0.
+    table gives only its rows of label 0. A flat array or table may be in the `layout`. A file that has none of the
+    columns of `branches` is read as if there were none, unless the reading is `strict`.
     """
 
     objects: bool = True
@@ -60,6 +70,8 @@ class Reading:
     columns: tuple[str, ...] = ()
     label: str | None = None
     background_only: bool = False
+    layout: Layout = ADC2021
+    strict: bool = False
 
     def __post_init__(self) -> None:
         if self.unit and self.unit.lower() not in _UNITS:

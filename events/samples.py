@@ -13,9 +13,10 @@ import numpy as np
 from qtrigger.core.cluster import spread_map
 from qtrigger.core.errors import InputError
 from qtrigger.core.progress import log, progress
-from qtrigger.events.checks import cleaned, require_possible
+from qtrigger.events.checks import cleaned, count_unsorted, require_possible
 from qtrigger.events.codes import InputFormat
-from qtrigger.events.files import Files, as_files, expanded, file_source, given_source
+from qtrigger.events.files import Files, as_files, expanded, file_source, given_source, with_events
+from qtrigger.events.layout import Floors, Layout
 from qtrigger.events.reading import OBJECTS, Reading
 from qtrigger.events.sources import Source
 
@@ -122,16 +123,30 @@ class Sample:
             return replace(self, share=replace(self.share, stop=min(self.share.stop, self.share.start + count)))
         if self.count <= count:
             return self
-        if all(source.synthetic for source in self.sources) and len(self.sources) == 1:
+        if len(self.sources) == 1 and self.synthetic:
             return Sample((replace(self.sources[0], count=count),))
         return self.split([count], seed=0)[0]
 
-    def require_features(self, features: int, objects: bool) -> None:
+    @property
+    def floors(self) -> Floors | None:
+        """Those of any file that lacks the softer objects."""
+        return next(filter(None, (source.floors for source in self.sources)), None)
+
+    def in_layout(self, layout: Layout) -> "Sample":
+        return replace(self, sources=tuple(source.in_layout(layout) for source in self.sources))
+
+    def for_inputs(self, inputs: InputFormat) -> "Sample":
+        """The events as a trigger of that format reads them. It is an error if some file cannot give that."""
+        if inputs.layout:
+            return self.in_layout(inputs.layout)
+        self.require_features(len(inputs.fields))
+        return self
+
+    def require_features(self, count: int) -> None:
         for source in self.sources:
-            if source.features != features:
-                shapes = "(events, 19, 4), (events, 19, 3) or (events, 57)" if objects else f"(events, {features})"
+            if source.features != count:
                 raise InputError(
-                    f"{source.name}: its events have {source.features} values; the shape must be {shapes}."
+                    f"{source.name}: its events have {source.features} values; the shape must be (events, {count})."
                 )
 
     def rechunked(self, events: int) -> "Sample":
@@ -159,26 +174,27 @@ class Sample:
         label: str | None,
     ) -> Iterator[tuple[str, Result]]:
         """Like `map` for each of several named shares of these sources, which are read only once."""
-        self.require_features(len(inputs.fields), inputs.objects)
 
         def digitised(source: Source, first: int, values: np.ndarray, numbers: np.ndarray) -> tuple[list, int]:
             extras, results = source.extras(first, first + len(values)), []
             if source.holds_codes:
                 values = inputs.accept(values, source.name, first)
-            clean, unsorted = cleaned(source, first, values) if inputs.objects else (values, 0)
+            clean, unsorted = _cleaned(source, first, values, inputs.layout)
             unsaturated = values, np.zeros(len(values), np.int16)
-            codes, saturated = unsaturated if source.holds_codes else inputs.digitise(clean, source.name, first)
+            codes, saturated = (
+                unsaturated if source.holds_codes else inputs.digitise(clean, source.name, first, source.on_grid)
+            )
             for name, share in shares.items():
                 rows = _rows(share, numbers)
                 chunk = Chunk(codes[rows], int(saturated[rows].sum()), unsorted, _picked(extras, rows))
                 results.append((name, work(name, chunk)))
             return results, unsorted
 
-        return chain.from_iterable(self._map(digitised, label))
+        return chain.from_iterable(self.for_inputs(inputs)._map(digitised, label))
 
     def map_measured(
         self,
-        objects: bool,
+        layout: Layout | None,
         work: Callable[[Measured], Result],
         label: str | None = None,
         codes: InputFormat | None = None,
@@ -191,12 +207,12 @@ class Sample:
             if codes and source.holds_codes:
                 values = codes.values(codes.accept(values, source.name, first))
                 return work(Measured(values[rows], numbers, extras)), 0
-            values, unsorted = cleaned(source, first, values) if objects else (values, 0)
+            values, unsorted = _cleaned(source, first, values, layout)
             if source.features and (source.external or not source.synthetic):
-                require_possible(values, objects, source.name, first)
+                require_possible(values, layout, source.name, first)
             return work(Measured(values[rows], numbers, extras)), unsorted
 
-        return self._map(checked, label)
+        return (self.in_layout(layout) if layout else self)._map(checked, label)
 
     def _map(
         self, work: Callable[[Source, int, np.ndarray, np.ndarray], tuple[Result, int]], label: str | None
@@ -227,13 +243,23 @@ class Sample:
 
     def load_values(self, inputs: InputFormat) -> np.ndarray:
         """All the events at once, checked as for `inputs` but not digitised."""
-        self.require_features(len(inputs.fields), inputs.objects)
 
         def single_precision(chunk: Measured) -> np.ndarray:
             values = np.clip(chunk.values, -1e30, 1e30) if chunk.values.itemsize > 4 else chunk.values
             return values.astype(np.float32)
 
-        return np.concatenate(list(self.map_measured(inputs.objects, single_precision, "reading", inputs)))
+        return np.concatenate(
+            list(self.for_inputs(inputs).map_measured(inputs.layout, single_precision, "reading", inputs))
+        )
+
+
+def _cleaned(source: Source, first: int, values: np.ndarray, layout: Layout | None) -> tuple[np.ndarray, int]:
+    """A user's objects in GeV and in order, and how many events were out of order. Codes stay as they are."""
+    if not (layout and source.external):
+        return values, 0
+    if source.holds_codes:
+        return values, count_unsorted(np.ascontiguousarray(values, np.int64), layout)
+    return cleaned(values, layout, source.unit, source.name, first)
 
 
 def _rows(share: Share | None, numbers: np.ndarray) -> Rows:
@@ -254,7 +280,7 @@ def _report_unsorted(source: Source, events: int) -> None:
 
 def file_sample(locations: Files, holds_codes: bool = False, how: Reading = OBJECTS) -> Sample:
     """The events of some files or globs."""
-    return Sample(tuple(file_source(location, holds_codes, how) for location in expanded(locations)))
+    return Sample(with_events(file_source(location, holds_codes, how) for location in expanded(locations)))
 
 
 def fingerprint(source: Source) -> str:
@@ -265,7 +291,7 @@ def fingerprint(source: Source) -> str:
 
 def as_sample(events: Events, codes: bool = False, how: Reading = OBJECTS) -> Sample:
     if isinstance(events, np.ndarray):
-        return Sample((given_source(events, "the events", codes, how),))
+        return Sample(with_events([given_source(events, "the events", codes, how)]))
     files = as_files(events)
     if not len(files) or not all(isinstance(file, str | Path) for file in files):
         raise InputError("events are a NumPy array, a file's path or a list of paths.")

@@ -1,20 +1,23 @@
-"""A source of events, and how one is made from an array, from columns or by the synthetic generator."""
+"""A source of events, and how one is made from an array or from columns."""
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from qtrigger.core.errors import InputError
 from qtrigger.events.codes import MAX_FEATURES
+from qtrigger.events.collections import Contents, SlotContents
 from qtrigger.events.columns import CHUNK_EVENTS, Column, Columns, side_by_side
-from qtrigger.events.layout import FEATURE_COUNT, SLOT_COUNT
+from qtrigger.events.layout import ADC2021, FEATURE_COUNT, KINDS, SLOT_COUNT, SLOT_KINDS, Floors, Layout
 
-# ADC2021 stores a fourth number for each object, its class, which is ignored.
+# ADC2021 stores a fourth number for each object, its class: 1 for MET, and so on to 4 for a jet.
 WITH_CLASS = (SLOT_COUNT, 4)
+SLOT_CLASSES = np.array([1 + list(KINDS).index(kind) for kind in SLOT_KINDS])
 _OBJECT_SHAPES = ((FEATURE_COUNT,), (SLOT_COUNT, 3), WITH_CLASS)
 
 
@@ -24,7 +27,8 @@ class Source:
 
     `columns` is what else its file holds for each event. `extras(start, stop)` gives those columns that are read
     with the events. An `external` source is a user's, so the order and the unit of its objects are checked.
-    `mapping` says which columns each kind of object comes from, and `warned` holds the warnings given so far.
+    If it holds objects, `contents` reads their whole collections, and `layout` is that of any rows that `read` gives.
+    Rows that were `cut_to_slots` from the contents serve only that layout. `warned` holds the warnings given so far.
     """
 
     name: str
@@ -39,20 +43,54 @@ class Source:
     external: bool = False
     offline: bool = False
     unit: str | None = None
-    mapping: tuple[tuple[str, str], ...] = ()
+    layout: Layout | None = None
+    contents: Contents | None = None
+    cut_to_slots: bool = False
     warned: set[str] = field(default_factory=set, compare=False)
 
     def spans(self) -> list[tuple[int, int]]:
         step = self.chunk_events
         return [(start, min(start + step, self.count)) for start in range(0, self.count, step)]
 
+    @property
+    def floors(self) -> Floors | None:
+        return self.contents.floors if self.contents else None
+
+    @property
+    def on_grid(self) -> bool:
+        """Whether its values came from hardware integers. `InputFormat.digitise` needs to know."""
+        return bool(self.contents and self.contents.on_grid)
+
+    def with_slots(self, layout: Layout, floors: Floors | None = None) -> "Source":
+        """Says that its rows are in that layout."""
+        contents = SlotContents(origin=self.name, unit=self.unit, floors=floors, layout=layout, read=self.read)
+        return replace(self, layout=layout, contents=None if self.holds_codes else contents)
+
+    def in_layout(self, layout: Layout) -> "Source":
+        """The same events as rows of that layout. Collections and fields are matched by name."""
+        fits = self.features == layout.size and (self.layout or layout).names == layout.names
+        if self.layout == layout or (fits and not self.cut_to_slots):
+            return self
+        if not (contents := self.contents):
+            shapes = "(events, 19, 4), (events, 19, 3) or " if layout.names == ADC2021.names else ""
+            shapes += f"(events, {layout.size})"
+            raise InputError(f"{self.name}: its events have {self.features} values; the shape must be {shapes}.")
+        collections = contents.reader(contents.fields_for(layout))
+
+        def read(start: int, stop: int) -> np.ndarray:
+            return contents.slotted(layout, collections(start, stop))
+
+        return replace(self, features=layout.size, read=read, layout=layout, external=False, cut_to_slots=True)
+
 
 class StoredArray(ABC):
     """An array in a file. It keeps no file open, so that threads can share it and Dask can send it.
 
     `labels` are the file's names for the last axis. The attributes after it are as in `Source`.
+    `reduced` objects come from central NanoAOD.
     """
 
+    path: Path
     shape: tuple[int, ...]
     dtype: np.dtype
     labels: tuple[str, ...] = ()
@@ -61,18 +99,27 @@ class StoredArray(ABC):
     synthetic: bool = False
     offline: bool = False
     unit: str | None = None
+    reduced: bool = False
 
     @abstractmethod
     def __getitem__(self, rows: slice) -> np.ndarray:
         """Those rows, as they are stored."""
 
     def read(self, start: int, stop: int) -> np.ndarray:
-        return flat(self[start:stop])
+        return without_classes(self[start:stop], str(self.path), start)
 
 
 def array_source(array: np.ndarray | StoredArray, name: str = "the events", holds_codes: bool = False) -> Source:
     features = _feature_count(name, array.shape, array.dtype, holds_codes)
-    return Source(name, array.shape[0], features, lambda start, stop: flat(array[start:stop]), holds_codes)
+
+    def read(start: int, stop: int) -> np.ndarray:
+        return (
+            array.read(start, stop)
+            if isinstance(array, StoredArray)
+            else without_classes(array[start:stop], name, start)
+        )
+
+    return Source(name, array.shape[0], features, read, holds_codes)
 
 
 def column_source(
@@ -92,16 +139,6 @@ def feature_source(table: Columns, names: Sequence[str]) -> Source:
     return replace(source, synthetic=table.synthetic)
 
 
-def synthetic_source(sample: str, count: int, seed: int, first: int = 0) -> Source:
-    """Events `first` to `first + count` of the generator's stream."""
-    from qtrigger.events.synthetic import simulate
-
-    def read(start: int, stop: int) -> np.ndarray:
-        return flat(simulate(sample, stop - start, seed, first + start))
-
-    return Source(f"synthetic {sample}", count, FEATURE_COUNT, read, synthetic=True)
-
-
 def is_one_event(shape: tuple[int, ...], features: int | None) -> bool:
     return shape in _OBJECT_SHAPES if features == FEATURE_COUNT else shape == (features,)
 
@@ -116,7 +153,7 @@ def _feature_count(name: str, shape: tuple[int, ...], dtype: np.dtype, holds_cod
         )
     if len(shape) < 2:
         raise InputError(f"{name}: has shape {shape}; it needs a row for each event.")
-    if 0 in shape:
+    if 0 in shape[1:]:
         raise InputError(f"{name}: holds no events (shape {shape}).")
     features = FEATURE_COUNT if shape[1:] == WITH_CLASS else math.prod(shape[1:])
     if features == FEATURE_COUNT and shape[1:] not in _OBJECT_SHAPES:
@@ -129,3 +166,24 @@ def _feature_count(name: str, shape: tuple[int, ...], dtype: np.dtype, holds_cod
 def flat(events: np.ndarray) -> np.ndarray:
     """One row for each event, without the objects' classes."""
     return np.asarray(events[:, :, :3] if events.shape[1:] == WITH_CLASS else events).reshape(len(events), -1)
+
+
+def without_classes(events: np.ndarray, origin: str, first: int) -> np.ndarray:
+    """Like `flat`, after checking that any classes are those of their slots."""
+    rows = flat(events)
+    if events.shape[1:] == WITH_CLASS:
+        require_classes(rows, events[:, :, 3], origin, first)
+    return rows
+
+
+def require_classes(rows: np.ndarray, classes: np.ndarray, origin: str, first: int) -> None:
+    """A fourth column that holds anything but classes, such as masses or a mask, is ignored."""
+    wrong = (classes != SLOT_CLASSES.astype(classes.dtype)) & (classes != 0)
+    wrong = wrong & (rows[:, 0::3] != 0) if wrong.any() else wrong
+    if wrong.any() and np.isin(classes, range(5)).all() and classes.max() > 1:
+        event, slot = np.argwhere(wrong)[0]
+        raise InputError(
+            f"{origin}: slot {slot} of event {first + event:,} is for class {SLOT_CLASSES[slot]} ({SLOT_KINDS[slot]}), "
+            f"but holds class {classes[event, slot]:g}. The slots are MET, 4 electrons, 4 muons and 10 jets, with "
+            "classes 1 to 4. Put each object in a slot of its kind."
+        )

@@ -1,17 +1,15 @@
 """Scores that need no training. A detector is worth its rate only if it does better than these."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numba
 import numpy as np
 
 from qtrigger.events.codes import InputFormat
-from qtrigger.events.layout import LEPTON_SLOTS
 from qtrigger.models.encodings import StandardEncoding, standard_encoding
 
-_FOR_OBJECTS = ("object count", "lepton count", "scalar pT sum")
-_DISTANCE = "standardised distance"
-_FIRST_LEPTON, _FIRST_JET = LEPTON_SLOTS.start, LEPTON_SLOTS.stop
+_NAMES = ("object count", "lepton count", "scalar pT sum", "standardised distance")
 
 
 @dataclass(frozen=True)
@@ -27,21 +25,41 @@ class Baselines:
 
     def scores(self, codes: np.ndarray) -> dict[str, np.ndarray]:
         """Integers, like a trigger's: the pT sum (MET included) in half GeV, and the distance in 1/256."""
-        scores = _scores(codes, self.inputs.steps, self.gains, self.offsets, self.inputs.objects)
-        return (dict(zip(_FOR_OBJECTS, scores, strict=False)) if self.inputs.objects else {}) | {_DISTANCE: scores[3]}
+        inputs = self.inputs
+        scores = _scores(codes, self.gains, self.offsets, *self._columns, inputs.steps, inputs.offsets)
+        usable = [*map(len, self._columns), True]
+        return {name: each for name, each, has_columns in zip(_NAMES, scores, usable, strict=True) if has_columns}
+
+    @cached_property
+    def _columns(self) -> list[np.ndarray]:
+        """The pT of the objects, of the leptons, and of all that is summed."""
+        if not (layout := self.inputs.layout):
+            return [np.zeros(0, np.int64)] * 3
+        objects = [slots.name for slots in layout.objects]
+        return [layout.columns("pt", names) for names in (objects, ["electron", "muon"], ["met", *objects])]
 
 
 @numba.njit(cache=True, nogil=True)
-def _scores(codes: np.ndarray, steps: np.ndarray, gains: np.ndarray, offsets: np.ndarray, objects: bool) -> np.ndarray:
+def _scores(
+    codes: np.ndarray,
+    gains: np.ndarray,
+    shifts: np.ndarray,
+    objects: np.ndarray,
+    leptons: np.ndarray,
+    summed: np.ndarray,
+    steps: np.ndarray,
+    offsets: np.ndarray,
+) -> np.ndarray:
     scores = np.zeros((4, len(codes)), np.int64)
-    for event in range(len(codes)):
+    for event, row in enumerate(codes):
         square = total = 0.0
-        for column in range(codes.shape[1]):
-            square += (codes[event, column] * gains[column] + offsets[column]) ** 2
-        for slot in range(codes.shape[1] // 3 if objects else 0):
-            pt = codes[event, 3 * slot]
-            scores[0, event] += (pt > 0) & (slot > 0)
-            scores[1, event] += (pt > 0) & (_FIRST_LEPTON <= slot < _FIRST_JET)
-            total += pt * steps[3 * slot]
+        for column in range(len(row)):
+            square += (row[column] * gains[column] + shifts[column]) ** 2
+        for column in objects:
+            scores[0, event] += row[column] > 0
+        for column in leptons:
+            scores[1, event] += row[column] > 0
+        for column in summed:
+            total += max(row[column] * steps[column] + offsets[column], 0.0)
         scores[2, event], scores[3, event] = round(2 * total), round(256 * np.sqrt(square))
     return scores

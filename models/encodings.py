@@ -11,7 +11,7 @@ from qtrigger.core.arrays import Integers, Reals
 from qtrigger.core.fixed_point import FixedFormat, fraction_of, logarithmic_bin, rounded, significant
 from qtrigger.core.settings import Positive, PowerOfTwoRange, Settings, Weight
 from qtrigger.events.codes import MAX_FIELD_WIDTH, InputFormat
-from qtrigger.events.layout import KINDS, SLOT_COUNT, SLOT_KINDS
+from qtrigger.events.layout import Layout
 from qtrigger.models.networks.settings import Bits
 
 SURPRISE_FORMAT = FixedFormat(11, 3)
@@ -138,41 +138,42 @@ def surprise_encoding(
 ) -> Encoding:
     """Each pT becomes how surprising its object is in background, in nats, so that an event's surprises add up.
 
-    With `root`, it becomes the square root of that, so that they add up in a sum of squares. Eta and phi are scaled
+    With `root`, it becomes the square root of that, so that they add up in a sum of squares. Other fields are scaled
     small. The `efficiency` of the cut sets where the tails start. docs/detectors.md gives the reasons.
     """
-    pt, mantissa_bits = codes[:, 0::3], settings.bins_per_octave.bit_length() - 1
-    every_code = np.arange(inputs.high[0::3].max() + 1)
+    layout, mantissa_bits = inputs.slots, settings.bins_per_octave.bit_length() - 1
+    every_code = np.arange(inputs.high[inputs.pt_columns].max() + 1)
     bins = logarithmic_bin(every_code, mantissa_bits)
     centres = np.bincount(bins, every_code) / np.bincount(bins)
 
-    tables = np.empty((SLOT_COUNT, len(centres)))
-    presence = _presence_costs(pt > 0)
+    presence, rows = _presence_costs(codes, layout), []
     rarity = min(_COMMONEST_TAIL, settings.tail_share * efficiency)
-    tail_starts = {kind: _far_quantile(pt[:, slots.start], rarity) for kind, slots in KINDS.items()}
-    for slot, kind in enumerate(SLOT_KINDS):
-        counts = np.bincount(bins[pt[:, slot]], minlength=len(centres)) + 0.5
-        shape = np.minimum(np.log(counts[1:].max() / counts), _DEEPEST_SHAPE)
-        step = inputs.steps[3 * slot]
-        tail = np.maximum((centres / max(tail_starts[kind], _LEAST_TAIL_PT / step)) ** 2 - 1, 0)
-        tables[slot] = presence[slot] + settings.shape_weight * shape + settings.tail_weight * tail
-        if (certain := settings.certain_pt / step) <= inputs.high[3 * slot]:
-            tables[slot, bins[max(int(certain), 1)] :] = np.inf
-        # An absent object is no surprise, but a MET of 0 is as rare as the softest.
-        tables[slot, 0] = tables[slot, 1] if kind == "met" else 0
-    tables = np.minimum(tables, SURPRISE_FORMAT.limits[1])
+    for slots in layout.with_pt:
+        columns = layout.columns("pt", slots.name)
+        tail_start = _far_quantile(codes[:, columns[0]], rarity)
+        for column in columns:
+            counts = np.bincount(bins[codes[:, column]], minlength=len(centres)) + 0.5
+            shape, step = np.minimum(np.log(counts[1:].max() / counts), _DEEPEST_SHAPE), inputs.steps[column]
+            tail = np.maximum((centres / max(tail_start, _LEAST_TAIL_PT / step)) ** 2 - 1, 0)
+            table = presence[column] + settings.shape_weight * shape + settings.tail_weight * tail
+            if (certain := settings.certain_pt / step) <= inputs.high[column]:
+                table[bins[max(int(certain), 1)] :] = np.inf
+            # An absent object is no surprise, but a sum of 0 is as rare as the softest.
+            table[0] = table[1] if slots.kind == "sum" else 0
+            rows.append(table)
+    tables = np.minimum(rows, SURPRISE_FORMAT.limits[1])
 
-    gains = np.zeros(len(inputs.fields))
-    for column in (column for column in range(len(gains)) if column % 3):
-        first = 3 * KINDS[SLOT_KINDS[column // 3]].start
-        seen = codes[codes[:, first] > 0, first + column % 3].astype(np.float64)
-        spread = np.sqrt(np.mean(seen**2)) if len(seen) >= _LEAST_EVENTS else inputs.high[column] / 2
-        gains[column] = settings.direction_weight / max(spread, 1.0)
+    gains = np.zeros(layout.size)
+    for slots in layout.collections:
+        places = layout.places[slots.name]
+        present = slice(None) if slots.kind == "count" else codes[:, places[0, slots.fields.index("pt")]] > 0
+        for columns in (columns for name, columns in zip(slots.fields, places.T, strict=True) if name != "pt"):
+            seen = codes[present, columns[0]].astype(np.float64)
+            spread = np.sqrt(np.mean(seen**2)) if len(seen) >= _LEAST_EVENTS else inputs.high[columns[0]] / 2
+            gains[columns] = settings.direction_weight / max(spread, 1.0)
     kept = ROOT_SURPRISE_FORMAT if root else SURPRISE_FORMAT
     tables = rounded(np.sqrt(tables) if root else tables, kept.fraction)
-    return Encoding(
-        significant(gains, 1), np.zeros(len(gains)), kept, np.arange(0, len(gains), 3), tables, mantissa_bits
-    )
+    return Encoding(significant(gains, 1), np.zeros(len(gains)), kept, inputs.pt_columns, tables, mantissa_bits)
 
 
 def _far_quantile(codes: np.ndarray, rarity: float) -> float:
@@ -183,18 +184,20 @@ def _far_quantile(codes: np.ndarray, rarity: float) -> float:
     return float(hardest[-10] * (10 / len(codes) / rarity) ** np.mean(np.log(hardest[1:] / hardest[0])))
 
 
-def _presence_costs(present: np.ndarray) -> np.ndarray:
-    """For each slot: the log of how much rarer an event becomes on gaining that object, all other counts kept."""
-    kinds = [slots for kind, slots in KINDS.items() if kind != "met"]
-    counts = [present[:, slots].sum(axis=1) for slots in kinds]
-    shape = [len(slots) + 1 for slots in kinds]
-    joint = np.bincount(np.ravel_multi_index(counts, shape), minlength=np.prod(shape)).reshape(shape)
-    costs = np.zeros(SLOT_COUNT)
-    for axis, slots in enumerate(kinds):
-        cost = 0.0
-        for rank, slot in enumerate(slots):
-            without, with_it = joint.take(rank, axis), joint.take(rank + 1, axis)
+def _presence_costs(codes: np.ndarray, layout: Layout) -> np.ndarray:
+    """For each pT: the log of how much rarer an event becomes on gaining that object, all other counts kept."""
+    columns, costs = [layout.columns("pt", slots.name) for slots in layout.objects], np.zeros(layout.size)
+    counts = [(codes[:, each] > 0).sum(axis=1).astype(np.uint64) for each in columns]
+    # An event's key is its counts as the digits of one number.
+    strides = np.cumprod([1, *(len(each) + 1 for each in columns)], dtype=np.uint64)
+    keys = sum(map(np.multiply, counts, strides), np.zeros(len(codes), np.uint64))
+    keys, firsts, events = np.unique(keys, return_index=True, return_counts=True)
+    for own, count, stride in zip(columns, counts, strides, strict=False):
+        places, cost = np.searchsorted(keys, keys + stride).clip(max=len(keys) - 1), 0.0
+        with_one_more = np.where(keys[places] == keys + stride, events[places], 0)
+        for rank, column in enumerate(own):
+            without, with_it = events[count[firsts] == rank], with_one_more[count[firsts] == rank]
             if without.sum() >= _LEAST_EVENTS:
                 cost = max(np.average(np.log((without + 1) / (with_it + 1)), weights=without), 0.0)
-            costs[slot] = cost
+            costs[column] = cost
     return costs

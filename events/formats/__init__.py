@@ -15,9 +15,10 @@ import numpy as np
 
 from qtrigger.core.errors import reading, require_file
 from qtrigger.events.columns import Columns
+from qtrigger.events.formats.parquet_folders import member_files
 from qtrigger.events.sources import StoredArray
 
-# For each module, the first bytes of its files, and their suffixes. Any other file is a text table.
+# For each module, the first bytes of its files, and their suffixes. Any other file is text: test vectors, or a table.
 FORMATS = {
     "npy": (b"\x93NUM", (".npy",)),
     "hdf5": (b"\x89HDF", (".h5", ".hdf5", ".hdf")),
@@ -28,12 +29,16 @@ FORMATS = {
 
 def file_kind(path: Path) -> str:
     """The name of the module that reads the file. Its first bytes decide, and then its suffix."""
+    if member_files(path) == [path]:
+        return "parquet_folders"
     require_file(path)
     with reading(path, "events"), path.open("rb") as file:
         start = file.read(64)
     by_start = [kind for kind, (signature, _) in FORMATS.items() if start.startswith(signature)]
     by_suffix = [kind for kind, (_, suffixes) in FORMATS.items() if path.suffix.lower() in suffixes]
-    return (by_start or by_suffix or ["text"])[0]
+    if kinds := by_start or by_suffix:
+        return kinds[0]
+    return "vectors" if _module("vectors").recognises(path) else "text"
 
 
 def _module(kind: str) -> ModuleType:

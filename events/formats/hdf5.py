@@ -16,7 +16,7 @@ import numpy as np
 from qtrigger.core.errors import InputError, reading
 from qtrigger.events.columns import CHUNK_EVENTS, Column, ColumnReader, Columns, listed
 from qtrigger.events.layout import FEATURE_COUNT
-from qtrigger.events.sources import WITH_CLASS, StoredArray, flat
+from qtrigger.events.sources import WITH_CLASS, StoredArray, flat, require_classes, without_classes
 
 # The array in which the published dijet files name the last axis of their constituents.
 LABELS = "particleFeatureNames"
@@ -78,6 +78,7 @@ class _Hdf5Array(StoredArray):
         labels, attributes = np.ravel(dataset.parent.get(LABELS, [])).tolist(), dataset.file.attrs
         self.labels = tuple(label.decode() if isinstance(label, bytes) else str(label) for label in labels)
         self.synthetic, self.offline = "synthetic" in attributes, "offline" in attributes
+        self.reduced = "reduced" in attributes
         self.unit = "GeV" if attributes.get("unit") == "GeV" else None
 
         self.chunks, self.offset, creation = dataset.chunks, dataset.id.get_offset(), dataset.id.get_create_plist()
@@ -109,24 +110,29 @@ class _Hdf5Array(StoredArray):
             return file[self.name][rows]
 
     def read(self, start: int, stop: int) -> np.ndarray:
-        # The places, in a flattened row, of the values to read.
-        wanted = flat(np.arange(math.prod(self.shape[1:])).reshape(1, *self.shape[1:]))[0]
         if not self.decodable or (self.chunks and self._places is None):
-            return self[start:stop].reshape(stop - start, -1).take(wanted, axis=1)
+            return without_classes(self[start:stop], str(self.path), start)
+        # The places, in a flattened row, of the values and of any classes.
+        places = np.arange(math.prod(self.shape[1:])).reshape(1, *self.shape[1:])
+        wanted = [flat(places)[0], *([places[0, :, 3].copy()] if self.shape[1:] == WITH_CLASS else [])]
         bits = np.dtype(f"u{self.dtype.itemsize}")
-        rows = np.empty((stop - start, len(wanted)), bits)
+        parts = [np.empty((stop - start, len(each)), bits) for each in wanted]
         with reading(self.path, "HDF5", deflate.DeflateError), self.path.open("rb", buffering=0) as file:
             if self.offset:
-                row = math.prod(self.shape[1:])
-                stored = np.fromfile(file, bits, len(rows) * row, offset=self.offset + start * row * bits.itemsize)
-                # The reshape fails if the file is truncated.
-                _gather(stored.reshape(len(rows), row).reshape(-1), wanted, row, rows)
+                count, row = stop - start, places.size
+                stored = np.fromfile(file, bits, count * row, offset=self.offset + start * row * bits.itemsize)
+                for each, part in zip(wanted, parts, strict=True):
+                    # The reshape fails if the file is truncated.
+                    _gather(stored.reshape(count, row).reshape(-1), each, row, part)
             else:
-                self._decompress(file.fileno(), start, wanted, rows)
-        return rows.view(self.dtype)
+                self._decompress(file.fileno(), start, np.concatenate(wanted), parts)
+        for classes in parts[1:]:
+            require_classes(parts[0].view(self.dtype), classes.view(self.dtype), str(self.path), start)
+        return parts[0].view(self.dtype)
 
-    def _decompress(self, handle: int, start: int, wanted: np.ndarray, rows: np.ndarray) -> None:
-        """Fills `rows` from the chunks that hold wanted values. A band is all the chunks of the same events."""
+    def _decompress(self, handle: int, start: int, wanted: np.ndarray, parts: list[np.ndarray]) -> None:
+        """Fills the `parts`, side by side, with the wanted values. A band is all the chunks of the same events."""
+        rows = parts[0]
         assert self.chunks and self._places is not None
         height, across, stop = self.chunks[0], np.array(self.chunks[1:])[:, None], start + len(rows)
         stride = int(across.prod())
@@ -144,7 +150,8 @@ class _Hdf5Array(StoredArray):
                 else:
                     into[: (high - low) * stride] = planes.reshape(-1).view(rows.dtype)[low * stride : high * stride]
             at = band * height - start
-            _gather(pieces.reshape(-1), firsts, stride, rows[at + low : at + high])
+            for own, part in zip(np.split(firsts, [rows.shape[1]]), parts, strict=False):
+                _gather(pieces.reshape(-1), own, stride, part[at + low : at + high])
 
 
 @numba.njit(cache=True, nogil=True)

@@ -69,7 +69,7 @@ class TextTable:
 
     def _blocks(self) -> Iterator[tuple[int, str]]:
         line = self.first_line
-        with _opened(self.path) as file:
+        with opened_text(self.path) as file:
             for _ in range(line - 1):
                 file.readline()
             while block := file.read(_BLOCK_CHARACTERS) + file.readline(_HEAD_CHARACTERS):
@@ -145,7 +145,7 @@ def open_table(path: Path, header_names: Iterable[str] = ()) -> TextTable:
     require_file(path)
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: a text table has at most {MAX_BYTES:,} bytes; save it as Parquet.")
-    with _opened(path) as file:
+    with opened_text(path) as file:
         head = file.read(_HEAD_CHARACTERS) + file.readline(_HEAD_CHARACTERS)
         if "\0" in head:
             raise ValueError("it is not text; save a spreadsheet as CSV")
@@ -180,7 +180,7 @@ def open_table(path: Path, header_names: Iterable[str] = ()) -> TextTable:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[TextIO]:
+def opened_text(path: Path) -> Iterator[TextIO]:
     with reading(path, "a text table", csv.Error), path.open("rb") as raw:
         file = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
         encoding = "utf-16" if file.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"

@@ -10,7 +10,7 @@ import numpy as np
 from qtrigger.core.errors import InputError
 from qtrigger.core.fixed_point import FixedFormat, fraction_of
 from qtrigger.events.codes import Field, InputFormat
-from qtrigger.events.layout import FEATURE_COUNT, FIELDS, KINDS
+from qtrigger.events.layout import ADC2021, FEATURE_COUNT, FIELDS, KINDS
 from qtrigger.models.importing.builder import Builder, Value
 from qtrigger.models.networks import graph
 
@@ -83,7 +83,7 @@ def own_format(network: graph.Graph) -> InputFormat | None:
         if kept.width > _MAX_WIDTH:
             return None
         fields += [Field(kept.width, float(scale) * 2.0**-reader.fraction, kept.signed) for scale in scales]
-    return InputFormat(tuple(fields), objects=False, ties_to_even=True)
+    return InputFormat(tuple(fields), ties_to_even=True)
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Extents:
         steps = np.where(self.grids > 0, self.grids, np.maximum(self.sizes * 2.0**-bits, finest))
         widths = np.log2(self.ranges / steps).round() + 1
         fields = (Field(int(width), float(step), signed=True) for width, step in zip(widths, steps, strict=True))
-        return InputFormat(tuple(fields), objects=False)
+        return InputFormat(tuple(fields))
 
 
 def extents(values: np.ndarray, shapes: list[tuple[int, ...]]) -> Extents:
@@ -135,7 +135,7 @@ def as_objects(inputs: InputFormat, values: np.ndarray | None) -> InputFormat:
         return inputs
     momenta = values[:, 0 :: len(FIELDS)]
     ordered = all((np.diff(momenta[:, slots]) <= 0).all() for slots in KINDS.values())
-    return replace(inputs, objects=True, wraps_phi=False) if ordered and momenta.min() >= 0 else inputs
+    return replace(inputs, layout=ADC2021, wraps_phi=False) if ordered and momenta.min() >= 0 else inputs
 
 
 def spanning_values(inputs: InputFormat, count: int, seed: int = 0) -> np.ndarray:

@@ -16,6 +16,7 @@ from qtrigger.cli import options
 @options.models
 @click.option("--efficiency", type=float, help="The share of the background that may pass, as in 1e-5.")
 @click.option("--seed", type=int, help="One seed gives one build, to the bit.")
+@options.inputs
 @options.codes
 @options.unit
 @options.as_json

@@ -44,6 +44,9 @@ def named_files(context: click.Context, parameter: click.Parameter, values: tupl
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
 codes = click.option("--codes", is_flag=True, help="The files hold integer input codes, not measured values.")
+inputs = click.option(
+    "--inputs", metavar="FORMAT", help="The layout of the inputs: default, cms-run3, cms-ugt or a YAML file."
+)
 unit = click.option(
     "--unit", type=click.Choice(["GeV", "MeV"], case_sensitive=False), help="Of pT in the files.  [default: GeV]"
 )

@@ -9,7 +9,7 @@ from qtrigger.core.errors import InputError
 from qtrigger.data.inspection import reading_for, stored_bits
 from qtrigger.data.writing import as_stored, write_events
 from qtrigger.events.files import Files, expanded, split_location
-from qtrigger.events.layout import FEATURE_COUNT, SLOT_KINDS
+from qtrigger.events.layout import ADC2021, SLOT_KINDS
 from qtrigger.events.samples import Measured, file_sample
 from qtrigger.events.weights import with_columns, with_pileup, with_weights
 
@@ -27,7 +27,6 @@ def convert(
 ) -> dict[str, Any]:
     """Writes the objects in GeV, with the weights, the pile-up and the L1_* bits. `recipe` maps the branches."""
     sample = file_sample(files, how=reading_for(recipe, unit))
-    sample.require_features(FEATURE_COUNT, objects=True)
     if Path(out).resolve() in {split_location(file)[0].resolve() for file in expanded(files)}:
         raise InputError(f"{out}: is among the files to convert; name another output.")
     bits = sorted(set.intersection(*(set(stored_bits(source)) for source in sample.sources)))
@@ -38,7 +37,7 @@ def convert(
         return {name: array[rows] for name, array in as_stored(chunk, np.float64).items()}
 
     marks = {mark: 1 for mark in ("synthetic", "offline") if getattr(sample, mark)}
-    written = write_events(Path(out), sample.map_measured(True, stored, "converting"), {"unit": "GeV", **marks})
+    written = write_events(Path(out), sample.map_measured(ADC2021, stored, "converting"), {"unit": "GeV", **marks})
     return {"read": sample.count, "events": written, "weights": weighted, "offline_objects": sample.offline}
 
 

@@ -11,7 +11,7 @@ from qtrigger.core.results import Result
 from qtrigger.events.columns import PILEUP_NAMES, WEIGHT_NAMES, listed
 from qtrigger.events.files import Files, expanded, file_source, split_location
 from qtrigger.events.formats import file_arrays, file_columns
-from qtrigger.events.layout import FEATURE_COUNT, KINDS
+from qtrigger.events.layout import ADC2021, FEATURE_COUNT, KINDS
 from qtrigger.events.reading import Reading
 from qtrigger.events.samples import Sample
 from qtrigger.events.sources import Source
@@ -76,7 +76,7 @@ def _inspected(location: str, how: Reading) -> InspectedFile:
         source = file_source(location, how=how)
         if source.features == FEATURE_COUNT and how.objects:
             head = Sample((replace(source, count=min(source.count, INSPECTED_EVENTS)),))
-            momenta = np.concatenate(list(head.map_measured(True, lambda chunk: chunk.values[:, 0::3])))
+            momenta = np.concatenate(list(head.map_measured(ADC2021, lambda chunk: chunk.values[:, 0::3])))
             objects = {kind: _summary(momenta[:, slots]) for kind, slots in KINDS.items()}
     except InputError as error:
         problem = str(error)
@@ -90,7 +90,7 @@ def _inspected(location: str, how: Reading) -> InspectedFile:
         synthetic=source.synthetic,
         offline_objects=source.offline,
         unit=source.unit or "GeV",
-        mapping=dict(source.mapping),
+        mapping=source.contents.mapping if source.contents else {},
         objects=objects,
         weights=table.find(*WEIGHT_NAMES),
         pileup=table.find(*PILEUP_NAMES),

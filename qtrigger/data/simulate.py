@@ -8,11 +8,12 @@ from qtrigger.data.writing import as_stored, write_events
 from qtrigger.events.formats.hdf5 import is_our_hdf5
 from qtrigger.events.formats.text import is_synthetic_table
 from qtrigger.events.jets import write_latents
+from qtrigger.events.layout import ADC2021
 from qtrigger.events.samples import Sample
-from qtrigger.events.sources import synthetic_source
 from qtrigger.events.synthetic import SAMPLES
 from qtrigger.events.synthetic.dijets import DIJET_SAMPLES, write_dijets
 from qtrigger.events.synthetic.latents import LATENT_SAMPLES, latent_source
+from qtrigger.events.synthetic.source import synthetic_source
 from qtrigger.events.synthetic.susy import write_susy_csv
 
 MAX_EVENTS = 1_000_000_000
@@ -27,7 +28,7 @@ def simulate_to_file(
     if not 1 <= events <= MAX_EVENTS:
         raise InputError(f"the number of events goes from 1 to {MAX_EVENTS:,}; {events:,} was asked for.")
     if sample in SAMPLES:
-        chunks = Sample((synthetic_source(sample, events, seed),)).map_measured(True, as_stored, "simulating")
+        chunks = Sample((synthetic_source(sample, events, seed),)).map_measured(ADC2021, as_stored, "simulating")
         write_events(out, chunks, {"synthetic": 1, "sample": sample, "seed": seed}, events)
     elif sample == "susy":
         if out.suffix.lower() != ".csv":

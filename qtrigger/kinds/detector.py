@@ -14,8 +14,10 @@ from qtrigger.kinds.base import AnyHead, HeadInput, Probed, Probes
 from qtrigger.kinds.dense_network import qkeras_differences
 from qtrigger.kinds.registry import kinds_of
 from qtrigger.models.encodings import Encoding
+from qtrigger.models.floors import FloorCut
 from qtrigger.models.networks.graph import Graph
 from qtrigger.toolchain.lowering.classical import lower_encoding
+from qtrigger.toolchain.lowering.floors import lower_floors
 from qtrigger.toolchain.lowering.graph import lower_graph
 from qtrigger.toolchain.lowering.word_lengths import MeasuredError
 from qtrigger.toolchain.program import Draft, Program, Tensor
@@ -29,18 +31,23 @@ _BATCH = 2000
 
 @dataclass(frozen=True)
 class FeatureExtractor:
-    """What turns input codes into a head's features: the encoding, then the embedding network if there is one."""
+    """What turns input codes into a head's features: any floors, the encoding, and any embedding network."""
 
     encoding: Encoding
     embedding: Graph | None = None
+    floors: FloorCut | None = None
+
+    def encoded(self, codes: np.ndarray) -> np.ndarray:
+        return self.encoding(self.floors(codes) if self.floors else codes)
 
     def __call__(self, codes: np.ndarray) -> np.ndarray:
-        encoded = self.encoding(codes)
+        encoded = self.encoded(codes)
         return self.embedding(encoded, rounding=False) if self.embedding else encoded
 
     def lower(self, draft: Draft) -> list[Tensor]:
         """The encoded inputs, and the output of each layer of the embedding."""
-        encoded = lower_encoding(draft, "encoding", draft.input, self.encoding)
+        codes = lower_floors(draft, self.floors) if self.floors else draft.input
+        encoded = lower_encoding(draft, "encoding", codes, self.encoding)
         return lower_graph(draft, encoded, self.embedding).activations if self.embedding else [encoded]
 
 

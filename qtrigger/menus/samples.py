@@ -12,7 +12,7 @@ from qtrigger.core.progress import log
 from qtrigger.events.layout import FEATURE_COUNT
 from qtrigger.events.reading import Reading
 from qtrigger.events.samples import Events, Sample, as_sample
-from qtrigger.events.sources import synthetic_source
+from qtrigger.events.synthetic.source import synthetic_source
 from qtrigger.events.weights import with_columns, with_signal_weights, with_weights
 from qtrigger.menus.seeds import Menu
 

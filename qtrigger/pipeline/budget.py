@@ -168,7 +168,7 @@ def _embedding_steps(design: _Candidate, codes: np.ndarray) -> Iterator[_Step]:
     front = next((detector.front for detector in embedded.values()), None)
     if recipe.embedding and front and front.embedding and design.over_budget & set(embedded):
         for precision, retrainable in coarser_precisions(recipe.embedding, front.embedding):
-            smaller = replace(front, embedding=compressed(front.embedding, precision, front.encoding(codes)))
+            smaller = replace(front, embedding=compressed(front.embedding, precision, front.encoded(codes)))
             settings = recipe.embedding.model_copy(update={"precision": precision})
             detectors = {name: replace(each, front=smaller) for name, each in embedded.items()}
             yield recipe.model_copy(update={"embedding": settings}), detectors, retrainable

@@ -42,6 +42,7 @@ def build(
     seed: int | None = None,
     codes: bool = False,
     unit: str | None = None,
+    inputs: str | Path | None = None,
 ) -> dict[str, Any]:
     """Writes a trigger folder for each model and a report into `out`, and gives the contents of report.json."""
     recipe = load_recipe(
@@ -51,6 +52,7 @@ def build(
         seed=seed,
         codes=codes,
         unit=unit,
+        inputs=inputs,
         background=background,
         signals=signals,
         labelled=labelled,
@@ -60,11 +62,11 @@ def build(
     entries = [*recipe.models, *report_files(BuildReport), _RECIPE]
     with staged_folder(Path(out), [*entries, _LATENTS] if jets else entries) as folder:
         recipe, data = _encoded(recipe, folder, Path(out).absolute()) if jets else (recipe, open_datasets(recipe))
-        inputs = input_format(recipe, data)
+        ports = input_format(recipe, data)
         for sample in (data.training, *data.signals.values()):
-            sample.require_features(len(inputs.fields), inputs.objects)
+            sample.for_inputs(ports)
         require_calibration_events(recipe, data)
-        return _build(recipe, data, inputs, folder)
+        return _build(recipe, data, ports, folder)
 
 
 def _encoded(recipe: Recipe, folder: Path, out: Path) -> tuple[Recipe, Datasets]:
@@ -136,5 +138,5 @@ def _build(recipe: Recipe, data: Datasets, inputs: InputFormat, folder: Path) ->
             search=search,
         )
 
-    files = [fingerprint(source) for source in data.training.sources]
+    files = [fingerprint(source) for source in data.training.for_inputs(inputs).sources]
     return finish(folder, {name: new_trigger(name) for name in trained}, report, recipe, files)

@@ -10,6 +10,7 @@ import numpy as np
 from qtrigger.core.errors import InputError
 from qtrigger.core.outputs import staged_folder
 from qtrigger.events.codes import Field, InputFormat
+from qtrigger.events.layout import ADC2021
 from qtrigger.events.samples import Events, as_sample
 from qtrigger.kinds.detector import Importer
 from qtrigger.pipeline.finish import NewTrigger, finish, verification_events
@@ -70,5 +71,6 @@ def _trigger_name(out: Path) -> str:
 def _typical_values(data: Events) -> np.ndarray:
     """Up to MAX_DATA_EVENTS of the events, as (events, features)."""
     sample = as_sample(data).head(MAX_DATA_EVENTS)
-    any_features = InputFormat((Field(1, 1.0),) * sample.sources[0].features, objects=False)
+    sample = sample if sample.sources[0].features else sample.in_layout(ADC2021)
+    any_features = InputFormat((Field(1, 1.0),) * sample.sources[0].features)
     return sample.load_values(any_features).astype(np.float64)

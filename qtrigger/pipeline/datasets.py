@@ -9,16 +9,21 @@ import numpy as np
 
 from qtrigger.calibration.sample_sizes import events_needed, loosest_needed, require_events
 from qtrigger.core.errors import InputError
+from qtrigger.core.progress import log
 from qtrigger.events.checks import require_possible
 from qtrigger.events.codes import Field, InputFormat, fitted_format
+from qtrigger.events.columns import listed
 from qtrigger.events.features import SUSY_COLUMNS
+from qtrigger.events.input_formats import ObjectInputs
 from qtrigger.events.labelled import labelled_samples, momenta_among
 from qtrigger.events.samples import Sample, file_sample
-from qtrigger.events.sources import Source, synthetic_source
+from qtrigger.events.sources import Source
 from qtrigger.events.synthetic import SIGNALS
 from qtrigger.events.synthetic.latents import LATENT_SIGNALS, latent_source
+from qtrigger.events.synthetic.source import synthetic_source
 from qtrigger.events.synthetic.susy import SUSY_SAMPLES, susy_source
-from qtrigger.recipes.recipe import FeatureInputs, ObjectInputs, Recipe
+from qtrigger.models.floors import with_floors
+from qtrigger.recipes.recipe import FeatureInputs, Recipe
 
 LEAST_TRAINING_EVENTS = 100
 
@@ -56,7 +61,9 @@ def open_datasets(recipe: Recipe) -> Datasets:
         shared = _shares(recipe, table.background, {"signal": table.signal} | signals)
         return replace(shared, columns=table.columns, momenta=table.momenta)
     if data.background:
-        shared = _shares(recipe, file_sample(data.background, data.codes, recipe.reading), signals)
+        shared = _shares(
+            recipe, file_sample(data.background, data.codes, replace(recipe.reading, strict=True)), signals
+        )
         return replace(shared, columns=tuple(data.columns), momenta=momenta_among(data.columns, data.momenta))
     generated = _generated(recipe)
     return replace(generated, signals=signals or generated.signals)
@@ -123,25 +130,43 @@ def require_calibration_events(recipe: Recipe, data: Datasets) -> None:
 
 def input_format(recipe: Recipe, data: Datasets) -> InputFormat:
     if isinstance(recipe.inputs, ObjectInputs):
-        return recipe.inputs.as_format()
+        return _object_format(recipe.inputs, bool(recipe.data.branches), data.training)
     if recipe.inputs.fields:
         fields = tuple(each.as_field() for each in recipe.inputs.fields)
     elif recipe.data.codes:
         raise InputError("codes of plain features need their format: list it under inputs.fields.")
     else:
         fields = _fitted_fields(recipe.inputs, [data.training, *data.training_signals.values()])
-    return InputFormat(fields, objects=False, columns=data.columns, momenta=data.momenta)
+    return InputFormat(fields, columns=data.columns, momenta=data.momenta)
+
+
+def _object_format(declared: ObjectInputs, mapped: bool, background: Sample) -> InputFormat:
+    """What the background does not hold gets no port, or in hardware the trigger would see what it never met."""
+    inputs, floors = declared.as_format(), declared.whole().floors
+    lacking = [source.contents.lacking(inputs.slots) for source in background.sources if source.contents]
+    missing = {(name, field) for each in lacking for name, fields in each.items() for field in fields}
+    asked = {*declared.collections, *declared.fields, *declared.scalars}
+    if missing := {each for each in missing if each[0] not in asked and (mapped or declared.format == "cms-ugt")}:
+        inputs = inputs.without(missing)
+        names = sorted({f"{name}.{field}" if name in inputs.slots else name for name, field in missing})
+        log.warning(f"{background.sources[0].name}: has no {listed(names, 30)}, so the trigger gets no ports for them.")
+    if reduced := background.floors:
+        log.warning("These are central NanoAOD's reduced objects, so the firmware applies the same floors.")
+        for name, least in reduced.items():
+            own = floors.get(name, {})
+            floors = floors | {name: own | {field: max(value, own.get(field, 0)) for field, value in least.items()}}
+    return with_floors(inputs, floors) if floors else inputs
 
 
 def _fitted_fields(settings: FeatureInputs, samples: list[Sample]) -> tuple[Field, ...]:
     features = samples[0].sources[0].features
 
     def extremes(source: Source, first: int, values: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
-        require_possible(values, False, source.name, first)
+        require_possible(values, None, source.name, first)
         return np.array([values[rows].min(axis=0, initial=np.inf), values[rows].max(axis=0, initial=-np.inf)])
 
     for sample in samples:
-        sample.require_features(features, objects=False)
+        sample.require_features(features)
     found = np.array([each for sample in samples for each in sample.map_values(extremes, "finding ranges")], np.float64)
     if not settings.range:
         return fitted_format(found[:, 0].min(axis=0), found[:, 1].max(axis=0), settings.width).fields

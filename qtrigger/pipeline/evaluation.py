@@ -106,7 +106,7 @@ class Evaluation:
     def robustness(self, triggers: Mapping[str, Trigger]) -> Robustness | None:
         """Plain features of which none is a pT have nothing to smear."""
         settings, inputs = self._recipe.robustness, self._baselines.inputs
-        if not settings or not (inputs.objects or inputs.momenta):
+        if not settings or not len(inputs.pt_columns):
             return None
         log.info(f"smearing {settings.events:,} events of each sample")
         signals = {name: sample.head(settings.events) for name, sample in self._data.signals.items()}

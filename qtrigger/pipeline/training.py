@@ -22,6 +22,7 @@ from qtrigger.models.encodings import (
     surprise_encoding,
 )
 from qtrigger.models.examples import Examples
+from qtrigger.models.floors import FloorCut
 from qtrigger.models.networks.dense import layers_of
 from qtrigger.models.networks.graph import Graph
 from qtrigger.models.networks.settings import EmbeddingSettings
@@ -92,30 +93,41 @@ class Trainer:
     @cached_property
     def _codes(self) -> np.ndarray:
         """The background, smeared if the recipe asks, and then the signal or the altered events."""
-        if self.signal is None and not self.inputs.objects:
+        if self.signal is None and not self.inputs.layout:
             return self.background
         codes = np.concatenate([self.background, self._altered() if self.signal is None else self.signal])
         if smearing := self.recipe.data.smearing:
             random = self._random("smearing of events")
             chosen = np.flatnonzero(random.random(len(self.background)) < smearing.share)
             for rows in np.split(chosen, range(_CHUNK, len(chosen), _CHUNK)):
-                values = smeared(self.inputs.values(codes[rows]), smearing.strength, smearing.relative, random)
+                values, key = self.inputs.values(codes[rows]), random.integers(1 << 64, dtype=np.uint64)
+                values = smeared(values, self.inputs, np.arange(len(rows)), smearing.strength, smearing.relative, key)
                 codes[rows] = self.inputs.digitise(values)[0]
         return codes
 
     def _altered(self) -> np.ndarray:
         random = self._random("altered events")
         rows = random.integers(len(self.background), size=min(_ALTERED_EVENTS, 20 * len(self.background)))
-        return self.inputs.digitise(with_random_objects(self.inputs.values(self.background[rows]), random))[0]
+        values = with_random_objects(self.inputs.values(self.background[rows]), self.inputs, random)
+        return self.inputs.digitise(values)[0]
+
+    @cached_property
+    def _floors(self) -> FloorCut | None:
+        return FloorCut.of(self.inputs)
+
+    @property
+    def _model_inputs(self) -> InputFormat:
+        return self._floors.model_inputs if self._floors else self.inputs
 
     def _encoding(self, summed: bool) -> Encoding:
         """`summed` is for an embedding, which can add surprises up. A head adds squares, so it gets their roots."""
-        background, settings = self._codes[: len(self.background)], self.recipe.encoding
+        codes, settings = self._floors(self._codes) if self._floors else self._codes, self.recipe.encoding
+        background, efficiency = codes[: len(self.background)], self.recipe.calibration.efficiency
         if isinstance(settings, StandardEncoding):
-            return standard_encoding(background if self.signal is None else self._codes, settings)
+            return standard_encoding(background if self.signal is None else codes, settings)
         if not isinstance(settings, SurpriseEncoding):
-            return raw_encoding(self.inputs)
-        return surprise_encoding(background, self.inputs, settings, self.recipe.calibration.efficiency, root=not summed)
+            return raw_encoding(self._model_inputs)
+        return surprise_encoding(background, self._model_inputs, settings, efficiency, root=not summed)
 
     def _front(
         self, embedding: EmbeddingSettings | None, scales_itself: bool
@@ -123,9 +135,9 @@ class Trainer:
         """The feature extractor, its outputs for the training events, and the loss of its embedding."""
         raw = scales_itself and not embedding and isinstance(self.recipe.encoding, StandardEncoding)
         if (key := repr((embedding, raw))) not in self._fronts:
-            encoding = raw_encoding(self.inputs) if raw else self._encoding(summed=embedding is not None)
+            encoding = raw_encoding(self._model_inputs) if raw else self._encoding(summed=embedding is not None)
             network, curve = self._embedding(embedding, encoding) if embedding else (None, [])
-            front = FeatureExtractor(encoding, network)
+            front = FeatureExtractor(encoding, network, self._floors)
             self._fronts[key] = front, self._examples(front), {"embedding": curve} if embedding else {}
         return self._fronts[key]
 
@@ -133,7 +145,7 @@ class Trainer:
         from qtrigger.models.networks.objectives import train_contrastive_embedding, train_geometric_embedding
 
         log.info("training the embedding")
-        examples, random = self._examples(FeatureExtractor(encoding)), self._random("the embedding")
+        examples, random = self._examples(FeatureExtractor(encoding, None, self._floors)), self._random("the embedding")
         if settings.objective == "contrastive":
             return train_contrastive_embedding(examples, settings, random)[0]
         return train_geometric_embedding(examples, self._coordinates(examples), settings, random)[0]
@@ -142,7 +154,7 @@ class Trainer:
         """Points whose squared length is the event's surprise, less the surprise that nearly every event has."""
         if not isinstance(self.recipe.encoding, SurpriseEncoding):
             return examples.values
-        surprises = examples.values[:, 0::3]
+        surprises = examples.values.take(self._model_inputs.pt_columns, axis=1)
         totals = surprises.sum(axis=1)
         above = np.maximum(totals - np.quantile(totals[: examples.events], 0.01), 0)
         return np.sqrt(surprises * (above / np.maximum(totals, 1e-6))[:, None]).astype(np.float32)

@@ -12,6 +12,7 @@ from qtrigger.core.errors import InputError
 from qtrigger.core.outputs import staged_file
 from qtrigger.core.yaml_files import checked, read_yaml
 from qtrigger.events.files import Files, as_files
+from qtrigger.events.input_formats import LayoutChanges, declared_inputs
 from qtrigger.recipes.recipe import Recipe
 
 _CHOICES = {
@@ -24,6 +25,7 @@ _CHOICES = {
     "hls_dense",
     "kind",
     "objective",
+    "order",
     "schedule",
     "sines",
 }
@@ -51,6 +53,7 @@ def load_recipe(
     seed: int | None = None,
     codes: bool = False,
     unit: str | None = None,
+    inputs: str | Path | None = None,
 ) -> Recipe:
     """A YAML file or a shipped recipe, with the given overrides. Paths in a file start from its folder."""
     fields = (recipe if isinstance(recipe, Recipe) else _read(recipe)).model_dump()
@@ -68,6 +71,8 @@ def load_recipe(
     fields["models"] = {name: model for name, model in fields["models"].items() if name in models or not models}
     if efficiency is not None:
         fields["calibration"]["efficiency"] = efficiency
+    if inputs is not None:
+        fields["inputs"] = declared_inputs(inputs).model_dump()
     if seed is not None:
         fields["seed"] = seed
     return validated(fields, "")
@@ -91,6 +96,11 @@ def write_recipe(name: str, out: str | Path | None = None) -> Path:
 def _read(location: str | Path) -> Recipe:
     path = Path(location)
     document = read_yaml(path, "recipe", None if path.is_file() else shipped_text(str(location)))
+    given = document.get("inputs")
+    if isinstance(given, dict) and str(given.get("format")).lower().endswith((".yaml", ".yml")):
+        declared = declared_inputs(given.pop("format"), path.parent)
+        changes = checked(LayoutChanges, given, f"{path}, inputs")
+        document["inputs"] = declared.whole().changed(changes).model_dump()
     _lower_choices(document)
     recipe = validated(document, str(path))
     found = {

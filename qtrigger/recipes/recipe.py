@@ -2,13 +2,14 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
 from qtrigger.calibration.working_points import DEFAULT_EFFICIENCY
 from qtrigger.core.settings import Count, OneOrMore, Portion, Positive, Settings
 from qtrigger.events import codes
+from qtrigger.events.input_formats import InputField, ObjectInputs
 from qtrigger.events.reading import Branches, Reading, Unit
 from qtrigger.kinds.base import AnyModel
 from qtrigger.models.encodings import RawEncoding, StandardEncoding, SurpriseEncoding
@@ -59,40 +60,6 @@ class Synthetic(Settings):
     latent_size: int | None = Field(default=None, ge=1, le=64)
 
 
-class InputField(Settings):
-    width: int = Field(ge=0, le=codes.MAX_FIELD_WIDTH)
-    step: Positive
-    signed: bool = False
-    offset: float = 0.0
-
-    @model_validator(mode="after")
-    def _sign_needs_a_bit(self) -> "InputField":
-        if self.signed and self.width == 0:
-            raise ValueError("a field of width 0 is not sent, so it cannot be signed")
-        return self
-
-    def as_field(self) -> codes.Field:
-        return codes.Field(self.width, self.step, self.signed, self.offset)
-
-
-class ObjectInputs(Settings):
-    format: Literal["default", "cms-run3"]
-    fields: dict[Literal["met", "electron", "muon", "jet"], dict[Literal["pt", "eta", "phi"], InputField]] = {}
-
-    @model_validator(mode="after")
-    def _absent_is_zero(self) -> "ObjectInputs":
-        for pt in (fields["pt"] for fields in self.fields.values() if "pt" in fields):
-            if pt.signed or pt.offset or pt.width < 2:
-                raise ValueError("a pt field is unsigned, with at least 2 bits and no offset, so that 0 means absent")
-        return self
-
-    def as_format(self) -> codes.InputFormat:
-        fields = {kind: dict(shipped) for kind, shipped in codes.OBJECT_FORMATS[self.format].items()}
-        for kind, changed in self.fields.items():
-            fields[kind].update({name: field.as_field() for name, field in changed.items()})
-        return codes.object_format(fields)
-
-
 class FeatureInputs(Settings):
     """Plain features. Without `fields`, `width` bits span `range`, or four times that of the training events."""
 
@@ -106,6 +73,16 @@ class FeatureInputs(Settings):
         if self.range and self.range[0] >= self.range[1]:
             raise ValueError("a range is [low, high]")
         return self
+
+
+def _kind_of_inputs(given: Any) -> str:
+    format = given.get("format") if isinstance(given, dict) else getattr(given, "format", None)
+    return "features" if format == "features" else "objects"
+
+
+Inputs = Annotated[
+    Annotated[ObjectInputs, Tag("objects")] | Annotated[FeatureInputs, Tag("features")], Discriminator(_kind_of_inputs)
+]
 
 
 class SharedBudget(Budget):
@@ -134,7 +111,7 @@ class Recipe(Settings):
     data: Data = Data()
     synthetic: Synthetic = Synthetic()
     jets: JetSettings = JetSettings()
-    inputs: ObjectInputs | FeatureInputs = Field(default=ObjectInputs(format="default"), discriminator="format")
+    inputs: Inputs = Field(default_factory=lambda: ObjectInputs(format="default"))
     encoding: SurpriseEncoding | StandardEncoding | RawEncoding = Field(discriminator="kind")
     embedding: EmbeddingSettings | None = None
     models: dict[Annotated[str, AfterValidator(_folder_name)], AnyModel] = Field(min_length=1)
@@ -153,7 +130,8 @@ class Recipe(Settings):
         """How the recipe's own files are read."""
         data = self.data
         if isinstance(self.inputs, ObjectInputs):
-            return Reading(unit=data.unit, branches=data.branches)
+            layout = self.inputs.as_format().slots
+            return Reading(True, layout.size, data.unit, data.branches, layout=layout)
         return Reading(objects=False, features=None, columns=tuple(data.columns), label=data.label)
 
     @model_validator(mode="after")

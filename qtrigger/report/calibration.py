@@ -5,6 +5,7 @@ import numpy as np
 from qtrigger.calibration.pileup import PileupCurve
 from qtrigger.calibration.rates import rate_text
 from qtrigger.calibration.working_points import CurvePoint, WorkingPoint
+from qtrigger.core.results import OMITTED
 from qtrigger.report.drawing import draw_efficiencies, finished, panels, plain
 from qtrigger.report.parts import Plot, Report, Table, caveats, with_interval
 
@@ -31,10 +32,12 @@ class Calibration(WorkingPoint, Report):
     training_files: list[str] = []  # noqa: RUF012
     port: int | None = None
     saved: bool = False
+    reduced_objects: bool | None = OMITTED
 
     @property
     def label(self) -> str:
-        return caveats(self.synthetic, self.offline_objects, self.weights)
+        reduced = " (reduced objects: NOT VALID IN HARDWARE)" if self.reduced_objects else ""
+        return caveats(self.synthetic, self.offline_objects, self.weights) + reduced
 
     @property
     def axis(self) -> str:

@@ -83,7 +83,11 @@ def trigger_samples(
     else:
         built = open_datasets(validated(stored, str(trigger.folder / "trigger.json")))
         return built.test, given or built.signals
-    if stored and [fingerprint(source) for source in sample.sources] == trigger.record.training_files:
+    if (
+        stored
+        and [fingerprint(source) for source in sample.for_inputs(trigger.inputs).sources]
+        == trigger.record.training_files
+    ):
         recipe = validated(stored, str(trigger.folder / "trigger.json"))
         sample, own = _test_share(recipe, sample), {name: _test_share(recipe, each) for name, each in own.items()}
     return sample, own | given

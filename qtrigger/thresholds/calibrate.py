@@ -23,7 +23,8 @@ from qtrigger.calibration.working_points import (
 )
 from qtrigger.core.cluster import cluster
 from qtrigger.core.errors import InputError
-from qtrigger.events.files import expanded, score_array, score_source
+from qtrigger.core.progress import log
+from qtrigger.events.files import expanded, score_array, score_source, with_events
 from qtrigger.events.samples import Chunk, Events, Sample, as_sample
 from qtrigger.events.sources import Source
 from qtrigger.events.weights import PILEUP, WEIGHT, with_pileup, with_weights
@@ -56,8 +57,18 @@ def calibrate(
             f"{trigger.folder}: has the threshold ports 0 to {program.threshold_ports - 1}, "
             f"not {port if port < 0 or not save else port + count - 1}."
         )
-    sample = as_sample(events, codes, trigger.reading(unit, background_only=True))
-    sample.require_features(len(trigger.inputs.fields), trigger.inputs.objects)
+    sample = as_sample(events, codes, trigger.reading(unit, background_only=True)).for_inputs(trigger.inputs)
+    if reduced := not trigger.inputs.applies(sample.floors):
+        cause = (
+            f"{next(each.name for each in sample.sources if each.floors)}: has central NanoAOD's reduced Level-1 "
+            f"objects. In hardware {trigger.name} also sees the softer ones, and fires several times as often"
+        )
+        if save:
+            raise InputError(
+                f"{cause}, so a threshold from it is not stored. Use files with all the objects, or a trigger that "
+                "applies the same floors, as one built from such files does."
+            )
+        log.warning(f"warning: {cause}. Do not use these thresholds.")
     reused = trigger.trained_on(sample)
     if save and reused:
         raise InputError(
@@ -67,6 +78,7 @@ def calibrate(
         settings["efficiency"] = trigger.recipe_setting("calibration", "efficiency") or DEFAULT_EFFICIENCY
 
     facts = {"pure": bool(menu), "program_hash": program.hash, "training_files": reused, "port": port, "saved": save}
+    facts["reduced_objects"] = reduced or None
     with report_folder(out, Calibration) as folder:
         stream = partial(_trigger_stream, trigger, menu)
         done = _calibrate(sample, stream, program.score_step, bool(out), **settings).model_copy(update=facts)
@@ -104,7 +116,7 @@ def calibrate_scores(
     if isinstance(scores, np.ndarray):
         sample = Sample((score_array(scores),))
     else:
-        sample = Sample(tuple(score_source(file, column) for file in expanded(scores)))
+        sample = Sample(with_events((score_source(file, column) for file in expanded(scores)), "scores"))
     integers = all(np.can_cast(source.read(0, 1).dtype, np.int64) for source in sample.sources)
 
     def scored(source: Source, first: int, values: np.ndarray) -> ScoredChunk:

@@ -6,7 +6,6 @@ import numpy as np
 
 from qtrigger.events.alterations import with_object
 from qtrigger.events.codes import InputFormat
-from qtrigger.events.layout import KINDS
 from qtrigger.report.blind_spots import BlindSpots, FiringCurve
 from qtrigger.triggers.trigger import Trigger
 
@@ -29,24 +28,23 @@ class Scan:
 
 def make_scans(inputs: InputFormat, background: np.ndarray, random: np.random.Generator) -> list[Scan]:
     codes = background[:_EVENTS]
-    if not inputs.objects:
+    if not (layout := inputs.layout):
         return _feature_scans(inputs, codes, random)
     values, scans = inputs.values(codes), []
-    for kind, slots in KINDS.items():
-        column = 3 * slots.start
-        top = inputs.high[column] * inputs.steps[column]
+    for slots in layout.with_pt:
+        kind, column = slots.name, layout.columns("pt", slots.name)[0]
+        top = inputs.values(inputs.high)[column]
         points = np.unique(np.minimum([*np.geomspace(16, 8192, 28), EXTREME_PT], top))
         extreme = min(EXTREME_PT, top)
-        added = [inputs.digitise(with_object(values, kind, pt, random))[0] for pt in points]
+        added = [inputs.digitise(with_object(values, inputs, kind, pt, random))[0] for pt in points]
         scans.append(Scan("added", kind, points, added, extreme))
-        if (having := values[values[:, column] > 0]).size and kind != "met":
-            raised = np.repeat(having[None], len(points), axis=0)
-            raised[:, :, column] = np.maximum(having[:, column], points[:, None])
+        if (having := values[values[:, column] > 0]).size and slots.kind == "objects":
+            raised = (np.where(np.arange(layout.size) == column, np.maximum(having, pt), having) for pt in points)
             scans.append(Scan("raised", kind, points, [inputs.digitise(events)[0] for events in raised], extreme))
-        if kind != "met":
+        if slots.kind == "objects":
             crowded = [values]
-            for _ in slots:
-                crowded.append(with_object(crowded[-1], kind, _ADDED_PT, random))
+            for _ in range(slots.count):
+                crowded.append(with_object(crowded[-1], inputs, kind, _ADDED_PT, random))
             scans.append(
                 Scan("crowded", kind, np.arange(len(crowded)), [inputs.digitise(events)[0] for events in crowded], None)
             )

@@ -1,17 +1,32 @@
 """Reads the JSON of an earlier trigger folder as today's. The files themselves stay as they are.
 
-Format 2 stores trained networks as graphs, calls the probes `probes`, and gives a compiled model no recipe.
+Format 2 stores a layout, and trained networks as graphs. It renames `taps`, and a compiled model has no recipe.
 """
 
+from dataclasses import replace
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from qtrigger.core.fixed_point import FixedFormat
+from qtrigger.events.layout import ADC2021, Layout, Slots
 
 
 def record_from_version_1(record: dict[str, Any]) -> dict[str, Any]:
-    return record | {"probes": record["taps"], "recipe": record["recipe"] if "models" in record["recipe"] else None}
+    recipe = record["recipe"] if "models" in record["recipe"] else None
+    inputs = record["inputs"] | {"layout": _layout(recipe) if record["inputs"]["objects"] else None}
+    return record | {"probes": record["taps"], "recipe": recipe, "inputs": inputs}
+
+
+def _layout(recipe: dict[str, Any] | None) -> Layout:
+    """ADC2021's slots by falling pT, with the muons' raw angles. Kinds that a mapping left out were empty."""
+    branches = recipe and recipe["data"].get("branches")
+
+    def migrated(slots: Slots) -> Slots:
+        empty = dict.fromkeys(slots.fields, 0.0) if branches and not branches.get(slots.name) else {}
+        return replace(slots, raw_angles=slots.name == "muon", defaults=slots.defaults | empty)
+
+    return Layout(tuple(map(migrated, ADC2021.collections)))
 
 
 def model_from_version_1(model: dict[str, Any]) -> dict[str, Any]:

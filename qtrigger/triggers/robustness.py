@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import reduce
 from itertools import product
 
 import numba
@@ -14,7 +14,7 @@ from qtrigger.calibration.efficiencies import Weighed, require_weight
 from qtrigger.calibration.histograms import Histogram, keys_of
 from qtrigger.calibration.sums import Moments, Sums
 from qtrigger.core.errors import InputError
-from qtrigger.events.alterations import features_scaled, features_smeared, scaled, smeared_by_event, with_dead_region
+from qtrigger.events.alterations import scaled, smeared, with_dead_region
 from qtrigger.events.codes import InputFormat
 from qtrigger.events.samples import Measured, Sample
 from qtrigger.events.weights import WEIGHT
@@ -82,19 +82,18 @@ def scan_robustness(
         raise InputError(f"the study needs positive strengths, and 1 to {MAX_SMEARINGS:,} realisations of them in all.")
     if not np.isfinite([*dead_eta, dead_phi]).all():
         raise InputError(f"--dead-eta and --dead-phi are finite numbers, not {dead_eta} and {dead_phi}.")
-    smear = smeared_by_event if inputs.objects else partial(features_smeared, momenta=inputs.momenta)
-    scale = scaled if inputs.objects else partial(features_scaled, momenta=inputs.momenta)
 
     def change(scan: str, point: float, keys: list[int]) -> Change:
         if scan == "smearing":
             key = np.random.SeedSequence([seed, *keys]).generate_state(1, np.uint64)[0]
-            return lambda values, numbers: smear(values, numbers, point, relative, key)
+            return lambda values, numbers: smeared(values, inputs, numbers, point, relative, key)
         if scan == "scale":
-            return lambda values, numbers: scale(values, point)
-        return lambda values, numbers: with_dead_region(values, dead_eta, (dead_phi - point / 2, dead_phi + point / 2))
+            return lambda values, numbers: scaled(values, inputs, point)
+        phi = dead_phi - point / 2, dead_phi + point / 2
+        return lambda values, numbers: with_dead_region(values, inputs.slots, dead_eta, phi)
 
     grids = {"smearing": (strengths, realisations), "scale": (SCALES, 1), "dead_region": (DEAD_PHI_WIDTHS, 1)}
-    grids = {scan: grid for scan, grid in grids.items() if scan in scans and (inputs.objects or scan != "dead_region")}
+    grids = {scan: grid for scan, grid in grids.items() if scan in scans and (inputs.layout or scan != "dead_region")}
     samples, found = [background, *signals.values()], []
     for number, sample in enumerate(samples):
         changes = {
@@ -118,7 +117,7 @@ def scan_robustness(
     return Robustness(
         synthetic=any(sample.synthetic for sample in samples),
         offline_objects=any(sample.offline for sample in samples),
-        objects=inputs.objects,
+        objects=bool(inputs.layout),
         events=background.count,
         realisations=realisations,
         relative=relative,
@@ -131,9 +130,9 @@ def scan_robustness(
 
 def _shared_inputs(triggers: Mapping[str, Trigger]) -> InputFormat:
     formats = [trigger.inputs for trigger in triggers.values()]
-    if len({(len(each.fields), each.objects, each.columns, each.momenta) for each in formats}) != 1:
+    if len({(each.names, each.columns, each.momenta, _orders(each)) for each in formats}) != 1:
         raise InputError("the study needs one or more triggers, which all take the same objects or features.")
-    if not formats[0].objects and not formats[0].momenta:
+    if not len(formats[0].pt_columns):
         raise InputError(
             f"{next(iter(triggers))}: takes plain features, which have no pT to smear. "
             "Name those that are one in its recipe's data.momenta."
@@ -141,21 +140,26 @@ def _shared_inputs(triggers: Mapping[str, Trigger]) -> InputFormat:
     return formats[0]
 
 
+def _orders(inputs: InputFormat) -> tuple[tuple[bool, bool], ...]:
+    return tuple((each.hardware_order, each.raw_angles) for each in inputs.layout.objects) if inputs.layout else ()
+
+
 def _respond(
     triggers: Mapping[str, Trigger], sample: Sample, unchanged: Change, changes: dict[_Case, Change], with_auc: bool
 ) -> _Responses:
     inputs = next(iter(triggers.values())).inputs
-    momenta = np.arange(0, len(inputs.fields), 3) if inputs.objects else np.array(inputs.momenta)
+    formats = {repr(trigger.inputs): trigger.inputs for trigger in triggers.values()}
+    keys = {name: repr(trigger.inputs) for name, trigger in triggers.items()}
     cuts = {name: each.program.score_values(np.array(each.thresholds[0])) for name, each in triggers.items()}
 
     def scores(values: np.ndarray) -> Iterator[tuple[str, Engine, np.ndarray]]:
-        codes = {each: each.digitise(values)[0] for each in {trigger.inputs for trigger in triggers.values()}}
+        digitised = {key: each.digitise(values)[0] for key, each in formats.items()}
         for name, trigger in triggers.items():
-            own = trigger.inputs
-            yield name, "fixed", trigger.program.score_values(trigger.emulator.scores(codes[own], threads=1))
+            own, codes = trigger.inputs, digitised[keys[name]]
+            yield name, "fixed", trigger.program.score_values(trigger.emulator.scores(codes, threads=1))
             # The float model sees each pT unrounded, or no smearing below half a step would show.
             limits = own.offsets, own.steps, own.low, own.high
-            yield name, "float", trigger.detector.scores(_unrounded(codes[own], values, momenta, *limits))
+            yield name, "float", trigger.detector.scores(_unrounded(codes, values, own.pt_columns, *limits))
 
     def work(chunk: Measured) -> _Responses:
         values, weights, responses = np.clip(chunk.values, -1e30, 1e30), chunk.extras.get(WEIGHT), {}
@@ -172,9 +176,8 @@ def _respond(
     def merged(first: _Responses, second: _Responses) -> _Responses:
         return first[0] + second[0], {key: response + second[1][key] for key, response in first[1].items()}
 
-    sample.require_features(len(inputs.fields), inputs.objects)
-    sample = sample.rechunked(min(_CHUNK_EVENTS * sample.total // sample.count, _MOST_READ))
-    found = reduce(merged, sample.map_measured(inputs.objects, work, "scanning", inputs))
+    sample = sample.for_inputs(inputs).rechunked(min(_CHUNK_EVENTS * sample.total // sample.count, _MOST_READ))
+    found = reduce(merged, sample.map_measured(inputs.layout, work, "scanning", inputs))
     require_weight(found[0], sample.name)
     return found
 
@@ -192,7 +195,8 @@ def _unrounded(
     result = codes.astype(np.float64)
     for event in range(len(codes)):
         for pt in momenta:
-            result[event, pt] = min(max((values[event, pt] - offsets[pt]) / steps[pt], low[pt]), high[pt])
+            if values[event, pt]:
+                result[event, pt] = min(max((values[event, pt] - offsets[pt]) / steps[pt], low[pt]), high[pt])
     return result
 
 

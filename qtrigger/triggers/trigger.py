@@ -13,6 +13,7 @@ from qtrigger.calibration.working_points import Threshold
 from qtrigger.core.errors import InputError, load_file
 from qtrigger.core.outputs import rewrite
 from qtrigger.events.codes import InputFormat
+from qtrigger.events.layout import ADC2021
 from qtrigger.events.reading import Branches, Reading
 from qtrigger.events.samples import Events, Sample, as_sample, fingerprint
 from qtrigger.toolchain.emulator import Emulator
@@ -151,18 +152,19 @@ class Trigger:
         """How files are read for this trigger: through its recipe's branches, or by the names of its features."""
         data, inputs = self.recipe_setting("data") or {}, self.inputs
         branches = data.get("branches") and Branches.model_validate(data["branches"])
+        label, layout = data.get("label"), inputs.layout
+        features = len(inputs.fields)
         return Reading(
-            inputs.objects, len(inputs.fields), unit, branches, inputs.columns, data.get("label"), background_only
+            bool(layout), features, unit, branches, inputs.columns, label, background_only, layout or ADC2021
         )
 
     def sample(self, events: Events, codes: bool = False, unit: str | None = None) -> Sample:
-        sample = as_sample(events, codes, self.reading(unit))
-        sample.require_features(len(self.inputs.fields), self.inputs.objects)
-        return sample
+        return as_sample(events, codes, self.reading(unit)).for_inputs(self.inputs)
 
     def trained_on(self, sample: Sample) -> list[str]:
         """The sources of the sample that the training drew from."""
-        return [source.name for source in sample.sources if fingerprint(source) in self.record.training_files]
+        sources = sample.for_inputs(self.inputs).sources if self.record.training_files else ()
+        return [source.name for source in sources if fingerprint(source) in self.record.training_files]
 
 
 _RECORD = TypeAdapter(TriggerRecord)

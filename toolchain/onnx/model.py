@@ -27,6 +27,8 @@ def _digitised(write: GraphWriter, events: str, inputs: InputFormat) -> tuple[st
         codes = write.cast(write("Round", write("Div", write.cast(values, np.float32), steps)), np.float64)
     else:
         codes = write("Floor", write("Add", write("Div", values, inputs.steps), 0.5))
+    if inputs.from_one.any():
+        codes = write("Where", write("And", write("Equal", events, 0.0), inputs.from_one), 0.0, codes)
     if inputs.phi_periods.any():
         periods = inputs.phi_periods.astype(np.float64)
         codes = write("Where", write("Less", codes, low), write("Add", codes, periods), codes)

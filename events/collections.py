@@ -1,0 +1,227 @@
+"""Whole collections of objects, as files hold them, and the cut that puts them in a layout's slots."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+import numba
+import numpy as np
+
+from qtrigger.core.errors import InputError
+from qtrigger.events.checks import EVENTS_FOR_UNIT, require_gev
+from qtrigger.events.columns import listed
+from qtrigger.events.layout import FIELDS, Floors, Layout, Slots
+
+
+@dataclass(frozen=True)
+class ObjectLists:
+    """Event i has `counts[i]` objects, in the file's order. One with a pT of 0 is absent."""
+
+    counts: np.ndarray
+    fields: dict[str, np.ndarray]
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "ObjectLists":
+        """The events of a slice or of a mask."""
+        if isinstance(rows, slice):
+            start, stop, _ = rows.indices(len(self.counts))
+            objects: np.ndarray | slice = slice(int(self.counts[:start].sum()), int(self.counts[:stop].sum()))
+        else:
+            objects = np.repeat(rows, self.counts)
+        return ObjectLists(self.counts[rows], {name: values[objects] for name, values in self.fields.items()})
+
+    @property
+    def events(self) -> np.ndarray:
+        """The event of each object."""
+        return np.repeat(np.arange(len(self.counts)), self.counts)
+
+    def where(self, kept: np.ndarray) -> "ObjectLists":
+        if kept.all():
+            return self
+        counts = np.bincount(self.events[kept], minlength=len(self.counts))
+        return ObjectLists(counts, {name: values[kept] for name, values in self.fields.items()})
+
+    def hardest(self, count: int) -> np.ndarray:
+        """For each event, the numbers of that many objects by falling pT, and then -1. Ties keep their order."""
+        return _first_objects(self.counts.astype(np.int64, copy=False), self.fields["pt"], count, True)
+
+
+Collections = dict[str, ObjectLists]
+# The fields to read of each collection.
+Wanted = Mapping[str, Iterable[str]]
+ReadCollections = Callable[[int, int], Collections]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contents(ABC):
+    """The collections of one file. Values are physical, and a sum or a count has one entry in each event.
+
+    `floors` are those of a file that lacks the softer objects. Values that are `on_grid` came from hardware integers.
+    If `hardware_order` is false, the file's order means nothing to a trigger. `mapping` names each kind's columns.
+    """
+
+    origin: str
+    unit: str | None = None
+    floors: Floors | None = None
+    on_grid: bool = False
+    hardware_order: bool = False
+
+    @abstractmethod
+    def has(self, collection: str, field: str = "pt") -> bool: ...
+
+    @abstractmethod
+    def is_sum(self, collection: str) -> bool:
+        """Whether it is a sum or a count, and not a list of objects."""
+
+    @abstractmethod
+    def _reader(self, wanted: dict[str, list[str]]) -> ReadCollections: ...
+
+    @property
+    @abstractmethod
+    def mapping(self) -> dict[str, str]: ...
+
+    def is_hardware(self, collection: str) -> bool:
+        """Whether its values are those of the Global Trigger's integers, if perhaps stored as floats."""
+        return False
+
+    def most_objects(self, collection: str) -> int | None:
+        """For a file that has cut its objects to some slots already."""
+        return None
+
+    def reader(self, wanted: Wanted) -> ReadCollections:
+        """Reads those fields in GeV, and always the pT. An impossible pT or angle is an error."""
+        fields = {name: list(dict.fromkeys([*(["pt"] if self.has(name) else []), *wanted[name]])) for name in wanted}
+        if missing := [f"{name}.{field}" for name in fields for field in fields[name] if not self.has(name, field)]:
+            raise InputError(f"{self.origin}: has no {listed(missing, 8)}. It has {listed(self.mapping) or 'nothing'}.")
+        read = self._reader(fields)
+        return read if self.on_grid else lambda start, stop: self._checked(read(start, stop), start)
+
+    def _checked(self, collections: Collections, first: int) -> Collections:
+        for name, lists in collections.items():
+            for field in (field for field in FIELDS if field in lists.fields):
+                values = lists.fields[field]
+                if not (possible := np.isfinite(values) & ((values >= 0) if field == "pt" else True)).all():
+                    at = int(np.argmin(possible))
+                    event = lists.events[at]
+                    number = "" if self.is_sum(name) else at - lists.counts[:event].sum() + 1
+                    cause = "a pT cannot be negative" if np.isfinite(values[at]) else "every value must be finite"
+                    where = f"{name}{number}_{field} of event {first + event:,}"
+                    raise InputError(f"{self.origin}: {where} is {values[at]:g}; {cause}.")
+        with_pt = {name: lists for name, lists in collections.items() if "pt" in lists.fields}
+        if self.unit is None and not first and with_pt:
+            require_gev(self.origin, np.hstack([lists[:EVENTS_FOR_UNIT].fields["pt"] for lists in with_pt.values()]))
+        for name, lists in with_pt.items() if self.unit == "MeV" else ():
+            collections[name] = replace(lists, fields=lists.fields | {"pt": lists.fields["pt"] / np.float64(1000)})
+        return collections
+
+    def lacking(self, layout: Layout) -> dict[str, list[str]]:
+        """The fields of each collection that a trigger needs and this file does not have."""
+        found = {
+            slots.name: [
+                field for field in slots.fields if not self.has(slots.name, field) and field not in slots.defaults
+            ]
+            for slots in layout.collections
+        }
+        return {name: fields for name, fields in found.items() if fields}
+
+    def fields_for(self, layout: Layout) -> dict[str, list[str]]:
+        """What `slotted` needs to have read. It is an error if the file cannot fill the layout."""
+        if lacking := self.lacking(layout):
+            names = (f"{name} ({', '.join(fields)})" if self.has(name) else name for name, fields in lacking.items())
+            raise InputError(
+                f"{self.origin}: has no {listed(names, 12)}, which the trigger reads. Give files that have them, map "
+                "their columns under `branches`, or build the trigger without them."
+            )
+        for slots in layout.objects:
+            if (most := self.most_objects(slots.name)) and most < slots.count - slots.spare:
+                raise InputError(f"{self.origin}: keeps {most} slots for {slots.name}; the trigger has {slots.count}.")
+        stored = {slots.name: self._stored_fields(slots).values() for slots in layout.collections}
+        return {name: list(fields) for name, fields in stored.items() if fields}
+
+    def _stored_fields(self, slots: Slots) -> dict[str, str]:
+        """The file's name for each field that it has."""
+        raw = {
+            field: f"raw_{field}" for field in slots.fields if slots.raw_angles and self.has(slots.name, f"raw_{field}")
+        }
+        return {field: field for field in slots.fields if self.has(slots.name, field)} | raw
+
+    def slotted(self, layout: Layout, collections: Collections) -> np.ndarray:
+        """The events as rows of the layout."""
+        arrays = [
+            collections[name].fields[field] for name, fields in self.fields_for(layout).items() for field in fields
+        ]
+        wide = not self.on_grid and any(array.dtype.itemsize > 4 for array in arrays)
+        events = np.zeros(
+            (len(next(iter(collections.values())).counts), layout.size), np.float64 if wide else np.float32
+        )
+        for slots in (slots for slots in layout.collections if slots.name in collections):
+            lists, stored = collections[slots.name], self._stored_fields(slots)
+            by_pt = slots.kind == "objects" and not (slots.hardware_order and self.hardware_order)
+            first = lists.fields["value" if slots.kind == "count" else "pt"]
+            objects = _first_objects(lists.counts.astype(np.int64, copy=False), first, slots.count, by_pt)
+            for field in slots.fields:
+                values = (
+                    lists.fields[stored[field]] if field in stored else (first > 0) * slots.defaults.get(field, 0.0)
+                )
+                _fill(events, layout.columns(field, slots.name), objects, values.astype(events.dtype, copy=False))
+        return events
+
+
+@dataclass(frozen=True, kw_only=True)
+class SlotContents(Contents):
+    """Of events that come as rows of a layout."""
+
+    layout: Layout
+    read: Callable[[int, int], np.ndarray]
+    hardware_order: bool = True
+
+    def has(self, collection: str, field: str = "pt") -> bool:
+        return collection in self.layout and field in self.layout[collection].fields
+
+    def is_sum(self, collection: str) -> bool:
+        return collection in self.layout and self.layout[collection].kind != "objects"
+
+    def most_objects(self, collection: str) -> int | None:
+        return self.layout[collection].count if collection in self.layout else None
+
+    @property
+    def mapping(self) -> dict[str, str]:
+        return {slots.name: "its slots" for slots in self.layout.collections}
+
+    def _reader(self, wanted: dict[str, list[str]]) -> ReadCollections:
+        return lambda start, stop: unslotted(self.layout, self.read(start, stop), wanted)
+
+
+def unslotted(layout: Layout, events: np.ndarray, wanted: Wanted) -> Collections:
+    """Rows of a layout as collections, with an entry for each slot."""
+    return {
+        name: ObjectLists(
+            np.full(len(events), layout[name].count),
+            {field: events.take(layout.columns(field, name), axis=1).ravel() for field in fields},
+        )
+        for name, fields in wanted.items()
+    }
+
+
+@numba.njit(cache=True, nogil=True)
+def _first_objects(counts: np.ndarray, pt: np.ndarray, slots: int, by_pt: bool) -> np.ndarray:
+    chosen, start = np.full((len(counts), slots), -1, np.int32), 0
+    for event, count in enumerate(counts):
+        for number in range(count if by_pt else min(count, slots)):
+            slot = min(number, slots)
+            while by_pt and slot and pt[start + number] > pt[chosen[event, slot - 1]]:
+                if slot < slots:
+                    chosen[event, slot] = chosen[event, slot - 1]
+                slot -= 1
+            if slot < slots:
+                chosen[event, slot] = start + number
+        start += count
+    return chosen
+
+
+@numba.njit(cache=True, nogil=True)
+def _fill(events: np.ndarray, columns: np.ndarray, objects: np.ndarray, values: np.ndarray) -> None:
+    for event in range(len(events)):
+        for slot, column in enumerate(columns):
+            if objects[event, slot] < 0:
+                break
+            events[event, column] = values[objects[event, slot]]
