@@ -11,6 +11,7 @@ from common import SIGNALS, Row, delphes, span
 import qtrigger
 from qtrigger.calibration.counts import ScoreCounts, auc
 from qtrigger.events.alterations import scaled, smeared, with_object
+from qtrigger.events.input_formats import shipped_format
 from qtrigger.events.layout import KINDS
 from qtrigger.models.baselines import Baselines
 from qtrigger.pipeline.datasets import input_format, open_datasets
@@ -28,7 +29,9 @@ def _unseen(background: np.ndarray, random: np.random.Generator) -> dict[str, np
     def adding(*objects: tuple[str, float]) -> np.ndarray:
         events = background
         for kind, pt in objects:
-            events = with_object(events, kind, pt * random.uniform(0.7, 1.3, len(events)), random)
+            events = with_object(
+                events, shipped_format("default"), kind, pt * random.uniform(0.7, 1.3, len(events)), random
+            )
         return events
 
     return {
@@ -54,11 +57,13 @@ def _judge(recipe: str, seeds: range, smearing_gev: float = 0.0) -> dict[str, di
         test = data.test.load_values(inputs)
         values = {name: sample.load_values(inputs) for name, sample in data.signals.items()}
         values |= {
-            f"smeared {name}": smeared(events, SMEARING_GEV, False, random)
+            f"smeared {name}": smeared(
+                events, inputs, np.arange(len(events)), SMEARING_GEV, False, random.integers(1 << 64, dtype=np.uint64)
+            )
             for name, events in (values | {"test": test}).items()
         }
-        values |= {"test": test, "scaled test": scaled(test, 1.1)} | {
-            kind: with_object(test, kind, 2000.0, random) for kind in KINDS
+        values |= {"test": test, "scaled test": scaled(test, inputs, 1.1)} | {
+            kind: with_object(test, inputs, kind, 2000.0, random) for kind in KINDS
         }
         values |= {f"unseen {name}": events for name, events in _unseen(test[:5000], random).items()}
         codes = {name: inputs.digitise(events)[0] for name, events in values.items()}

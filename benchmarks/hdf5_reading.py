@@ -18,7 +18,7 @@ from common import OUT, Row
 
 import qtrigger
 from qtrigger.core.parallel import core_count
-from qtrigger.events.codes import OBJECT_FORMATS, object_format
+from qtrigger.events.input_formats import shipped_format
 from qtrigger.events.samples import file_sample
 
 # The chunks that h5py picks for an array of the size of ADC2021's background.
@@ -29,7 +29,7 @@ LAYOUTS = {
     "contiguous": {},
 }
 EVENTS, REPEATS = 1_000_000, 5
-INPUTS = object_format(OBJECT_FORMATS["default"])
+INPUTS = shipped_format("default")
 
 
 def write_file(path: Path, events: int, **layout: object) -> int:

@@ -56,7 +56,8 @@ class Contents(ABC):
     """The collections of one file. Values are physical, and a sum or a count has one entry in each event.
 
     `floors` are those of a file that lacks the softer objects. Values that are `on_grid` came from hardware integers.
-    If `hardware_order` is false, the file's order means nothing to a trigger. `mapping` names each kind's columns.
+    If `hardware_order` is false, the file's order means nothing to a trigger; `resorted` objects have lost the
+    hardware's. `mapping` names each collection's columns.
     """
 
     origin: str
@@ -64,6 +65,7 @@ class Contents(ABC):
     floors: Floors | None = None
     on_grid: bool = False
     hardware_order: bool = False
+    resorted: bool = False
 
     @abstractmethod
     def has(self, collection: str, field: str = "pt") -> bool: ...
@@ -123,8 +125,16 @@ class Contents(ABC):
         }
         return {name: fields for name, fields in found.items() if fields}
 
+    def require_order(self, layout: Layout) -> None:
+        if self.resorted and any(slots.hardware_order for slots in layout.objects):
+            raise InputError(
+                f"{self.origin}: its Level-1 objects were sorted by pT, and the trigger reads them in the hardware's "
+                "order. Give the original files, or convert them again with --hardware-order."
+            )
+
     def fields_for(self, layout: Layout) -> dict[str, list[str]]:
         """What `slotted` needs to have read. It is an error if the file cannot fill the layout."""
+        self.require_order(layout)
         if lacking := self.lacking(layout):
             names = (f"{name} ({', '.join(fields)})" if self.has(name) else name for name, fields in lacking.items())
             raise InputError(

@@ -13,6 +13,14 @@ from qtrigger.core.numerals import simplified
 
 CHUNK_EVENTS = 1 << 16
 WEIGHT_NAMES = ("genWeight", "Event.Weight", "weight", "weights", "event_weight")
+# The spellings of each number that identifies an event.
+IDENTIFIER_NAMES = (
+    ("run",),
+    ("luminosityBlock", "lumi"),
+    ("event",),
+    ("orbitNumber", "orbit"),
+    ("bunchCrossing", "bx"),
+)
 PILEUP_NAMES = ("Pileup_nTrueInt", "PV_npvsGood", "PV_npvs", "Vertex_size", "pileup", "npv", "npu")
 
 

@@ -58,8 +58,10 @@ def expanded(locations: Files) -> list[str]:
 
 def _joined(locations: list[str]) -> list[str]:
     """Level-1 Parquet folders keep each event in several files, of which one stands for them all."""
-    members = (member_files(Path(location)) or [location] for location in locations)
-    return list(dict.fromkeys(str(file) for files in members for file in files))
+    found: list[str] = []
+    for location in locations:
+        found += map(str, members) if (members := member_files(Path(location))) else [location]
+    return list(dict.fromkeys(found))
 
 
 def given_source(array: np.ndarray, name: str, holds_codes: bool, how: Reading) -> Source:
@@ -67,16 +69,18 @@ def given_source(array: np.ndarray, name: str, holds_codes: bool, how: Reading) 
     if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
         raise InputError(f"{name}: has masked values; fill them, with zeros for an absent object.")
     array = array[None] if is_one_event(array.shape, how.features) else array
-    return _with_layout(replace(array_source(array, name, holds_codes), external=True, unit=how.unit), array.shape, how)
+    return _with_layout(replace(array_source(array, name, holds_codes), external=True, unit=how.unit), array, how)
 
 
-def _with_layout(source: Source, shape: tuple[int, ...], how: Reading, reduced: bool = False) -> Source:
+def _with_layout(source: Source, array: np.ndarray | StoredArray, how: Reading) -> Source:
     """An array of (events, 19, ...) is in ADC2021's layout. A flat one may also be in that of its trigger."""
-    layouts = [ADC2021] if shape[1] == SLOT_COUNT and len(shape) == 3 else [how.layout, ADC2021]
+    layouts = [ADC2021] if array.shape[1:-1] == (SLOT_COUNT,) else [how.layout, ADC2021]
     fitting = [layout for layout in layouts if layout.size == source.features]
     if not (how.objects and fitting):
         return source
-    return source.with_slots(fitting[0], NANOAOD_FLOORS if reduced else None)
+    if isinstance(array, np.ndarray):
+        return source.with_slots(fitting[0])
+    return source.with_slots(fitting[0], NANOAOD_FLOORS if array.reduced else None, array.resorted)
 
 
 def file_source(location: str | Path, holds_codes: bool = False, how: Reading = OBJECTS) -> Source:
@@ -99,7 +103,7 @@ def file_source(location: str | Path, holds_codes: bool = False, how: Reading = 
         external=True,
         unit=how.unit or array.unit,
     )
-    return _with_layout(source, array.shape, how, array.reduced)
+    return _with_layout(source, array, how)
 
 
 def chosen_array(path: Path, arrays: Mapping[str, StoredArray], name: str | None, usual: str, what: str) -> StoredArray:

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from qtrigger.core.errors import InputError
-from qtrigger.events.columns import PILEUP_NAMES, WEIGHT_NAMES, Column, Lists
+from qtrigger.core.progress import log
+from qtrigger.events.columns import IDENTIFIER_NAMES, PILEUP_NAMES, WEIGHT_NAMES, Column, Lists
 from qtrigger.events.formats.npy import NpyArray
 from qtrigger.events.samples import Sample
 from qtrigger.events.sources import Source, StoredArray
@@ -39,6 +40,35 @@ def with_columns(sample: Sample, names: Sequence[str]) -> Sample:
     if not names:
         return sample
     return replace(sample, sources=tuple(_attach_columns(source, names, names) for source in sample.sources))
+
+
+def with_identifiers(sample: Sample) -> Sample:
+    """With the run, the event number and the like as `extras`, under the names that the first file has for them."""
+    sources = list(sample.sources)
+    for spellings in IDENTIFIER_NAMES:
+        found = [name for source in sources if source.columns and (name := source.columns.find(*spellings))]
+        if len(found) == len(sources):
+            sources = [_attach_identifier(source, found[0], name) for source, name in zip(sources, found, strict=True)]
+        elif found:
+            log.warning(f"{found[0]} is left out, since only {len(found):,} of the {len(sources):,} files have it.")
+    return replace(sample, sources=tuple(sources))
+
+
+def _attach_identifier(source: Source, key: str, name: str) -> Source:
+    """As int64, since the files of one data set may differ in their types."""
+    attached = _attach_columns(replace(source, extras=lambda start, stop: {}), [key], [name])
+    return _attach(source, [key], lambda start, stop: [attached.extras(start, stop)[key].astype(np.int64)])
+
+
+def with_places(sample: Sample) -> Sample:
+    """With the `extras` file, the number of each event's source, and entry, its place there."""
+
+    def attach(number: int, source: Source) -> Source:
+        return _attach(
+            source, ["file", "entry"], lambda start, stop: [np.full(stop - start, number), np.arange(start, stop)]
+        )
+
+    return replace(sample, sources=tuple(attach(*each) for each in enumerate(sample.sources)))
 
 
 def _is_none(given: Given) -> bool:

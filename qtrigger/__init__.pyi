@@ -5,6 +5,7 @@ from .data.convert import convert as convert
 from .data.encode import encode_jets as encode_jets
 from .data.inspection import inspect as inspect
 from .data.simulate import simulate_to_file as simulate_to_file
+from .data.vectors import write_vectors as write_vectors
 from .events.download import fetch as fetch
 from .events.synthetic import simulate as simulate
 from .menus.rates import menu_rates as menu_rates

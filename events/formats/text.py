@@ -127,8 +127,8 @@ def read_columns(path: Path, tree: str | None) -> Columns:
 
 
 def is_synthetic_table(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(len(SYNTHETIC_TITLE)) == SYNTHETIC_TITLE.encode()
+    with opened_text(path) as file:
+        return file.read(len(SYNTHETIC_TITLE)) == SYNTHETIC_TITLE
 
 
 def read_numbers(path: Path) -> np.ndarray:

@@ -4,6 +4,7 @@ The columns are `bx`, `bit_0` to `bit_511` for the seeds, and hardware.COLLECTIO
 """
 
 import re
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,14 +12,15 @@ from pathlib import Path
 
 import numpy as np
 
-from qtrigger.core.errors import InputError
+from qtrigger.core.errors import InputError, require_file
 from qtrigger.events.columns import Column, ColumnReader, Columns, Lists
-from qtrigger.events.formats.text import SYNTHETIC_TITLE, opened_text
+from qtrigger.events.formats.text import is_synthetic_table, opened_text
 
 KIND = "Global Trigger test vectors"
 SEED_BITS, ORBIT_CROSSINGS = 512, 3564
 MAX_ROWS = 2_000_000
 
+_PARSING = threading.Lock()
 _SEPARATORS = re.compile(r"[\s,;|\"']+")
 _SEED_WORD = re.compile(r"(?<![0-9a-f])[0-9a-f]{128}(?![0-9a-f])", re.IGNORECASE)
 # Each field's lowest bit and width. An eta is signed.
@@ -69,11 +71,15 @@ _FORMATS = {len(each.digits): each for each in (RUN3, _row_format(taus=8, sum_wo
 
 @dataclass(frozen=True)
 class Rows:
-    """`words` has the crossing's number and the objects' words. The bits are indexed (row, bit)."""
+    """`words` has the crossing's number and the objects' words. The others are rows of bytes, from the lowest."""
 
     words: np.ndarray
     external: np.ndarray
     seeds: np.ndarray
+
+    @property
+    def is_run3(self) -> bool:
+        return self.words.shape[1] + 3 == len(RUN3.digits)
 
 
 def recognises(path: Path) -> bool:
@@ -83,8 +89,8 @@ def recognises(path: Path) -> bool:
 
 
 def read_columns(path: Path, tree: str | None) -> Columns:
-    key = path.absolute(), path.stat().st_mtime_ns
-    count, words = read_rows(*key).words.shape
+    absolute = path.absolute()
+    count, words = stored_rows(absolute).words.shape
     fields = _FORMATS[words + 3].fields
     names = ["bx", *(f"bit_{bit}" for bit in range(SEED_BITS))]
     names += [f"hardware.{name}.{field}" for name, (_, own) in fields.items() for field in own]
@@ -101,16 +107,24 @@ def read_columns(path: Path, tree: str | None) -> Columns:
         return Lists(np.full(len(codes), len(places)), codes.ravel())
 
     def select(chosen: Sequence[str]) -> ColumnReader:
-        return ColumnReader(count, lambda *span: [column(name, read_rows(*key), slice(*span)) for name in chosen])
+        def read(start: int, stop: int) -> list[Column]:
+            rows = stored_rows(absolute)
+            return [column(name, rows, slice(start, stop)) for name in chosen]
 
-    with opened_text(path) as file:
-        synthetic = file.readline(len(SYNTHETIC_TITLE)) == SYNTHETIC_TITLE
-    return Columns(str(path), KIND, tuple(names), select, synthetic=synthetic)
+        return ColumnReader(count, read)
+
+    return Columns(str(path), KIND, tuple(names), select, synthetic=is_synthetic_table(path))
+
+
+def stored_rows(path: Path) -> Rows:
+    """Cached, so that a file's chunks share one parse."""
+    require_file(path)
+    with _PARSING:
+        return _parsed(path, path.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=4)
-def read_rows(path: Path, changed_ns: int) -> Rows:
-    """`external` and `seeds` are bytes, from the lowest. Cached, so that a file's chunks share one parse."""
+def _parsed(path: Path, changed_ns: int) -> Rows:
     parsed = bytearray()
     digits: list[int] = []
     for count, (line, words) in enumerate(_lines(path), 1):
@@ -149,21 +163,19 @@ def _lines(path: Path) -> Iterator[tuple[int, list[str]]]:
                 yield number, words
 
 
-def packed_words(codes: Mapping[tuple[str, str], np.ndarray], first: int) -> np.ndarray:
-    """The `words` of Run 3 rows from number `first`, given the codes of each (collection, field) as (row, slot)."""
+def packed_rows(codes: Mapping[tuple[str, str], np.ndarray], first: int) -> Rows:
+    """Run 3 rows from number `first` with no seed set, given the codes of each (collection, field) as (row, slot)."""
     count = len(next(iter(codes.values())))
     words = np.zeros((count, len(RUN3.digits) - 3), np.uint64)
     words[:, 0] = np.arange(first, first + count) % ORBIT_CROSSINGS
     for (name, field), each in codes.items():
         places, (lowest, width) = RUN3.fields[name][0], RUN3.fields[name][1][field]
         words[:, places.start : places.stop] |= (each.astype(np.int64) & (1 << width) - 1).astype(np.uint64) << lowest
-    return words
+    return Rows(words, np.zeros((count, 32), np.uint8), np.zeros((count, SEED_BITS // 8), np.uint8))
 
 
-def rows_text(rows: Rows) -> str:
+def row_lines(rows: Rows) -> Iterator[str]:
     """As CMS writes them. The last word is the OR of the seeds."""
-    pattern = " ".join(["%04d", *(f"%0{digits}x" for digits in RUN3.digits[1:-3])])
-    return "".join(
-        f"{pattern % tuple(words)} {external[::-1].tobytes().hex()} {seeds[::-1].tobytes().hex()} {int(seeds.any())}\n"
-        for words, external, seeds in zip(rows.words.tolist(), rows.external, rows.seeds, strict=True)
-    )
+    pattern = " ".join(["%04d", *(f"%0{digits}x" for digits in RUN3.digits[1:-3]), "%s %s %d\n"])
+    for words, external, seeds in zip(rows.words, rows.external, rows.seeds, strict=True):
+        yield pattern % (*words.tolist(), external[::-1].tobytes().hex(), seeds[::-1].tobytes().hex(), seeds.any())

@@ -17,7 +17,7 @@ def command() -> None:
 
 @command.command("simulate")
 @click.option("--events", required=True, type=options.COUNT)
-@click.option("--out", required=True, type=options.PATH, help="The HDF5 file to write; for susy, a CSV file.")
+@click.option("--out", required=True, type=options.PATH, help="HDF5; test vectors as .txt or .txt.gz; CSV for susy.")
 @click.option("--sample", default="background", show_default=True)
 @click.option("--seed", default=0, show_default=True)
 @click.option("--latent-size", default=8, show_default=True, help="Of the latent-* samples.")
@@ -69,6 +69,7 @@ def inspect(files: tuple[str, ...], as_json: bool, **settings: Any) -> None:
 @_recipe
 @options.unit
 @options.weights
+@click.option("--hardware-order", is_flag=True, help="Keep Level-1 objects in their order, for a cms-run3 trigger.")
 @options.as_json
 def convert(files: tuple[str, ...], out: Path, as_json: bool, **settings: Any) -> None:
     """Write ROOT, Parquet or other events in the ADC2021 layout."""
@@ -76,3 +77,18 @@ def convert(files: tuple[str, ...], out: Path, as_json: bool, **settings: Any) -
     notes = ", of offline objects" if done["offline_objects"] else ""
     notes += f", weighted by {done['weights']}" if done["weights"] else ""
     click.echo(json.dumps(done) if as_json else f"Wrote {done['events']:,} of {done['read']:,} events to {out}{notes}.")
+
+
+@command.command("vectors")
+@click.argument("files", nargs=-1, required=True)
+@click.option("--out", required=True, type=options.PATH, help="The text file to write; gzipped if it ends in .gz.")
+@click.option("--trigger", type=options.PATH, help="A trigger, whose fire bits go among the seeds.")
+@click.option("--first-bit", type=int, help="The seed bit of its threshold port 0.")
+@options.unit
+@options.as_json
+def vectors(files: tuple[str, ...], out: Path, as_json: bool, **settings: Any) -> None:
+    """Write events as Global Trigger test vectors, for a board test."""
+    done = qtrigger.write_vectors(files, out, **settings)
+    fired = "".join(f" Bit {bit} is set in {count:,}." for bit, count in done.fired.items())
+    rows = f"{done.events:,} {'synthetic ' if done.synthetic else ''}rows"
+    click.echo(done.model_dump_json() if as_json else f"Wrote {rows} to {out}.{fired}")

@@ -11,7 +11,7 @@ from qtrigger.cli import options
 @click.command("score")
 @click.argument("trigger", type=options.PATH)
 @click.argument("files", nargs=-1, required=True)
-@click.option("--out", required=True, type=options.PATH, help="The .npy file to write.")
+@click.option("--out", required=True, type=options.PATH, help="A .npy file; or .parquet or .csv, with the fire bits.")
 @click.option("--engine", default="emulator", show_default=True, help="Or float, csim, rtl or library.")
 @options.codes
 @options.unit

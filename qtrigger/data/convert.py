@@ -1,17 +1,20 @@
 """Converts files of any format to the ADC2021 layout."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from qtrigger.core.errors import InputError
+from qtrigger.core.progress import log
 from qtrigger.data.inspection import reading_for, stored_bits
 from qtrigger.data.writing import as_stored, write_events
+from qtrigger.events.columns import listed
 from qtrigger.events.files import Files, expanded, split_location
-from qtrigger.events.layout import ADC2021, SLOT_KINDS
+from qtrigger.events.layout import ADC2021, SLOT_KINDS, Layout, Slots
 from qtrigger.events.samples import Measured, file_sample
-from qtrigger.events.weights import with_columns, with_pileup, with_weights
+from qtrigger.events.weights import with_columns, with_identifiers, with_pileup, with_weights
 
 FILTER_PT_GEV, FILTER_ETA = 23.0, {"electron": 3.0, "muon": 2.1}
 
@@ -24,21 +27,41 @@ def convert(
     unit: str | None = None,
     weights: str | None = None,
     lepton_filter: bool = False,
+    hardware_order: bool = False,
 ) -> dict[str, Any]:
-    """Writes the objects in GeV, with the weights, the pile-up and the L1_* bits. `recipe` maps the branches."""
-    sample = file_sample(files, how=reading_for(recipe, unit))
-    if Path(out).resolve() in {split_location(file)[0].resolve() for file in expanded(files)}:
+    """Writes the objects in GeV, with the weights, pile-up, identifiers and stored bits. `recipe` maps the branches."""
+    how, locations = reading_for(recipe, unit), expanded(files)
+    sample = file_sample(locations, how=replace(how, strict=True))
+    if Path(out).resolve() in {split_location(file)[0].resolve() for file in locations}:
         raise InputError(f"{out}: is among the files to convert; name another output.")
-    bits = sorted(set.intersection(*(set(stored_bits(source)) for source in sample.sources)))
-    sample, weighted = with_weights(with_pileup(with_columns(sample, bits))[0], weights)
+    each_file = [set(stored_bits(source)) for source in sample.sources]
+    bits, dropped = set.intersection(*each_file), sorted(set.union(*each_file) - set.intersection(*each_file))
+    if dropped:
+        log.warning(f"warning: these stored bits are left out, since not every file has them: {listed(dropped)}.")
+    sample, weighted = with_weights(with_pileup(with_identifiers(with_columns(sample, sorted(bits))))[0], weights)
+
+    def slots_of(slots: Slots) -> Slots:
+        left_out = how.branches and how.branches.collections and slots.name not in how.branches.collections
+        empty = dict.fromkeys(slots.fields, 0.0) if left_out else {}
+        return replace(slots, hardware_order=hardware_order, defaults=slots.defaults | empty)
 
     def stored(chunk: Measured) -> dict[str, np.ndarray]:
         rows = _has_lepton(chunk.values) if lepton_filter else slice(None)
         return {name: array[rows] for name, array in as_stored(chunk, np.float64).items()}
 
-    marks = {mark: 1 for mark in ("synthetic", "offline") if getattr(sample, mark)}
-    written = write_events(Path(out), sample.map_measured(ADC2021, stored, "converting"), {"unit": "GeV", **marks})
-    return {"read": sample.count, "events": written, "weights": weighted, "offline_objects": sample.offline}
+    ranked = any(source.contents and source.contents.is_hardware("muon") for source in sample.sources)
+    resorted = (ranked and not hardware_order) or any(
+        each.contents and each.contents.resorted for each in sample.sources
+    )
+    marks = {"synthetic": sample.synthetic, "offline": sample.offline, "reduced": sample.floors, "resorted": resorted}
+    chunks = sample.map_measured(Layout(tuple(map(slots_of, ADC2021.collections))), stored, "converting")
+    written = write_events(Path(out), chunks, {"unit": "GeV", **{mark: 1 for mark, holds in marks.items() if holds}})
+    counts: dict[str, Any] = {
+        "read": sample.count,
+        "events": written,
+        "empty_files": len(locations) - len(sample.sources),
+    }
+    return counts | {"weights": weighted, "offline_objects": sample.offline, "bits_left_out": dropped}
 
 
 def _has_lepton(values: np.ndarray) -> np.ndarray:

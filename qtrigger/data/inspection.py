@@ -1,6 +1,6 @@
 """Says what files hold, and how they will be read."""
 
-from dataclasses import replace
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +8,12 @@ import numpy as np
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.results import Result
-from qtrigger.events.columns import PILEUP_NAMES, WEIGHT_NAMES, listed
+from qtrigger.events.collections import ObjectLists
+from qtrigger.events.columns import IDENTIFIER_NAMES, PILEUP_NAMES, WEIGHT_NAMES, listed
 from qtrigger.events.files import Files, expanded, file_source, split_location
 from qtrigger.events.formats import file_arrays, file_columns
-from qtrigger.events.layout import ADC2021, FEATURE_COUNT, KINDS
+from qtrigger.events.layout import FEATURE_COUNT
 from qtrigger.events.reading import Reading
-from qtrigger.events.samples import Sample
 from qtrigger.events.sources import Source
 from qtrigger.report.parts import Table
 
@@ -39,11 +39,13 @@ class InspectedFile(Result):
     features: int
     synthetic: bool
     offline_objects: bool
+    reduced_objects: bool
     unit: str
     mapping: dict[str, str]
     objects: dict[str, ObjectSummary]
     weights: str | None
     pileup: str | None
+    identifiers: list[str]
     bits: list[str]
     columns: list[str]
     problem: str | None
@@ -55,9 +57,13 @@ class InspectedFile(Result):
             if self.columns:
                 rows.append(["columns", listed(self.columns), ""])
         rows += [["weights", self.weights or "none", ""], ["pile-up", self.pileup or "none", ""]]
+        rows.append(["identifiers", listed(self.identifiers) or "none", ""])
         rows.append(["stored bits", listed(self.bits, 3) or "none", ""])
         note = (
             "These are offline objects, so rates from them only approximate Level 1's. " if self.offline_objects else ""
+        )
+        note += (
+            "These are central NanoAOD's reduced objects: the softer ones are missing. " if self.reduced_objects else ""
         )
         title = f"{self.file}: {self.format}, {self.events:,} {'synthetic ' if self.synthetic else ''}events"
         return Table(title, ["What", "Read from", "In its first events"], rows, note + (self.problem or ""))
@@ -74,10 +80,9 @@ def _inspected(location: str, how: Reading) -> InspectedFile:
     source, objects, problem = None, {}, None
     try:
         source = file_source(location, how=how)
-        if source.features == FEATURE_COUNT and how.objects:
-            head = Sample((replace(source, count=min(source.count, INSPECTED_EVENTS)),))
-            momenta = np.concatenate(list(head.map_measured(ADC2021, lambda chunk: chunk.values[:, 0::3])))
-            objects = {kind: _summary(momenta[:, slots]) for kind, slots in KINDS.items()}
+        if (contents := source.contents) and source.count:
+            read = contents.reader({name: () for name in contents.mapping if contents.has(name)})
+            objects = {name: _summary(lists) for name, lists in read(0, min(source.count, INSPECTED_EVENTS)).items()}
     except InputError as error:
         problem = str(error)
     source = source or _without_objects(location, how, problem)
@@ -86,14 +91,16 @@ def _inspected(location: str, how: Reading) -> InspectedFile:
         file=location,
         format=table.kind,
         events=source.count,
-        features=source.features,
+        features=source.features or (FEATURE_COUNT if objects else 0),
         synthetic=source.synthetic,
         offline_objects=source.offline,
+        reduced_objects=bool(source.floors),
         unit=source.unit or "GeV",
         mapping=source.contents.mapping if source.contents else {},
         objects=objects,
         weights=table.find(*WEIGHT_NAMES),
         pileup=table.find(*PILEUP_NAMES),
+        identifiers=[name for spellings in IDENTIFIER_NAMES if (name := table.find(*spellings))],
         bits=stored_bits(source),
         columns=list(table.names),
         problem=problem,
@@ -110,10 +117,10 @@ def _without_objects(location: str, how: Reading, problem: str | None) -> Source
     return file_source(location, how=Reading(objects=False, features=0, branches=how.branches))
 
 
-def _summary(momenta: np.ndarray) -> ObjectSummary:
-    present = momenta[momenta > 0]
+def _summary(lists: ObjectLists) -> ObjectSummary:
+    present = lists.fields["pt"][lists.fields["pt"] > 0]
     median, highest = (float(np.median(present)), float(present.max())) if len(present) else (None, None)
-    return ObjectSummary(per_event=len(present) / len(momenta), median_pt=median, highest_pt=highest)
+    return ObjectSummary(per_event=len(present) / len(lists.counts), median_pt=median, highest_pt=highest)
 
 
 def reading_for(recipe: str | Path | None, unit: str | None) -> Reading:
@@ -126,4 +133,4 @@ def reading_for(recipe: str | Path | None, unit: str | None) -> Reading:
 
 def stored_bits(source: Source) -> list[str]:
     """The columns that hold the decisions of Level-1 seeds."""
-    return [name for name in source.columns.names if name.startswith("L1_")] if source.columns else []
+    return [name for name in source.columns.names if re.match(r"L1_|bit_\d+$", name)] if source.columns else []

@@ -23,11 +23,15 @@ _LATENTS = {f"latent-{sample}": sample for sample in LATENT_SAMPLES}
 def simulate_to_file(
     out: str | Path, events: int, *, sample: str = "background", seed: int = 0, latent_size: int = 8
 ) -> None:
-    """Writes objects in the ADC2021 layout, a labelled table, latent dijets or Pythia's jets, marked as synthetic."""
+    """Writes ADC2021's layout, test vectors, a labelled table, latent dijets or Pythia's jets, marked as synthetic."""
     out, ours = Path(out), {"creator": "qtrigger"}
     if not 1 <= events <= MAX_EVENTS:
         raise InputError(f"the number of events goes from 1 to {MAX_EVENTS:,}; {events:,} was asked for.")
-    if sample in SAMPLES:
+    if sample in SAMPLES and out.name.lower().endswith((".txt", ".txt.gz")):
+        from qtrigger.data.vectors import save_vectors
+
+        save_vectors(Sample((synthetic_source(sample, events, seed),)), out)
+    elif sample in SAMPLES:
         chunks = Sample((synthetic_source(sample, events, seed),)).map_measured(ADC2021, as_stored, "simulating")
         write_events(out, chunks, {"synthetic": 1, "sample": sample, "seed": seed}, events)
     elif sample == "susy":

@@ -8,9 +8,9 @@ import numpy as np
 from qtrigger.core.errors import InputError
 from qtrigger.core.outputs import staged_file
 from qtrigger.events.formats.hdf5 import is_our_hdf5, write_arrays
-from qtrigger.events.layout import KINDS, SLOT_COUNT, SLOT_KINDS
+from qtrigger.events.layout import SLOT_COUNT
 from qtrigger.events.samples import Measured
-from qtrigger.events.sources import WITH_CLASS
+from qtrigger.events.sources import SLOT_CLASSES, WITH_CLASS
 from qtrigger.events.weights import PILEUP, WEIGHT
 
 _LABELS = {
@@ -22,7 +22,7 @@ _LABELS = {
 def as_stored(chunk: Measured, dtype: type = np.float32) -> dict[str, np.ndarray]:
     rows: np.ndarray = np.empty((len(chunk.values), *WITH_CLASS), dtype)
     rows[:, :, :3] = chunk.values.reshape(len(rows), SLOT_COUNT, 3)
-    rows[:, :, 3] = np.where(rows[:, :, 0] > 0, [1 + list(KINDS).index(kind) for kind in SLOT_KINDS], 0)
+    rows[:, :, 3] = np.where(rows[:, :, 0] > 0, SLOT_CLASSES, 0)
     names = {WEIGHT: "weights", PILEUP: "pileup"}
     return {"Particles": rows} | {names.get(role, role): column for role, column in chunk.extras.items()}
 

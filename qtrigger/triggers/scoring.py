@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +10,13 @@ import numpy as np
 from qtrigger.core.cluster import cluster
 from qtrigger.core.errors import InputError
 from qtrigger.core.outputs import staged_file
-from qtrigger.events.samples import Events, Sample
+from qtrigger.events.samples import Chunk, Events, Sample
+from qtrigger.events.weights import with_identifiers, with_places
 from qtrigger.toolchain.back_ends import BACK_ENDS
+from qtrigger.triggers.score_files import TABLE_SUFFIXES, is_our_scores, write_array, write_table
 from qtrigger.triggers.trigger import Trigger
 
 ENGINES = ("emulator", "float", *BACK_ENDS)
-
-# NumPy ignores what follows an array, so this marks a file as one that may be written again.
-_SIGNATURE = b"\nscores written by qtrigger\n"
 
 
 @dataclass(frozen=True)
@@ -53,14 +52,13 @@ def engine_of(trigger: Trigger, engine: str) -> Iterator[Callable[[np.ndarray], 
             yield lambda codes: in_units(bench.run(codes, np.tile(trigger.thresholds, (len(codes), 1))))
 
 
-def _chunks(
-    trigger: Trigger, sample: Sample, engine: str, scheduler: str | None
-) -> Iterator[tuple[np.ndarray, int, int]]:
+def _chunks(trigger: Trigger, sample: Sample, engine: str, scheduler: str | None) -> Iterator[tuple[np.ndarray, Chunk]]:
     if scheduler and engine in BACK_ENDS:
         raise InputError(f"the {engine} engine runs on this machine only; leave out --scheduler.")
     with cluster(scheduler), engine_of(trigger, engine) as scores:
+        # The codes stay behind, since they are most of what a worker would send back.
         yield from sample.map(
-            trigger.inputs, lambda chunk: (scores(chunk.codes), chunk.saturated, chunk.unsorted), "scoring"
+            trigger.inputs, lambda chunk: (scores(chunk.codes), replace(chunk, codes=np.empty(0))), "scoring"
         )
 
 
@@ -76,7 +74,7 @@ def score(
     """One float64 score for each event of an array or of some files. With `codes`, they hold input codes."""
     trigger = Trigger.open(trigger)
     chunks = _chunks(trigger, trigger.sample(events, codes, unit), engine, scheduler)
-    return np.concatenate([scores for scores, *_ in chunks])
+    return np.concatenate([scores for scores, _ in chunks])
 
 
 def score_to_file(
@@ -89,21 +87,33 @@ def score_to_file(
     unit: str | None = None,
     scheduler: str | None = None,
 ) -> Scored:
-    """Like `score`, but streams into a .npy file."""
-    trigger = Trigger.open(trigger)
-    sample = trigger.sample(events, codes, unit)
+    """Like `score`, but streams into a .npy file, or a .parquet or .csv table with the fire bits and identifiers."""
+    trigger, out = Trigger.open(trigger), Path(out)
+    sample, is_table = trigger.sample(events, codes, unit), out.suffix.lower() in TABLE_SUFFIXES
+    sample = with_identifiers(with_places(sample)) if is_table else sample
     saturated = unsorted = 0
-    with staged_file(Path(out), _is_signed) as staged, staged.open("wb") as file:
-        shape = (sample.count, *[trigger.program.outputs] * (trigger.program.outputs > 1))
-        np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": shape})
-        for scores, clipped, disordered in _chunks(trigger, sample, engine, scheduler):
-            file.write(np.ascontiguousarray(scores, "<f8").data)
-            saturated, unsorted = saturated + clipped, unsorted + disordered
-        file.write(_SIGNATURE)
+
+    def counted() -> Iterator[tuple[np.ndarray, Chunk]]:
+        nonlocal saturated, unsorted
+        for scores, chunk in _chunks(trigger, sample, engine, scheduler):
+            saturated, unsorted = saturated + chunk.saturated, unsorted + chunk.unsorted
+            yield scores, chunk
+
+    with staged_file(out, is_our_scores) as staged:
+        if is_table:
+            columns = (chunk.extras | _score_columns(trigger, scores, sample.synthetic) for scores, chunk in counted())
+            write_table(staged, [source.name for source in sample.sources], columns)
+        else:
+            outputs = trigger.program.outputs
+            shape = (sample.count, outputs) if outputs > 1 else (sample.count,)
+            write_array(staged, shape, (scores for scores, _ in counted()))
     return Scored(sample.count, saturated, unsorted, sample.offline)
 
 
-def _is_signed(path: Path) -> bool:
-    with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - len(_SIGNATURE), 0))
-        return file.read() == _SIGNATURE
+def _score_columns(trigger: Trigger, scores: np.ndarray, synthetic: bool) -> dict[str, np.ndarray]:
+    """The outputs, and a fire bit for each stored threshold."""
+    program, outputs = trigger.program, scores.reshape(len(scores), -1).T
+    columns = {f"score{at if len(outputs) > 1 else ''}": each for at, each in enumerate(outputs)}
+    for cut in trigger.record.thresholds:
+        columns[f"fire{cut.port}"] = (outputs[program.compared] >= cut.threshold * program.score_step).astype(np.uint8)
+    return columns | ({"synthetic": np.ones(len(scores), np.uint8)} if synthetic else {})

@@ -5,9 +5,10 @@ import pytest
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.fixed_point import FixedFormat, logarithmic_bin
-from qtrigger.events.codes import OBJECT_FORMATS, Field, InputFormat, fitted_format, object_format
+from qtrigger.events.codes import Field, InputFormat, fitted_format
+from qtrigger.events.input_formats import shipped_format
 
-DEFAULT, CMS = (object_format(OBJECT_FORMATS[name]) for name in ("default", "cms-run3"))
+DEFAULT, CMS = (shipped_format(name) for name in ("default", "cms-run3"))
 JET = 27
 
 
@@ -19,7 +20,7 @@ def digitise(inputs, column, values):
 
 
 def test_ties_round_up_on_both_sides_of_zero():
-    inputs = InputFormat((Field(8, 0.5, signed=True, offset=1.0),), objects=False)
+    inputs = InputFormat((Field(8, 0.5, signed=True, offset=1.0),))
     assert inputs.digitise(np.array([[1.25], [0.75], [0.25], [1.2499]]))[0].ravel().tolist() == [1, 0, -1, 0]
 
 

@@ -8,13 +8,13 @@ import uproot
 
 import qtrigger
 from qtrigger.core.errors import InputError
-from qtrigger.events.codes import OBJECT_FORMATS, object_format
+from qtrigger.events.input_formats import shipped_format
 from qtrigger.events.layout import FEATURE_NAMES, KINDS
 from qtrigger.events.reading import Branches, Reading
 from qtrigger.events.samples import as_sample, file_sample
 from qtrigger.events.synthetic import simulate
 
-INPUTS = object_format(OBJECT_FORMATS["default"])
+INPUTS = shipped_format("default")
 EVENTS = simulate("lq", 300, seed=1)
 FLAT = EVENTS.reshape(-1, 57)
 

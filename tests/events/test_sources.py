@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 
 from qtrigger.core.errors import InputError
-from qtrigger.events.codes import OBJECT_FORMATS, object_format
+from qtrigger.events.input_formats import shipped_format
 from qtrigger.events.samples import Sample, file_sample
 from qtrigger.events.sources import array_source
 from qtrigger.events.synthetic import simulate
 
-INPUTS = object_format(OBJECT_FORMATS["default"])
+INPUTS = shipped_format("default")
 EVENTS = simulate("lq", 300, seed=1)
 
 

@@ -266,7 +266,7 @@ def contents(folder):
 
 def momentum_trigger(folder, inputs=None):
     """A trigger that needs no training and has no firmware. Its integer score is the sum of the codes of every pT."""
-    from qtrigger.events.codes import OBJECT_FORMATS, object_format
+    from qtrigger.events.input_formats import shipped_format
     from qtrigger.kinds.classifier import ClassifierHead
     from qtrigger.kinds.detector import Detector, FeatureExtractor
     from qtrigger.models.encodings import Encoding
@@ -274,7 +274,7 @@ def momentum_trigger(folder, inputs=None):
     from qtrigger.toolchain.target import Target
     from qtrigger.triggers.trigger import Trigger
 
-    inputs = inputs or object_format(OBJECT_FORMATS["default"])
+    inputs = inputs or shipped_format("default")
     count, wide = len(inputs.fields), FixedFormat(20, 0)
     weights = np.isin(np.arange(count), inputs.momenta or range(0, count, 3))[:, None] * 1.0
     network = dense_graph("head", wide, [Layer(weights, np.zeros(1), 2, np.zeros(1, np.int64), wide)])

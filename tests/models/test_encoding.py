@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from qtrigger.events.alterations import with_object
-from qtrigger.events.codes import OBJECT_FORMATS, object_format
+from qtrigger.events.input_formats import shipped_format
 from qtrigger.events.layout import KINDS
 from qtrigger.events.synthetic import simulate
 from qtrigger.models.baselines import Baselines
 from qtrigger.models.encodings import StandardEncoding, SurpriseEncoding, standard_encoding, surprise_encoding
 
-INPUTS = object_format(OBJECT_FORMATS["default"])
+INPUTS = shipped_format("default")
 VALUES = simulate("background", 100_000, seed=0).reshape(-1, 57)
 CODES = INPUTS.digitise(VALUES)[0]
 
@@ -39,7 +39,7 @@ def test_an_object_costs_the_log_of_how_much_rarer_it_makes_an_event():
 def test_a_slot_that_training_never_filled_still_surprises():
     two_muons = CODES[(CODES[:, 18] > 0) & (CODES[:, 21] == 0)]
     trained_on = CODES[CODES[:, 21] == 0]
-    three = INPUTS.digitise(with_object(INPUTS.values(two_muons), "muon", 4.0, np.random.default_rng(0)))[0]
+    three = INPUTS.digitise(with_object(INPUTS.values(two_muons), INPUTS, "muon", 4.0, np.random.default_rng(0)))[0]
     assert np.median(surprises(three, trained_on) - surprises(two_muons, trained_on)) > 4
 
 

@@ -65,7 +65,9 @@ def test_an_object_of_two_tev_or_far_past_the_range_fires(built, name):
     ordinary = qtrigger.simulate("background", 1000, 8).reshape(-1, 57)
     for kind in KINDS:
         for pt in (2000.0, 5000.0, 1e9):
-            scores = qtrigger.score(trigger, with_object(ordinary, kind, pt, random))
+            scores = qtrigger.score(
+                trigger, with_object(ordinary, qtrigger.Trigger.open(trigger).inputs, kind, pt, random)
+            )
             assert np.mean(scores >= trigger.record.thresholds[0].threshold_value) >= 0.99, (kind, pt)
     assert section(built, name)["blind_spots"]["blind"] == []
 

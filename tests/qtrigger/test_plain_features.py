@@ -24,7 +24,7 @@ def table(tmp_path):
 
 @pytest.fixture
 def trigger(tmp_path):
-    inputs = InputFormat((Field(12, 1.0),) * 2, objects=False, columns=("jet_pt", "eta"), momenta=(0,))
+    inputs = InputFormat((Field(12, 1.0),) * 2, columns=("jet_pt", "eta"), momenta=(0,))
     return momentum_trigger(tmp_path / "momentum", inputs)
 
 

@@ -9,7 +9,8 @@ from qonnx.core.onnx_exec import execute_onnx
 from scipy import sparse
 
 from qtrigger.core.fixed_point import FixedFormat
-from qtrigger.events.codes import OBJECT_FORMATS, Field, InputFormat, object_format
+from qtrigger.events.codes import Field, InputFormat
+from qtrigger.events.input_formats import shipped_format
 from qtrigger.models.importing.onnx_files import runnable
 from qtrigger.toolchain.lowering.linear import affine, gather, narrow
 from qtrigger.toolchain.onnx.model import onnx_model
@@ -67,7 +68,7 @@ def test_qonnx_nodes_give_the_bits_on_many_events(seed):
 
 @pytest.mark.parametrize("rounding", ["down", "up", "even"])
 def test_a_quantised_network_is_float32_and_quant_nodes_from_events_to_score(rounding):
-    random, inputs = np.random.default_rng(0), InputFormat((Field(6, 0.25, signed=True),) * 4, False, True)
+    random, inputs = np.random.default_rng(0), InputFormat((Field(6, 0.25, signed=True),) * 4, ties_to_even=True)
     draft = Draft(inputs.low, inputs.high)
     sums = affine(draft, "hidden", [draft.input], random.integers(-8, 8, (4, 12)) / 8, 0.25)
     narrow(draft, "hidden", sums, FixedFormat(6, 1, signed=rounding != "up"), rounding)
@@ -84,8 +85,8 @@ def test_a_quantised_network_is_float32_and_quant_nodes_from_events_to_score(rou
 @pytest.mark.parametrize(
     "inputs",
     [
-        *map(object_format, OBJECT_FORMATS.values()),
-        InputFormat((Field(9, float(np.float32(0.1)), True),) * 57, False, True),
+        *map(shipped_format, ("default", "cms-run3")),
+        InputFormat((Field(9, float(np.float32(0.1)), True),) * 57, ties_to_even=True),
     ],
 )
 def test_digitising_in_the_graph_is_qtriggers_and_impossible_events_score_nan(inputs):
