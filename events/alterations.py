@@ -113,7 +113,7 @@ def with_dead_region(values: np.ndarray, layout: Layout, eta: Sequence[float], p
 
 
 def _copy(values: np.ndarray) -> np.ndarray:
-    return np.array(values, np.float32, order="C").reshape(len(values), -1)
+    return np.array(values, np.float32, order="C").reshape(len(values), math.prod(values.shape[1:]))
 
 
 def _tidied(events: np.ndarray, before: np.ndarray, layout: Layout) -> np.ndarray:

@@ -19,11 +19,14 @@ class Collection(Settings):
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, str | None] = Field(init=False)
 
+    pt: str | None = None
+    eta: str | None = None
+    phi: str | None = None
     where: dict[str, float] = Field(default={})
 
     @property
     def columns(self) -> dict[str, str]:
-        return {field: column for field, column in self.__pydantic_extra__.items() if column}
+        return {field: column for field, column in self.model_dump(exclude={"where"}).items() if column}
 
 
 def _scalar(given: Any) -> Any:
@@ -39,10 +42,14 @@ class Branches(Settings):
     tree: str | None = None
     unit: Unit | None = None
     level1: bool = False
+    met: Collection | None = None
+    electron: Collection | None = None
+    muon: Collection | None = None
+    jet: Collection | None = None
 
     @property
     def collections(self) -> dict[str, Collection]:
-        return {name: each for name, each in self.__pydantic_extra__.items() if each}
+        return {name: each for name, each in self if isinstance(each, Collection)}
 
     @model_validator(mode="after")
     def _whole_objects(self) -> Self:

@@ -56,12 +56,9 @@ def convert(
     marks = {"synthetic": sample.synthetic, "offline": sample.offline, "reduced": sample.floors, "resorted": resorted}
     chunks = sample.map_measured(Layout(tuple(map(slots_of, ADC2021.collections))), stored, "converting")
     written = write_events(Path(out), chunks, {"unit": "GeV", **{mark: 1 for mark, holds in marks.items() if holds}})
-    counts: dict[str, Any] = {
-        "read": sample.count,
-        "events": written,
-        "empty_files": len(locations) - len(sample.sources),
-    }
-    return counts | {"weights": weighted, "offline_objects": sample.offline, "bits_left_out": dropped}
+    done = {"read": sample.count, "events": written, "weights": weighted, "offline_objects": sample.offline}
+    skipped = {"empty_files": len(locations) - len(sample.sources), "bits_left_out": dropped}
+    return done | {key: value for key, value in skipped.items() if value}
 
 
 def _has_lepton(values: np.ndarray) -> np.ndarray:

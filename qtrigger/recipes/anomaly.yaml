@@ -10,7 +10,7 @@ data:
   # smearing: {strength: 5.0}   # Train on events whose pT is smeared by 5 GeV.
 
 inputs:
-  format: default           # Reaches 8 TeV in steps of 0.5 GeV. Or cms-run3.
+  format: default           # Reaches 8 TeV in steps of 0.5 GeV. Or cms-run3, cms-ugt or a YAML file.
 
 # Each pT becomes how surprising its object is in the background.
 encoding:

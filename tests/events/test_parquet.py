@@ -7,9 +7,9 @@ import cloudpickle
 import numpy as np
 import pyarrow
 import pytest
-from level1_folders import write_folders
 from pyarrow import parquet
 
+from level1_folders import write_folders
 from qtrigger.core.errors import InputError
 from qtrigger.events.columns import Lists
 from qtrigger.events.formats import parquet_batches, parquet_folders

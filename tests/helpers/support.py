@@ -276,7 +276,9 @@ def momentum_trigger(folder, inputs=None):
 
     inputs = inputs or shipped_format("default")
     count, wide = len(inputs.fields), FixedFormat(20, 0)
-    weights = np.isin(np.arange(count), inputs.momenta or range(0, count, 3))[:, None] * 1.0
+    weights = (
+        np.isin(np.arange(count), inputs.pt_columns if len(inputs.pt_columns) else range(0, count, 3))[:, None] * 1.0
+    )
     network = dense_graph("head", wide, [Layer(weights, np.zeros(1), 2, np.zeros(1, np.int64), wide)])
     detector = Detector(
         FeatureExtractor(Encoding(np.ones(count), np.zeros(count), wide)), ClassifierHead("classifier", network)
