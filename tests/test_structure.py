@@ -102,8 +102,12 @@ def test_an_input_error_is_caught_only_to_be_raised_again_or_shown():
 
 
 def test_every_folder_of_source_is_installed():
-    packages = {module for module in MODULES if any(other.startswith(f"{module}.") for other in MODULES)}
-    assert packages | {"qtrigger.firmware_templates"} == set(INSTALLED["packages"])
+    packages = {
+        ".".join((package, *file.parent.relative_to(ROOT / folder).parts))
+        for package, folder in INSTALLED["package-dir"].items()
+        for file in (ROOT / folder).rglob("*.py")
+    }
+    assert packages == set(INSTALLED["packages"])
 
 
 def test_every_public_name_loads_and_is_documented():
