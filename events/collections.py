@@ -149,10 +149,9 @@ class Contents(ABC):
 
     def _stored_fields(self, slots: Slots) -> dict[str, str]:
         """The file's name for each field that it has."""
-        raw = {
-            field: f"raw_{field}" for field in slots.fields if slots.raw_angles and self.has(slots.name, f"raw_{field}")
-        }
-        return {field: field for field in slots.fields if self.has(slots.name, field)} | raw
+        stored = {field: field for field in slots.fields if self.has(slots.name, field)}
+        raw = slots.raw_angles and self.has(slots.name, "raw_eta")
+        return stored | ({"eta": "raw_eta", "phi": "raw_phi"} if raw else {})
 
     def slotted(self, layout: Layout, collections: Collections) -> np.ndarray:
         """The events as rows of the layout."""

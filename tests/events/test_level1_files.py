@@ -2,6 +2,7 @@
 
 import gzip
 import logging
+from dataclasses import replace
 
 import h5py
 import numpy as np
@@ -58,6 +59,16 @@ def trigger(tmp_path_factory):
 def test_each_format_gives_the_hardwares_codes_in_its_order(kind, inputs, files):
     loaded = as_sample(files[kind]).load(inputs)
     assert np.array_equal(loaded.codes, codes_in(inputs.layout, EVENTS)) and not loaded.saturated
+
+
+def test_a_released_trigger_keeps_its_sorted_muons_and_their_raw_angles(files):
+    from qtrigger.triggers.migrations import record_from_version_1
+
+    record = {"taps": {}, "recipe": {"models": {}, "data": {}}, "inputs": {"objects": True}}
+    inputs = replace(shipped_format("default"), layout=record_from_version_1(record)["inputs"]["layout"])
+    values = as_sample(files["nanoaod"]).load_values(inputs)
+    pt, eta = (values[:, inputs.layout.columns(field, "muon")] for field in ("pt", "eta"))
+    assert (np.diff(pt) <= 0).all() and set(eta[pt > 0]) == {1.0}
 
 
 def test_the_default_format_takes_the_hardest_muons(files):
