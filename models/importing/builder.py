@@ -114,6 +114,12 @@ class Builder:
         """All the entries in one row."""
         return self.rearranged(values, lambda *parts: np.hstack([part.reshape(1, -1) for part in parts]))[0]
 
+    def as_one_row(self, values: Sequence[Value], function: Callable[[Value], Value]) -> list[Value]:
+        """The values in their own shapes, after a function of all their entries in one row."""
+        row = function(self.flat(values))
+        parts = np.split(row.elements, np.cumsum([value.elements.size for value in values])[:-1], axis=1)
+        return [Value(row.node, part.reshape(value.shape)) for part, value in zip(parts, values, strict=True)]
+
     def linear(self, value: Value, function: Probe) -> Value:
         return self.weighted([value], *matrix_of(function, value.shape))
 
@@ -180,6 +186,10 @@ class Builder:
     def clip(self, value: Value, low: Any, high: Any) -> Value:
         ends = (None if end is None or abs(float(end)) > 1e38 else float(np.float32(end)) for end in (low, high))
         return self._each(graph.Clip, value, *ends)
+
+    def floor(self, value: Value, low: int, high: int) -> Value:
+        """Rounded down to a whole number, and saturated."""
+        return self._each(graph.Quantiser, value, 0, low, high, "down")
 
     def leaky(self, value: Value, slopes: Any) -> Value:
         slopes = np.asarray(slopes, np.float32).astype(np.float64)

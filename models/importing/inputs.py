@@ -1,64 +1,21 @@
-"""The input format of a user's network, and the scaling that it was trained behind."""
+"""The input format of a user's network, where no layout gives one."""
 
-import json
 import math
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
-from qtrigger.core.errors import InputError
 from qtrigger.core.fixed_point import FixedFormat, fraction_of
 from qtrigger.events.codes import Field, InputFormat
 from qtrigger.events.layout import ADC2021, FEATURE_COUNT, FIELDS, KINDS
-from qtrigger.models.importing.builder import Builder, Value
 from qtrigger.models.networks import graph
 
 # Anomalies live in the tails, so a field's range is at least this many times that of the data.
 HEADROOM = 8
+# Frameworks read float32, which holds no wider integers.
+MAX_INTEGER_WIDTH = 24
 _MAX_WIDTH = 26
 _MAX_GRID_WIDTH = 22
-
-
-@dataclass(frozen=True)
-class Scaling:
-    """The network reads `(value - mean) / deviation`, after log(1 + value) of the `logarithmic` features."""
-
-    means: np.ndarray
-    deviations: np.ndarray
-    logarithmic: np.ndarray
-
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        return (np.where(self.logarithmic, graph.FUNCTIONS["log1p"](values), values) - self.means) / self.deviations
-
-    def trace(self, builder: Builder, values: list[Value]) -> list[Value]:
-        with builder.layer("scaling", "input scaling"):
-            row = builder.flat(values)
-            if self.logarithmic.any():
-                logarithms = builder.function(Value(row.node, row.elements[:, self.logarithmic]), "log1p")
-                places = np.arange(len(self.means))
-                places[self.logarithmic] = len(places) + np.arange(self.logarithmic.sum())
-                row = builder.rearranged([row, logarithms], lambda *parts: np.hstack(parts)[:, places])[0]
-            row = builder.arithmetic(builder.arithmetic(row, "add", -self.means), "divide", self.deviations)
-        parts = np.split(row.elements, np.cumsum([value.elements.size for value in values])[:-1], axis=1)
-        return [Value(row.node, part.reshape(value.shape)) for part, value in zip(parts, values, strict=True)]
-
-
-def read_scaling(file: Path | None, log_pt: bool, features: int) -> Scaling | None:
-    """From JSON with the lists `mean` and `std`."""
-    if log_pt and features != FEATURE_COUNT:
-        raise InputError(f"--log-pt needs the {FEATURE_COUNT} values of 19 objects, and the model reads {features}.")
-    logarithmic = (np.arange(features) % len(FIELDS) == 0) & log_pt
-    if file is None:
-        return Scaling(np.zeros(features), np.ones(features), logarithmic) if log_pt else None
-    try:
-        given = json.loads(file.read_bytes())
-        means, deviations = (np.array(given[key], np.float64).reshape(features) for key in ("mean", "std"))
-    except (OSError, ValueError, TypeError, KeyError) as error:
-        raise InputError(f'{file}: must be JSON with "mean" and "std", each of {features} numbers ({error}).') from None
-    if not (np.isfinite(means) & np.isfinite(deviations) & (deviations > 0)).all():
-        raise InputError(f"{file}: every mean must be finite, and every std above 0; write 1 for a constant feature.")
-    return Scaling(means, deviations, logarithmic)
 
 
 def own_format(network: graph.Graph) -> InputFormat | None:
@@ -127,6 +84,12 @@ def extents(values: np.ndarray, shapes: list[tuple[int, ...]]) -> Extents:
             [2.0 ** -fraction_of(pool) if on_grid else 0],
         ]
     return Extents(*found)
+
+
+def integer_format(codes: np.ndarray) -> InputFormat:
+    """Plain features whose values are their codes, with room beyond those seen."""
+    widths = np.minimum(np.log2(extents(codes, [codes.shape[1:]]).ranges).round() + 1, MAX_INTEGER_WIDTH)
+    return InputFormat(tuple(Field(int(width), 1.0, signed=True) for width in widths))
 
 
 def as_objects(inputs: InputFormat, values: np.ndarray | None) -> InputFormat:

@@ -9,7 +9,9 @@ from qtrigger.core.errors import InputError
 from qtrigger.core.fixed_point import significant
 from qtrigger.events.codes import MAX_FEATURES, InputFormat
 from qtrigger.models.importing.builder import Builder
-from qtrigger.models.importing.inputs import Scaling, own_format
+from qtrigger.models.importing.inputs import own_format
+from qtrigger.models.importing.ports import Ports
+from qtrigger.models.importing.scaling import Scaling
 from qtrigger.models.importing.source import FrameworkModel
 from qtrigger.models.networks.graph import Graph, Score
 
@@ -24,19 +26,24 @@ def _mean_factor(count: int) -> float:
 
 @dataclass(frozen=True)
 class ImportedNetwork:
-    """`own_inputs` is the grid of the network's own input quantisers, if it has them."""
+    """`own_inputs` is the grid of the network's own input quantisers, if it has them.
+
+    With `ports` it has no grid of its own, and both its graph and its reference read their codes.
+    """
 
     source: FrameworkModel
     scaling: Scaling | None
     score: Score
     graph: Graph
     own_inputs: InputFormat | None
+    ports: Ports | None = None
 
     def reference(self, values: np.ndarray) -> np.ndarray:
         """The framework's row of results for each event. Only the squares are added here, in float64."""
         if self.own_inputs:
             # QKeras lets values that are millions of steps out of range through.
             values = values.clip(*(self.own_inputs.values(end) for end in (self.own_inputs.low, self.own_inputs.high)))
+        values = self.ports.decoding(values) if self.ports and self.ports.decoding else values
         values = self.scaling(values) if self.scaling else values
         outputs = self.source.outputs(values)
         if self.score == "output":
@@ -54,14 +61,17 @@ def feature_count(source: FrameworkModel) -> int:
     return features
 
 
-def import_network(source: FrameworkModel, score: Score = "output", scaling: Scaling | None = None) -> ImportedNetwork:
+def import_network(
+    source: FrameworkModel, score: Score = "output", scaling: Scaling | None = None, ports: Ports | None = None
+) -> ImportedNetwork:
     builder = Builder()
     inputs = [builder.input(shape) for shape in source.shapes]
+    inputs = ports.decoding.trace(builder, inputs) if ports and ports.decoding else inputs
     inputs = scaling.trace(builder, inputs) if scaling else inputs
     outputs = source.trace(builder, inputs)
     with builder.layer(SCORE_LAYER, score):
         result = builder.flat(outputs)
-        own, size = own_format(builder.finish(result)), result.elements.size
+        own, size = None if ports else own_format(builder.finish(result)), result.elements.size
         if score == "output" and size > MAX_OUTPUTS:
             raise InputError(f"it has {size:,} outputs, and the limit is {MAX_OUTPUTS}; choose another --score")
         if score == "reconstruction-error":
@@ -72,4 +82,4 @@ def import_network(source: FrameworkModel, score: Score = "output", scaling: Sca
             result = builder.linear(builder.product(result, result), lambda batch: batch.sum(axis=1, keepdims=True))
         if score == "reconstruction-error":
             result = builder.linear(result, lambda batch: batch * _mean_factor(size))
-        return ImportedNetwork(source, scaling, score, builder.finish(result), own)
+        return ImportedNetwork(source, scaling, score, builder.finish(result), own, ports)

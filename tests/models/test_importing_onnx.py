@@ -13,9 +13,9 @@ from qonnx.core.onnx_exec import execute_onnx
 from qonnx.transformation.infer_shapes import InferShapes
 
 from qtrigger.core.errors import InputError
-from qtrigger.models.importing.inputs import read_scaling
 from qtrigger.models.importing.network import import_network
 from qtrigger.models.importing.readers import read_source
+from qtrigger.models.importing.scaling import read_scaling
 from qtrigger.toolchain.lowering.graph_precision import fit_design
 from qtrigger.toolchain.onnx.operators import GraphWriter
 

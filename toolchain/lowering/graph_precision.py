@@ -8,6 +8,8 @@ from qtrigger.core.errors import InputError, InternalError
 from qtrigger.events.codes import InputFormat
 from qtrigger.models.importing.inputs import HEADROOM, extents, spanning_values
 from qtrigger.models.importing.network import SCORE_LAYER, ImportedNetwork
+from qtrigger.models.importing.ports import DECODING_LAYER
+from qtrigger.models.importing.scaling import SCALING_LAYER
 from qtrigger.models.networks.graph import Graph
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.lowering.graph import FLOAT32_BITS, GraphPrecision, lower_graph
@@ -99,16 +101,19 @@ def _ranges(network: Graph, values: np.ndarray, inputs: InputFormat) -> GraphPre
 def fit_design(
     network: ImportedNetwork, values: np.ndarray | None, error: float | None = None, compared: int = 0
 ) -> tuple[NetworkDesign, Fidelity]:
-    """`values` are typical events. A network that quantises its inputs can do without, and takes synthetic ones."""
-    own, synthetic = network.own_inputs, values is None
-    if values is None:
+    """`values` are typical events, as codes if the network has ports.
+
+    One that quantises its inputs can do without, and takes synthetic ones. So can a quantised one with ports.
+    """
+    own = network.ports.grid if network.ports else network.own_inputs
+    given = 0 if values is None else len(values)
+    synthetic = given < MIN_EVENTS
+    if values is None or synthetic:
         if own is None:
-            raise InputError("it does not quantise its inputs, so give --data with typical events to set their ranges")
-        values = spanning_values(own, 2 * _SPANNING_EVENTS, seed=1)
-    if len(values) < MIN_EVENTS and own is None:
-        raise InputError(f"{len(values)} events are too few to set ranges by; give --data with {MIN_EVENTS} or more")
-    if len(values) < MIN_EVENTS and own:
-        values, synthetic = np.vstack([values, spanning_values(own, 2 * _SPANNING_EVENTS, seed=1)]), True
+            raise _needs_data(given, "it does not quantise its inputs")
+        spanning = spanning_values(own, 2 * _SPANNING_EVENTS, seed=1)
+        spanning = np.rint(spanning) if network.ports else spanning
+        values = spanning if values is None else np.vstack([values, spanning])
     values = np.random.default_rng(0).permutation(values)
     seen, values = extents(values, network.source.shapes), values[:_MAX_EVENTS]
     input_rounded = own is None and not seen.grids.all()
@@ -122,6 +127,9 @@ def fit_design(
         return NetworkDesign(inputs, precision, draft.finish(compared=compared), rounded, lowered.inexact)
 
     best = design(WordLengths(LEAST_PLACE_BITS))
+    floating = [layer for layer in best.rounded.values() if layer not in (DECODING_LAYER, SCALING_LAYER, SCORE_LAYER)]
+    if network.ports and synthetic and floating:
+        raise _needs_data(given, f"layer {floating[0]!r} computes in floating point")
     expected = network.reference(values)
     if not np.isfinite(expected).all():
         raise InputError(f"{network.source.framework} itself gives results that are not finite on these events")
@@ -164,6 +172,12 @@ def fit_design(
             f"and {allowed:.3g} is allowed; ask for a larger --error"
         )
     return best, fidelity
+
+
+def _needs_data(given: int, reason: str) -> InputError:
+    if given:
+        return InputError(f"{given} events are too few to set ranges by; give --data with {MIN_EVENTS} or more")
+    return InputError(f"{reason}, so give --data with typical events to set the ranges")
 
 
 def _compare_bits(
