@@ -11,6 +11,8 @@ from qtrigger.cli import options
 @click.argument("model", type=options.PATH)
 @options.folder
 @click.option("--data", multiple=True, help="Typical events, which set ranges and measure the error. Repeatable.")
+@options.inputs
+@click.option("--codes", is_flag=True, help="The model reads the ports' integers, not measured values.")
 @click.option(
     "--score",
     type=click.Choice(["output", "sum-of-squares", "reconstruction-error"], case_sensitive=False),
@@ -21,10 +23,13 @@ from qtrigger.cli import options
 @click.option("--error", type=float, help="The largest error of any output.  [default: set by the score's spread]")
 @click.option("--layer", metavar="NAME", help="End the model at this layer.")
 @click.option("--weights", type=options.PATH, help="The weights file of a Keras model's JSON.")
-@click.option("--scaling", type=options.PATH, help='JSON with the "mean" and "std" that the inputs were scaled by.')
-@click.option("--log-pt", is_flag=True, help="The model reads log(1 + pT) of 19 objects, before any --scaling.")
+@click.option(
+    "--scaling", type=options.PATH, help="JSON with the inputs' scaling: mean and std, or shifts and offsets."
+)
+@click.option("--log-pt", is_flag=True, help="The model reads log(1 + pT), before any --scaling.")
 @click.option("--part", help="The FPGA.")
 @click.option("--clock-mhz", type=float, help="The firmware's clock.")
+@click.option("--threshold-ports", type=int, help="How many cuts on the score the firmware has.  [default: 5]")
 @options.as_json
 def command(model: Path, out: Path, as_json: bool, **settings: Any) -> None:
     """Turn a trained Keras, QKeras, ONNX or QONNX model into a verified trigger."""

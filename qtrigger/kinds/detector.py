@@ -15,6 +15,7 @@ from qtrigger.kinds.dense_network import qkeras_differences
 from qtrigger.kinds.registry import kinds_of
 from qtrigger.models.encodings import Encoding
 from qtrigger.models.floors import FloorCut
+from qtrigger.models.importing.ports import Ports
 from qtrigger.models.networks.graph import Graph
 from qtrigger.toolchain.lowering.classical import lower_encoding
 from qtrigger.toolchain.lowering.floors import lower_floors
@@ -120,6 +121,8 @@ class Importer(Settings):
     last_resort: ClassVar[bool] = False
 
     kind: str
+    # Whether the model reads the integers at the ports, and not the values that they stand for.
+    codes: bool = False
 
     @staticmethod
     def of(model: Any, **settings: Any) -> "Importer":
@@ -132,6 +135,15 @@ class Importer(Settings):
 
     @abstractmethod
     def lower(
-        self, model: Any, values: np.ndarray | None, target: Target, error: float | None = None, output: int = 0
+        self,
+        model: Any,
+        values: np.ndarray | None,
+        target: Target,
+        error: float | None = None,
+        output: int = 0,
+        ports: Ports | None = None,
     ) -> ImportedModel:
-        """`values` are typical events. Half of them set the word lengths, and the others measure the error."""
+        """`values` are typical events. Half of them set the word lengths, and the others measure the error.
+
+        With `ports`, the trigger has those, and the events are the codes that are left after their floors.
+        """

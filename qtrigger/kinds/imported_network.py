@@ -15,6 +15,7 @@ from qtrigger.core.progress import log
 from qtrigger.kinds.base import Head, HeadInput, Probes
 from qtrigger.kinds.detector import Detector, FeatureExtractor, ImportedModel, Importer
 from qtrigger.models.encodings import Encoding
+from qtrigger.models.importing.ports import Ports
 from qtrigger.models.networks.graph import Graph, Score
 from qtrigger.toolchain.lowering.graph import GraphPrecision, lower_graph
 from qtrigger.toolchain.lowering.word_lengths import MeasuredError
@@ -33,29 +34,42 @@ class NetworkImporter(Importer):
     log_pt: bool = False
 
     def lower(
-        self, model: Any, values: np.ndarray | None, target: Target, error: float | None = None, output: int = 0
+        self,
+        model: Any,
+        values: np.ndarray | None,
+        target: Target,
+        error: float | None = None,
+        output: int = 0,
+        ports: Ports | None = None,
     ) -> ImportedModel:
-        from qtrigger.models.importing.inputs import as_objects, read_scaling
+        from qtrigger.models.importing.inputs import as_objects
         from qtrigger.models.importing.network import feature_count, import_network
         from qtrigger.models.importing.readers import read_source
+        from qtrigger.models.importing.scaling import read_scaling
         from qtrigger.toolchain.lowering.graph_precision import fit_design
 
         with _naming(model):
             source = read_source(model, self.weights, self.layer)
             features = feature_count(source)
+            if ports:
+                ports.require_features(features)
             if values is not None and values.shape[1] != features:
                 raise InputError(f"it reads {features} values an event, but the data have {values.shape[1]}")
-        scaling = read_scaling(self.scaling, self.log_pt, features)
+        scaling = read_scaling(
+            self.scaling, self.log_pt, features, ports.model_inputs.layout if ports else None, self.codes
+        )
         with _naming(model):
-            network = import_network(source, self.score, scaling)
+            network = import_network(source, self.score, scaling, ports)
+            if self.codes and not ports and not (network.own_inputs and (network.own_inputs.steps == 1).all()):
+                raise InputError("nothing gives the widths of its codes; pass --inputs, or --data with typical events")
             log.info(f"lowering the network, and comparing it with {source.framework}")
             design, fidelity = fit_design(network, values, error, output)
-        inputs = as_objects(design.inputs, values)
+        inputs = ports.format if ports else as_objects(design.inputs, values)
         codes = Encoding(
             np.ones(features), np.zeros(features), FixedFormat.holding(inputs.low.min(), inputs.high.max())
         )
-        head = GraphHead("graph", network.graph, inputs.steps, design.precision)
-        widths = sorted({field.width for field in inputs.fields})
+        head = GraphHead("graph", network.graph, design.inputs.steps, design.precision)
+        widths = sorted({field.width for field in inputs.fields if field.width})
         details = {
             "framework": source.framework,
             "score": self.score,
@@ -65,14 +79,19 @@ class NetworkImporter(Importer):
             "exact": fidelity.exact,
             "agreement": fidelity.agreement(source.framework),
         }
+        if ports:
+            details["reads"] = ports.description
         if design.rounded and error is None:
             details["default_error"] = (
                 f"{fidelity.allowed_error:.3g} allowed and {fidelity.error:.3g} measured; "
                 "far from the median score, both are in proportion to the distance"
             )
-        lowered = Detector(FeatureExtractor(codes), head, output).lower(inputs, target, [])
+        lowered = Detector(FeatureExtractor(codes, floors=ports.floors if ports else None), head, output).lower(
+            inputs, target, []
+        )
         measured = MeasuredError.of(source.framework, fidelity.expected, fidelity.found)
-        return ImportedModel(lowered, design.inputs.digitise(fidelity.values)[0], error, measured, details)
+        typical = design.inputs.digitise(fidelity.values)[0]
+        return ImportedModel(lowered, ports.at_ports(typical) if ports else typical, error, measured, details)
 
 
 @dataclass(frozen=True)

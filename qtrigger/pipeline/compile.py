@@ -5,14 +5,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from qtrigger.core.errors import InputError
 from qtrigger.core.outputs import staged_folder
-from qtrigger.events.codes import Field, InputFormat
-from qtrigger.events.layout import ADC2021
-from qtrigger.events.samples import Events, as_sample
+from qtrigger.events.samples import Events
 from qtrigger.kinds.detector import Importer
+from qtrigger.pipeline.compile_data import ports_and_events
 from qtrigger.pipeline.finish import NewTrigger, finish, verification_events
 from qtrigger.recipes.recipe import VerificationSettings
 from qtrigger.report.firmware import FirmwareResult
@@ -22,30 +19,33 @@ from qtrigger.toolchain.target import Target
 from qtrigger.toolchain.tools import require_compiler
 from qtrigger.triggers.trigger import TRIGGER_ENTRIES, Trigger
 
-MAX_DATA_EVENTS = 200_000
-
 
 def compile(
     model: Any,
     out: str | Path,
     *,
     data: Events | None = None,
+    inputs: str | Path | None = None,
+    codes: bool = False,
     error: float | None = None,
     output: int = 0,
     **settings: Any,
 ) -> dict[str, Any]:
     """Writes a verified trigger folder for a PennyLane QNode or a network, and gives the contents of its report.json.
 
-    `data` gives the inputs' ranges and test events. The thresholds see output number `output`. `settings` are the keys
-    of a recipe's `firmware` section, and those that docs/own-models.md lists for the kind of model.
+    `data` gives the inputs' ranges and test events. `inputs` is a layout, by its name or its YAML file, whose columns
+    the model reads: as measured values, or with `codes` as the ports' integers. The thresholds see output number
+    `output`. `settings` are the keys of a recipe's `firmware` section, and those that docs/own-models.md lists for the
+    kind of model.
     """
     if error is not None and not 0 < error < math.inf:
         raise InputError(f"the error must be a positive number, not {error}.")
     target = Target.checked(**{key: settings.pop(key) for key in Target.model_fields if key in settings})
-    importer, name = Importer.of(model, **settings), _trigger_name(Path(out))
+    importer, name = Importer.of(model, codes=codes, **settings), _trigger_name(Path(out))
     require_compiler()
     with staged_folder(Path(out), [*TRIGGER_ENTRIES, *report_files(CompileReport)]) as folder:
-        imported = importer.lower(model, None if data is None else _typical_values(data), target, error, output)
+        ports, typical = ports_and_events(inputs, codes, data)
+        imported = importer.lower(model, typical, target, error, output, ports)
 
         def report(triggers: dict[str, Trigger], firmware: dict[str, FirmwareResult]) -> CompileReport:
             section = CompiledModel(
@@ -66,11 +66,3 @@ def compile(
 def _trigger_name(out: Path) -> str:
     name = re.sub(r"[^a-z0-9]+", "-", out.resolve().name.lower())[:40].strip("-")
     return name if name[:1].isalpha() else f"model-{name}".strip("-")
-
-
-def _typical_values(data: Events) -> np.ndarray:
-    """Up to MAX_DATA_EVENTS of the events, as (events, features)."""
-    sample = as_sample(data).head(MAX_DATA_EVENTS)
-    sample = sample if sample.sources[0].features else sample.in_layout(ADC2021)
-    any_features = InputFormat((Field(1, 1.0),) * sample.sources[0].features)
-    return sample.load_values(any_features).astype(np.float64)
