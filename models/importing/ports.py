@@ -12,8 +12,6 @@ from qtrigger.events.codes import Field, InputFormat
 from qtrigger.models.floors import FloorCut
 from qtrigger.models.importing.builder import Builder, Value
 
-DECODING_LAYER = "decoding"
-
 
 @dataclass(frozen=True)
 class Decoding:
@@ -65,7 +63,7 @@ class Decoding:
                 row = builder.weighted([row, builder.floor(above, 0, 1)], matrix, row.shape)
             return builder.arithmetic(builder.arithmetic(row, "multiply", self.steps), "add", self.offsets)
 
-        with builder.layer(DECODING_LAYER, "input codes"):
+        with builder.layer("decoding", "input codes"):
             return builder.as_one_row(values, decoded)
 
 

@@ -12,7 +12,6 @@ from qtrigger.events.layout import ADC2021, FEATURE_COUNT, Layout
 from qtrigger.models.importing.builder import Builder, Value
 from qtrigger.models.networks import graph
 
-SCALING_LAYER = "scaling"
 _STANDARD_KEYS = ("mean", "std")
 # Each key's least and greatest value, and its step. Within them, the scaling of a 20-bit code is exact in float32.
 _SHIFT_KEYS = {
@@ -46,7 +45,7 @@ class StandardScaling:
                 row = builder.rearranged([row, logarithms], lambda *parts: np.hstack(parts)[:, places])[0]
             return builder.arithmetic(builder.arithmetic(row, "add", -self.means), "divide", self.deviations)
 
-        with builder.layer(SCALING_LAYER, "input scaling"):
+        with builder.layer("scaling", "input scaling"):
             return builder.as_one_row(values, scaled)
 
 
@@ -77,7 +76,7 @@ class ShiftScaling:
             kept = np.minimum(self.fraction_bits, self.shift + np.where(self.offset % 1, 4, 0))
             return builder.arithmetic(floored(row, kept - self.shift), "multiply", 2.0**-kept)
 
-        with builder.layer(SCALING_LAYER, "input scaling"):
+        with builder.layer("scaling", "input scaling"):
             return builder.as_one_row(values, scaled)
 
 
@@ -109,11 +108,13 @@ def read_scaling(
 
 
 def _document(file: Path) -> dict[str, Any]:
+    """Without any `note`, which stands in for the comments that JSON lacks."""
     try:
         given = json.loads(file.read_bytes())
     except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{file}: must be {_FORMS} ({error}).") from None
-    if not isinstance(given, dict) or not given:
+    given = {key: value for key, value in given.items() if key != "note"} if isinstance(given, dict) else {}
+    if not given:
         raise InputError(f"{file}: must be {_FORMS}.")
     if unknown := given.keys() - {*_STANDARD_KEYS, *_SHIFT_KEYS}:
         raise InputError(f'{file}: has the unknown key "{min(unknown)}"; it must be {_FORMS}.')

@@ -141,7 +141,7 @@ def test_a_wrong_count_and_missing_data_are_refused():
         """<ir_version: 8, opset_import: ["" : 13]>
         scaled (float[N, 57] x) => (float[N, 57] y) { y = Tanh(x) }"""
     )
-    with pytest.raises(InputError, match="floating point, so give --data"):
+    with pytest.raises(InputError, match="has to be rounded, so give --data"):
         lowered(scaled, "cms-run3", True)
 
 
@@ -169,6 +169,20 @@ def test_a_model_of_measured_values_gets_them_with_the_phi_of_its_data(data, tmp
     imported = lowered(copying(15), layout, False, codes if data == "codes" else expected, error=1e-3)
     np.testing.assert_allclose(emulated(imported, codes), expected, atol=2e-3)
     np.testing.assert_allclose(imported.model.detector.outputs(codes), expected, atol=1e-5)
+
+
+def test_a_model_that_quantises_measured_values_is_exact_without_data(tmp_path):
+    model = onnx.parser.parse_model(
+        """<ir_version: 8, opset_import: ["" : 13]>
+        coarse (float[N, 15] x) => (float[N, 15] y) <float step = {0.125}, int8 zero = {0}>
+        { q = QuantizeLinear(x, step, zero)  y = DequantizeLinear(q, step, zero) }"""
+    )
+    imported = lowered(model, written(tmp_path / "layout.yaml", SMALL))
+    inputs = imported.model.inputs
+    codes = random_codes(inputs)
+    values = np.array([measured_by_loop(row, inputs.names, 0.5) for row in codes])
+    assert imported.details["exact"]
+    np.testing.assert_array_equal(emulated(imported, codes), np.rint(values * 8).clip(-128, 127) / 8)
 
 
 def test_a_signed_phi_is_moved_for_a_model_that_was_trained_from_zero():

@@ -81,8 +81,8 @@ def test_a_model_of_objects_reads_events_as_objects_and_leaves_phi_as_it_is(even
     with h5py.File(events_file) as file:
         values = file["Particles"][:500, :, :3].reshape(-1, 57).astype(np.float64)
     compiled = NetworkImporter().lower(model, values, Target(), error=1e-3).model
-    assert compiled.inputs.objects
+    assert compiled.inputs.layout
     values[:, 2] = 4
     found = compiled.detector.outputs(compiled.inputs.digitise(values)[0])
     np.testing.assert_allclose(found, values.reshape(-1, 19, 3).sum(axis=1), atol=0.01)
-    assert not NetworkImporter().lower(model, values - 1, Target()).model.inputs.objects
+    assert not NetworkImporter().lower(model, values - 1, Target()).model.inputs.layout

@@ -8,8 +8,6 @@ from qtrigger.core.errors import InputError, InternalError
 from qtrigger.events.codes import InputFormat
 from qtrigger.models.importing.inputs import HEADROOM, extents, spanning_values
 from qtrigger.models.importing.network import SCORE_LAYER, ImportedNetwork
-from qtrigger.models.importing.ports import DECODING_LAYER
-from qtrigger.models.importing.scaling import SCALING_LAYER
 from qtrigger.models.networks.graph import Graph
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.lowering.graph import FLOAT32_BITS, GraphPrecision, lower_graph
@@ -103,7 +101,8 @@ def fit_design(
 ) -> tuple[NetworkDesign, Fidelity]:
     """`values` are typical events, as codes if the network has ports.
 
-    One that quantises its inputs can do without, and takes synthetic ones. So can a quantised one with ports.
+    One that quantises its inputs can do without, and takes synthetic ones. So can one with ports, if none of it
+    has to be rounded.
     """
     own = network.ports.grid if network.ports else network.own_inputs
     given = 0 if values is None else len(values)
@@ -127,9 +126,8 @@ def fit_design(
         return NetworkDesign(inputs, precision, draft.finish(compared=compared), rounded, lowered.inexact)
 
     best = design(WordLengths(LEAST_PLACE_BITS))
-    floating = [layer for layer in best.rounded.values() if layer not in (DECODING_LAYER, SCALING_LAYER, SCORE_LAYER)]
-    if network.ports and synthetic and floating:
-        raise _needs_data(given, f"layer {floating[0]!r} computes in floating point")
+    if network.ports and synthetic and best.rounded:
+        raise _needs_data(given, f"layer {[*best.rounded.values()][-1]!r} is in floating point and has to be rounded")
     expected = network.reference(values)
     if not np.isfinite(expected).all():
         raise InputError(f"{network.source.framework} itself gives results that are not finite on these events")
