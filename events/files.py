@@ -86,7 +86,7 @@ def _with_layout(source: Source, array: np.ndarray | StoredArray, how: Reading) 
 def file_source(location: str | Path, holds_codes: bool = False, how: Reading = OBJECTS) -> Source:
     path, inner = split_location(location)
     arrays = file_arrays(path)
-    if arrays is None:
+    if arrays is None or (not arrays and file_columns(path).names):
         tree = inner or (how.branches.tree if how.branches else None)
         return _table_source(file_columns(path, tree), holds_codes, how)
     if how.features == 0 and (table := file_columns(path)).names:

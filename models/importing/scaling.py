@@ -108,17 +108,17 @@ def read_scaling(
 
 
 def _document(file: Path) -> dict[str, Any]:
-    """Without any `note`, which stands in for the comments that JSON lacks."""
+    """Beside `mean` and `std`, other keys describe the file. Among optional keys, an unknown one may be misspelt."""
     try:
         given = json.loads(file.read_bytes())
     except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{file}: must be {_FORMS} ({error}).") from None
-    given = {key: value for key, value in given.items() if key != "note"} if isinstance(given, dict) else {}
-    if not given:
+    if not given or not isinstance(given, dict):
         raise InputError(f"{file}: must be {_FORMS}.")
-    if unknown := given.keys() - {*_STANDARD_KEYS, *_SHIFT_KEYS}:
+    unknown = given.keys() - {*_STANDARD_KEYS, *_SHIFT_KEYS}
+    if unknown and not given.keys() >= set(_STANDARD_KEYS):
         raise InputError(f'{file}: has the unknown key "{min(unknown)}"; it must be {_FORMS}.')
-    return given
+    return {key: value for key, value in given.items() if key not in unknown}
 
 
 def _numbers(file: Path, key: str, value: Any, features: int) -> np.ndarray:

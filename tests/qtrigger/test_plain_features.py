@@ -1,5 +1,6 @@
 """Commands on a labelled table, and the robustness scan, with a trigger that is made by hand."""
 
+import h5py
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
@@ -33,6 +34,13 @@ def test_score_takes_every_row_and_calibrate_only_the_background(trigger, table,
     cut, background = qtrigger.calibrate(trigger, table, efficiency=0.1), LABELS == 0
     assert cut.efficiency == np.average(ROWS[background, 0] >= cut.threshold, weights=WEIGHTS[background])
     assert f"only the {background.sum():,} rows of label 0" in caplog.text
+
+
+def test_the_columns_of_an_hdf5_file_are_a_table(trigger, tmp_path):
+    with h5py.File(tmp_path / "table.h5", "w") as file:
+        file.update({"eta": ROWS[:, 1], "label": LABELS, "jet_pt": ROWS[:, 0]})
+    assert np.array_equal(qtrigger.score(trigger, tmp_path / "table.h5"), ROWS[:, 0])
+    assert qtrigger.calibrate(trigger, tmp_path / "table.h5", efficiency=0.1).events == np.sum(LABELS == 0)
 
 
 def test_robustness_changes_only_the_momenta_and_is_the_same_for_any_chunking(trigger, table, monkeypatch):
