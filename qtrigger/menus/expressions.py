@@ -1,252 +1,340 @@
-"""The language of cuts. Python's parser gives a tree, which is read here node by node and never run as code."""
+"""The language of cuts. Python's parser gives a tree, which is read here into terms and never run as code."""
 
 import ast
 import math
-import operator
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, reduce
-from typing import Any
-
-import numpy as np
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from qtrigger.core.errors import InputError
-from qtrigger.events.layout import FEATURE_COUNT, FIELDS
-from qtrigger.menus.quantities import COLLECTIONS, PAIR_MEASURES, Condition, Objects, Pairs, Scope
+from qtrigger.menus.terms import COUNTS, LOWER_BOUNDS, MEASURES, OBJECTS, SUMS, THRESHOLD, Term, constant, thresholded
 
-MAX_CHARACTERS = 2000
+MAX_CHARACTERS = 10_000
+MAX_RANK, MAX_DISTINCT, MAX_MEMBERS = 1000, 6, 3
 
-_OBJECT_WORDS = {*COLLECTIONS, *(f"{name}s" for name in COLLECTIONS), "met", "met_phi"}
-_FUNCTIONS = ("count", "sum", "leading", "abs", *FIELDS, *PAIR_MEASURES)
-WORDS = {*_OBJECT_WORDS, *_FUNCTIONS, "threshold"}
-_SPELLINGS = {"&&": " and ", "||": " or ", "≥": ">=", "≤": "<="}
-_ARITHMETIC = {ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide}
-_COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
-    ast.Lt: np.less,
-    ast.LtE: np.less_equal,
-    ast.Gt: np.greater,
-    ast.GtE: np.greater_equal,
-    ast.Eq: np.equal,
-    ast.NotEq: lambda left, right: np.less(left, right) | np.greater(left, right),
+_KINEMATICS = ("pt", "eta", "phi")
+_PLURALS = {f"{name}s": name for name in ("electron", "muon", "jet", "lepton")}
+_RESERVED_FUNCTIONS = ("count", "sum", "leading", "abs", *_KINEMATICS, "mass", "delta_eta", "delta_phi", "delta_r")
+# No column or trigger can take one of these names. Every other word of the language gives way to them.
+WORDS = {*_PLURALS, *_PLURALS.values(), "met", "met_phi", *_RESERVED_FUNCTIONS, "threshold"}
+
+_NEAREST = ("min_delta_r", "min_delta_eta", "min_delta_phi")
+_CHARGES = ("same_charge", "opposite_charge")
+_FUNCTIONS = (*_RESERVED_FUNCTIONS, "transverse_mass", "any", "distinct", *_NEAREST, *_CHARGES)
+CMS_SPELLINGS = {
+    "eg": "electron",
+    "etm": "met",
+    "htt": "ht",
+    "ett": "sum_et",
+    "htm": "mht",
+    "etmhf": "met_hf",
+    "htmhf": "mht_hf",
 }
-_MIRRORED: dict[type, type] = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Gt: ast.Lt, ast.GtE: ast.LtE}
-_THRESHOLD = object()
+_COLLECTIONS = {name: name for name in (*_PLURALS.values(), "tau", *SUMS, *COUNTS)}
+_COLLECTIONS |= _PLURALS | CMS_SPELLINGS | {"taus": "tau"}
+
+_SPELLINGS = {"&&": " and ", "||": " or ", "≥": ">=", "≤": "<="}
+_ARITHMETIC = {ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide"}
+_COMPARISONS = {
+    ast.Lt: "less",
+    ast.LtE: "less_equal",
+    ast.Gt: "greater",
+    ast.GtE: "greater_equal",
+    ast.Eq: "equal",
+    ast.NotEq: "differs",
+}
+_MIRRORED = {"less": "greater", "less_equal": "greater_equal", "greater": "less", "greater_equal": "less_equal"}
+_CONDITIONS = (*_COMPARISONS.values(), "nonzero", "and", "or", "not", "at_least", "any", "distinct", "charges")
 _LOWER_BOUND = "threshold stands alone as a lower bound, as in 2 * pt(muon, 2) >= threshold"
 
 
 @dataclass(frozen=True)
-class _ObjectCount:
-    """Of objects that are chosen by the threshold."""
+class Vocabulary:
+    """What settles the meaning of a name: the menu's triggers, and a file's columns and fields once one is open."""
 
-    objects: Objects
+    triggers: Collection[str] = ()
+    is_column: Callable[[str], bool] = lambda name: False
+    is_field: Callable[[str, str], bool] = lambda collection, name: False
+    is_list: Callable[[str], bool] = lambda name: False
+    is_scalar: Callable[[str], bool] = lambda name: False
 
 
 @dataclass(frozen=True)
 class Expression:
-    tree: ast.expr
+    text: str
+    term: Term
 
     @staticmethod
-    def parse(text: str, where: str, number: bool = False) -> "Expression":
-        """A condition, or a `number`. It is tried on an empty event, which finds every misuse."""
+    def parse(text: str, where: str, number: bool = False, vocabulary: Vocabulary | None = None) -> "Expression":
+        """A condition, or a `number`."""
         if len(text) > MAX_CHARACTERS:
             raise InputError(f"{where}: a cut has at most {MAX_CHARACTERS:,} characters.")
         spelled = re.sub(r"&&|\|\||≥|≤", lambda found: _SPELLINGS[found[0]], " ".join(text.split()))
         spelled = re.sub(
             r"\w+",
-            lambda found: word if (word := found[0].lower()) in {*WORDS, "and", "or", "not"} else found[0],
+            lambda found: word if (word := found[0].lower()) in WORDS or word in ("and", "or", "not") else found[0],
             spelled,
         )
         try:
             if "#" in spelled:
                 raise SyntaxError("it has a #")
-            parsed = Expression(ast.parse(spelled.strip(), mode="eval").body)
-            empty = Scope(np.zeros((1, FEATURE_COUNT)), dict.fromkeys(parsed.names, np.zeros(1)))
-            (parsed.number if number else parsed.condition)(empty)
+            tree, reader = ast.parse(spelled.strip(), mode="eval").body, _CutReader(vocabulary or Vocabulary())
+            return Expression(text, reader.quantity(tree) if number else reader.condition(tree))
         except (SyntaxError, ValueError, OverflowError, RecursionError, MemoryError) as error:
             raise InputError(f"{where}: {text[:80]!r} cannot be read: {getattr(error, 'msg', error)}.") from None
-        return parsed
 
     @cached_property
-    def _words(self) -> set[str]:
-        return _words(self.tree)
+    def columns(self) -> list[str]:
+        return sorted(self.term.details("column"))
 
-    @property
-    def names(self) -> list[str]:
-        """The stored columns and scores that it needs."""
-        return sorted(self._words - WORDS)
-
-    @property
-    def bits(self) -> set[str]:
-        """The names that stand alone as conditions."""
-        places = [self.tree]
-        for node in ast.walk(self.tree):
-            match node:
-                case ast.BoolOp(values=parts):
-                    places += parts
-                case ast.UnaryOp(op=ast.Not(), operand=part) | ast.Subscript(slice=part):
-                    places.append(part)
-        return {node.id for node in places if isinstance(node, ast.Name)}
-
-    @property
-    def needs_objects(self) -> bool:
-        return bool(self._words & _OBJECT_WORDS)
+    @cached_property
+    def scores(self) -> list[str]:
+        return sorted(self.term.details("score"))
 
     @property
     def has_threshold(self) -> bool:
-        return "threshold" in self._words
+        return self.term.varies
 
     @property
-    def comparisons(self) -> list[ast.Compare]:
-        return [node for node in ast.walk(self.tree) if isinstance(node, ast.Compare)]
-
-    @property
-    def thresholds_a_name(self) -> bool:
-        """Whether the threshold is on a score or a stored column, whose step is not that of a pT."""
-        return any("threshold" in _words(node) and _words(node) - WORDS for node in self.comparisons)
-
-    def condition(self, scope: Scope) -> Condition:
-        with np.errstate(all="ignore"):
-            return Condition(np.broadcast_to(_CutEvaluator(scope).condition(self.tree).holds, len(scope.values)))
-
-    def number(self, scope: Scope) -> np.ndarray:
-        """Of pairs, the highest."""
-        with np.errstate(all="ignore"):
-            found = _CutEvaluator(scope).number(self.tree)
-        if isinstance(found, Pairs):
-            return found.any(Condition(found.values), len(scope.values)).holds
-        return np.broadcast_to(found, len(scope.values))
-
-
-def _words(tree: ast.AST) -> set[str]:
-    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    def has_free_step(self) -> bool:
+        """Whether the threshold is on a score, a stored column or a field whose step is not that of a pT."""
+        return any(
+            each.details("column")
+            or each.details("score")
+            or {detail[-1] for detail in each.details("field")} - set(_KINEMATICS)
+            for each in thresholded(self.term)
+        )
 
 
 def _misuse(node: ast.AST, why: str) -> ValueError:
     return ValueError(f"in {ast.unparse(node)[:60]}, {why}")
 
 
+def _joined(operation: str, parts: list[Term]) -> Term:
+    flat = tuple(each for part in parts for each in (part.parts if part.operation == operation else (part,)))
+    return flat[0] if len(flat) == 1 else Term(operation, flat)
+
+
+def _over_tuples(operation: str, body: Term, members: list[Term]) -> Term:
+    """Like members need each of their sets only once, unless the body tells them apart."""
+    told_apart, waiting = False, [body]
+    while waiting:
+        term = waiting.pop()
+        told_apart |= term.operation == "field"
+        told_apart |= term.operation in ("measure", "charges") and len(term.detail[1]) < len(members)
+        waiting += (part for part in term.parts if part.of_rows)
+    return Term(operation, (body, *members), len(set(members)) == 1 and not told_apart)
+
+
 @dataclass(frozen=True)
-class _CutEvaluator:
-    """Within the brackets of a collection, `inside` is that collection, and pt, eta and phi are each object's."""
+class _CutReader:
+    """`inside` is the collection of the brackets that it reads in, and `members` the named objects of an `any`.
 
-    scope: Scope
-    inside: Objects | None = None
+    Elsewhere, `paired` collects the objects of a measure such as mass(muon), which stands for any of their pairs.
+    """
 
-    def read(self, node: ast.expr) -> Any:
-        match node:
-            case ast.Constant(value=int() | float() as value):
-                return np.float64(value)
-            case ast.Name(id=name):
-                return self._named(node, name)
-            case ast.Subscript(value=collection, slice=choice):
-                objects = self.objects(collection, varying=True)
-                return objects.where(_CutEvaluator(self.scope, objects).condition(choice))
-            case ast.BoolOp(op=join, values=parts):
-                return reduce(operator.and_ if isinstance(join, ast.And) else operator.or_, map(self.condition, parts))
-            case ast.UnaryOp(op=ast.Not(), operand=operand):
-                if (negated := self.condition(operand)).varies:
-                    raise _misuse(node, "a higher threshold would pass more; it cannot stand under not")
-                return Condition(~negated.holds)
-            case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
-                return self._applied(node, np.negative if isinstance(sign, ast.USub) else np.positive, operand)
-            case ast.BinOp(left=left, op=sign, right=right) if type(sign) in _ARITHMETIC:
-                return self._applied(node, _ARITHMETIC[type(sign)], left, right)
-            case ast.Compare(left=left, ops=signs, comparators=rest) if all(type(op) in _COMPARISONS for op in signs):
-                sides, pairs = self._aligned(node, [self.number(side, compared=True) for side in (left, *rest)])
-                links = (self._compared(node, type(sign), *sides[at : at + 2]) for at, sign in enumerate(signs))
-                condition = reduce(operator.and_, links)
-                return pairs.any(condition, len(self.scope.values)) if pairs else condition
-            case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if name in _FUNCTIONS:
-                return self._called(node, name, arguments)
-        raise _misuse(
-            node, f"a cut has only comparisons, and, or, not, + - * / and the functions {', '.join(_FUNCTIONS)}"
-        )
+    vocabulary: Vocabulary
+    inside: str | None = None
+    members: dict[str, Term] = field(default_factory=dict)
+    paired: list[Term] | None = None
 
-    def condition(self, node: ast.expr) -> Condition:
-        found = self.read(node)
-        if isinstance(node, ast.Name) and node.id in self.scope.named:
-            return Condition(np.abs(found) > 0)
-        if not isinstance(found, Condition):
+    def condition(self, node: ast.expr) -> Term:
+        found = self._read(node)
+        if isinstance(node, ast.Name) and found.operation == "score":
+            raise _misuse(node, f"{node.id} is a score, so compare it, as in {node.id} >= threshold")
+        is_flag = found.operation in ("column", "field", "entry") and found.detail[-1] not in _KINEMATICS
+        if is_flag:
+            return Term("nonzero", (found,))
+        if found.operation not in _CONDITIONS:
             raise _misuse(node, "a condition is needed, such as count(jet[pt >= 30]) >= 2")
         return found
 
-    def number(self, node: ast.expr, compared: bool = False) -> Any:
-        found = self.read(node)
-        if isinstance(found, Condition | Objects):
+    def quantity(self, node: ast.expr) -> Term:
+        """A number of the whole event. Of pairs, the highest."""
+        paired: list[Term] = []
+        found = replace(self, paired=paired)._number(node)
+        if any(each.varies for each in paired):
+            raise _misuse(node, _LOWER_BOUND)
+        return _over_tuples("highest", found, paired) if paired else found
+
+    def _number(self, node: ast.expr, compared: bool = False) -> Term:
+        found = self._read(node)
+        if found.operation in (*_CONDITIONS, *OBJECTS):
             raise _misuse(node, "a number is needed, such as pt(jet), count(jet) or sum(jet)")
-        if (found is _THRESHOLD or isinstance(found, _ObjectCount)) and not compared:
+        if found.varies and not compared:
             raise _misuse(node, _LOWER_BOUND)
         return found
 
-    def objects(self, node: ast.expr, varying: bool = False) -> Objects:
-        if not isinstance(found := self.read(node), Objects):
-            raise _misuse(node, f"objects are needed: {', '.join(COLLECTIONS)}")
-        if found.chosen.varies and not varying:
-            raise _misuse(node, "objects that are chosen by the threshold can only be counted")
+    def _objects(self, node: ast.expr, varying: bool = False) -> Term:
+        if isinstance(node, ast.Name) and node.id in self.members:
+            raise _misuse(node, f"{node.id} is one object: write {node.id}.pt, or pair it with another that is named")
+        if isinstance(node, ast.Name) and (node.id not in WORDS or node.id in _COLLECTIONS):
+            found = Term("collection", (), _COLLECTIONS.get(node.id.lower(), node.id))
+        else:
+            found = self._read(node)
+        if found.operation not in OBJECTS or found.collection in COUNTS:
+            raise _misuse(node, "objects are needed, such as electron, muon, tau or jet")
+        if found.varies and not varying:
+            raise _misuse(node, "objects that are chosen by the threshold can only be counted or combined")
         return found
 
-    def _named(self, node: ast.expr, name: str) -> Any:
-        if name in ("met", "met_phi"):
-            return self.scope.fields[0 if name == "met" else 2, 0]
-        if name in _OBJECT_WORDS:
-            return Objects.of(self.scope, name.removesuffix("s"))
-        if name in FIELDS and self.inside:
-            return self.inside.fields[FIELDS.index(name)]
-        if name in _FUNCTIONS:
-            raise _misuse(node, f"objects are missing, as in {name}(jet)")
-        return _THRESHOLD if name == "threshold" else self.scope.named[name].astype(np.float64)
+    def _read(self, node: ast.expr) -> Term:
+        match node:
+            case ast.Constant(value=int() | float() as value):
+                return constant(value)
+            case ast.Name(id=name):
+                return self._named(node, name)
+            case ast.Attribute(value=ast.Name(id=name), attr=wanted) if name in self.members:
+                return Term("field", (), (list(self.members).index(name), self.members[name].collection, wanted))
+            case ast.Subscript(value=collection, slice=choice):
+                objects = self._objects(collection, varying=True)
+                steps = _CutReader(self.vocabulary, objects.collection).condition(choice)
+                for step in steps.parts if steps.operation == "and" else (steps,):
+                    objects = Term("where", (objects, step))
+                return objects
+            case ast.BoolOp(op=join, values=parts):
+                return _joined("and" if isinstance(join, ast.And) else "or", [*map(self.condition, parts)])
+            case ast.UnaryOp(op=ast.Not(), operand=operand):
+                if (negated := self.condition(operand)).varies:
+                    raise _misuse(node, "a higher threshold would pass more; it cannot stand under not")
+                return Term("not", (negated,))
+            case ast.UnaryOp(op=ast.UAdd(), operand=operand):
+                return self._number(operand)
+            case ast.UnaryOp(op=ast.USub(), operand=operand):
+                number = self._number(operand)
+                return constant(-number.detail) if number.operation == "constant" else Term("negative", (number,))
+            case ast.BinOp(left=left, op=sign, right=right) if type(sign) in _ARITHMETIC:
+                return Term(_ARITHMETIC[type(sign)], (self._number(left), self._number(right)))
+            case ast.Compare():
+                return self._comparison(node)
+            case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if name.lower() in _FUNCTIONS:
+                return self._called(node, name.lower(), arguments)
+        raise self._unknown(node)
 
-    def _called(self, node: ast.expr, name: str, arguments: list[ast.expr]) -> Any:
+    @staticmethod
+    def _unknown(node: ast.expr) -> ValueError:
+        return _misuse(
+            node, f"a cut has only comparisons, and, or, not, + - * / and the functions {', '.join(_FUNCTIONS)}"
+        )
+
+    def _named(self, node: ast.expr, name: str) -> Term:
+        known, collection = self.vocabulary, _COLLECTIONS.get(name.lower())
+        if name == "threshold":
+            return THRESHOLD
+        if name in self.members:
+            raise _misuse(node, f"{name} is an object; write a field of it, as in {name}.pt")
+        if name in known.triggers:
+            return Term("score", (), name)
+        if name == "met_phi":
+            return Term("entry", (), ("met", "phi"))
+        if self.inside and not collection and (known.is_field(self.inside, name) or name in _KINEMATICS):
+            return Term("field", (), (0, self.inside, name))
+        if name not in WORDS and known.is_column(name):
+            if (self.inside or self.members) and known.is_list(name):
+                whose = f"is not a field of {self.inside}" if self.inside else "needs its object, as in a.pt"
+                raise _misuse(node, f"{name} is a list in each event, and {whose}")
+            return Term("column", (), name)
+        if collection in (*SUMS, *COUNTS):
+            return Term("entry", (), (collection, "pt" if collection in SUMS else "value"))
+        if name in WORDS and collection:
+            return Term("collection", (), collection)
+        if name not in WORDS and known.is_scalar(name):
+            return Term("entry", (), (name, "value"))
+        if self.inside and (name not in WORDS or name == "mass"):
+            return Term("field", (), (0, self.inside, name))
+        if name in WORDS:
+            raise _misuse(node, f"objects are missing, as in {name}(jet)")
+        return Term("column", (), name)
+
+    def _comparison(self, node: ast.Compare) -> Term:
+        paired: list[Term] = []
+        reader = replace(self, paired=paired)
+        match node.ops, node.comparators:
+            case [ast.In() | ast.NotIn() as sign], [ast.Tuple(elts=listed) | ast.List(elts=listed)] if listed:
+                left, among = reader._number(node.left), isinstance(sign, ast.In)
+                links = [Term("equal" if among else "differs", (left, reader._number(each))) for each in listed]
+                found = _joined("or" if among else "and", links)
+            case signs, rest if all(type(each) in _COMPARISONS for each in signs):
+                sides = [reader._number(side, compared=True) for side in (node.left, *rest)]
+                links = [
+                    _compared(node, _COMPARISONS[type(each)], *sides[at : at + 2]) for at, each in enumerate(signs)
+                ]
+                found = _joined("and", links)
+            case _:
+                raise self._unknown(node)
+        return _over_tuples("any", found, paired) if paired else found
+
+    def _called(self, node: ast.expr, name: str, arguments: list[ast.expr]) -> Term:
+        names = [each.id for each in arguments if isinstance(each, ast.Name)]
+        named = [at for at, member in enumerate(self.members) if member in names]
+        sizes = (2, 3) if name in ("mass", *_CHARGES) else (2,)
+        if name in (*MEASURES, *_CHARGES) and len(named) == len(arguments) and len(named) in sizes:
+            members = tuple(named)
+            if name in _CHARGES:
+                return Term("charges", (), (name == "same_charge", members))
+            return Term("measure", (), (name, members))
         match name, arguments:
             case "abs", [value]:
-                return self._applied(node, np.abs, value)
-            case "count", [collection]:
-                objects = self.objects(collection, varying=True)
-                return (
-                    _ObjectCount(objects)
-                    if objects.chosen.varies
-                    else objects.chosen.holds.sum(axis=0, dtype=np.int8) * 1.0
-                )
-            case "sum", [collection]:
-                return self.objects(collection).scalar_sum()
+                return Term("absolute", (self._number(value),))
+            case "count" | "sum", [collection]:
+                return Term(name, (self._objects(collection, varying=name == "count"),))
             case "pt" | "eta" | "phi", [collection]:
-                return self.objects(collection).field(FIELDS.index(name), 1)
+                return Term("ranked", (self._objects(collection),), (name, 1))
             case "pt" | "eta" | "phi" | "leading", [collection, ast.Constant(value=int() as rank)]:
-                objects = self.objects(collection)
-                if not 1 <= rank <= len(objects.slots):
-                    raise _misuse(node, f"objects count from 1, and an event keeps {len(objects.slots)} of these")
-                if name == "leading":
-                    return objects.where(Condition(objects.ranks() <= rank))
-                return objects.field(FIELDS.index(name), rank)
-            case _, [_] | [_, _] if name in PAIR_MEASURES:
-                collections = [self.objects(each) for each in arguments]
-                return Pairs.of(PAIR_MEASURES[name], collections[0], collections[-1])
+                if not 1 <= rank <= MAX_RANK:
+                    raise _misuse(node, f"objects count from 1 to {MAX_RANK:,}")
+                objects = (self._objects(collection),)
+                return Term("leading", objects, rank) if name == "leading" else Term("ranked", objects, (name, rank))
+            case "distinct", _ if 2 <= len(arguments) <= MAX_DISTINCT:
+                return Term(name, tuple(self._objects(each, varying=True) for each in arguments))
+            case "any", [ast.GeneratorExp() as generator]:
+                return self._any(generator)
+            case _, [collection] if name in _NEAREST:
+                if not self.inside:
+                    raise _misuse(node, f"{name} stands in brackets, as in jet[{name}(tau) > 0.5]")
+                return Term("nearest", (self._objects(collection),), name.removeprefix("min_"))
+            case _, _ if name in MEASURES and len(arguments) in (1, *sizes):
+                objects_of_each = [self._objects(each, varying=True) for each in arguments]
+                if self.paired is None:
+                    raise _misuse(node, "a condition is needed, such as mass(muon) > 80")
+                if self.paired or self.inside or self.members:
+                    raise _misuse(
+                        node,
+                        "a quantity of pairs goes only with numbers of the whole event. For several on one pair, "
+                        "write any(mass(a, b) > 600 and delta_eta(a, b) < 1.5 for a in jet for b in jet)",
+                    )
+                self.paired.extend(objects_of_each if len(objects_of_each) > 1 else objects_of_each * 2)
+                return Term("measure", (), (name, tuple(range(len(self.paired)))))
+            case _, _ if name in _CHARGES:
+                raise _misuse(node, f"{name} takes named objects, as in any({name}(a, b) for a in muon for b in muon)")
         raise _misuse(node, f"{name} does not take these arguments")
 
-    def _aligned(self, node: ast.expr, numbers: list[Any]) -> tuple[list[Any], Pairs | None]:
-        """If one of the numbers is of pairs, all of them for each pair."""
-        pairs = [each for each in numbers if isinstance(each, Pairs)]
-        if not pairs:
-            return numbers, None
-        if len(pairs) > 1 or self.inside or any(isinstance(each, _ObjectCount) for each in numbers):
-            raise _misuse(node, "a quantity of pairs goes only with numbers of the whole event")
-        spread = [each[pairs[0].events] if isinstance(each, np.ndarray) and each.ndim else each for each in numbers]
-        return [each.values if isinstance(each, Pairs) else each for each in spread], pairs[0]
+    def _any(self, node: ast.GeneratorExp) -> Term:
+        members: dict[str, Term] = {}
+        for loop in node.generators:
+            if not isinstance(loop.target, ast.Name) or loop.target.id in (*members, *WORDS) or loop.is_async:
+                raise _misuse(node, "each object needs a name of its own, as in for a in jet for b in jet")
+            members[loop.target.id] = _CutReader(self.vocabulary, None, members)._objects(loop.iter, varying=True)
+        if len(members) > MAX_MEMBERS:
+            raise _misuse(node, f"any takes at most {MAX_MEMBERS} objects")
+        for loop in ast.walk(node):
+            inner = ast.walk(loop.slice) if isinstance(loop, ast.Subscript) else ()
+            if any(isinstance(each, ast.Name) and each.id in members for each in inner):
+                raise _misuse(loop, "brackets cannot use the objects that any names; put that condition before for")
+        reader = _CutReader(self.vocabulary, None, members)
+        conditions = [node.elt, *(each for loop in node.generators for each in loop.ifs)]
+        return _over_tuples("any", _joined("and", [*map(reader.condition, conditions)]), list(members.values()))
 
-    def _applied(self, node: ast.expr, function: np.ufunc, *operands: ast.expr) -> Any:
-        numbers, pairs = self._aligned(node, [self.number(each) for each in operands])
-        return Pairs(function(*numbers), pairs.events) if pairs else function(*numbers)
 
-    def _compared(self, node: ast.expr, sign: type, left: Any, right: Any) -> Condition:
-        if left is _THRESHOLD or isinstance(right, _ObjectCount):
-            left, right, sign = right, left, _MIRRORED.get(sign, sign)
-        if right is not _THRESHOLD and not isinstance(left, _ObjectCount):
-            return Condition(np.asarray(_COMPARISONS[sign](left, right)))
-        if sign not in (ast.Gt, ast.GtE) or left is _THRESHOLD:
-            raise _misuse(node, _LOWER_BOUND)
-        if isinstance(left, _ObjectCount):
-            if not isinstance(right, np.float64):
-                raise _misuse(node, "such a count is compared with a plain number")
-            return left.objects.at_least(math.floor(right) + 1 if sign is ast.Gt else math.ceil(right))
-        return Condition(np.asarray(np.fmax(np.nextafter(left, -np.inf) if sign is ast.Gt else left, -np.inf)))
+def _compared(node: ast.expr, sign: str, left: Term, right: Term) -> Term:
+    """The threshold, or else a constant, goes on the right."""
+    if left == THRESHOLD or (right != THRESHOLD and (right.varies or left.operation == "constant")):
+        left, right, sign = right, left, _MIRRORED.get(sign, sign)
+    if (left.varies or right.varies) and (sign not in LOWER_BOUNDS or left == THRESHOLD):
+        raise _misuse(node, _LOWER_BOUND)
+    if not left.varies:
+        return Term(sign, (left, right))
+    if right.operation != "constant":
+        raise _misuse(node, "such a count is compared with a plain number")
+    return Term("at_least", left.parts, math.floor(right.detail) + 1 if sign == "greater" else math.ceil(right.detail))

@@ -1,152 +1,181 @@
-"""What a cut works with: sets of objects, their counts, sums and pairs, for a chunk of events at a time.
+"""What a cut works with, for a chunk of events: whole collections, selections from them, and tuples of objects.
 
-Arrays have events along their last axis. A missing number, such as the pT of an absent object, is NaN and fails
-every comparison.
+A collection's fields are flat arrays over all its objects, and a selection is a rising list of places in those.
 """
 
-import itertools
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, reduce
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from qtrigger.events.layout import KINDS, LEPTON_SLOTS, SLOT_COUNT
+from qtrigger.core.errors import InputError
+from qtrigger.events.collections import ObjectLists
+from qtrigger.events.hardware import codes_of, has_scale, values_of
+from qtrigger.menus.combinations import extend_tuples, falling, kept, starts_of
+from qtrigger.menus.terms import LEPTONS, SUMS
 
-COLLECTIONS = {kind: KINDS[kind] for kind in ("electron", "muon", "jet")} | {"lepton": LEPTON_SLOTS}
+MAX_TUPLES, MAX_TUPLES_OF_AN_EVENT = 1 << 20, 1 << 23
 
 
 @dataclass(frozen=True)
 class Scope:
-    """The events as (events, 57) values, and the stored columns and scores that cuts name."""
+    """Some events: their collections, and the stored columns and scores that cuts name.
 
-    values: np.ndarray
-    named: dict[str, np.ndarray]
+    The `hardware` collections get the Global Trigger's arithmetic. Unless `on_grid`, their values are rounded to it.
+    """
+
+    events: int
+    lists: Mapping[str, ObjectLists]
+    named: Mapping[str, np.ndarray] = field(default_factory=dict)
+    hardware: Collection[str] = ()
+    on_grid: bool = True
+    arrays: dict[Hashable, np.ndarray] = field(default_factory=dict)
+
+    def field(self, collection: str, name: str) -> np.ndarray:
+        if (collection, name) not in self.arrays:
+            self.arrays[collection, name] = self._field(collection, name).astype(np.float64, copy=False)
+        return self.arrays[collection, name]
+
+    def _field(self, collection: str, name: str) -> np.ndarray:
+        if collection == "lepton":
+            return self._merged([self.field(each, name) for each in LEPTONS])
+        lists = self.lists[collection]
+        if name == "position" and name not in lists.fields:
+            return np.arange(lists.counts.sum()) - np.repeat(np.cumsum(lists.counts) - lists.counts, lists.counts)
+        if not self.on_grid and collection in self.hardware and has_scale(collection, name):
+            return values_of(collection, name, codes_of(collection, name, lists.fields[name]))
+        return lists.fields[name]
+
+    def event_of(self, collection: str) -> np.ndarray:
+        """The event of each object."""
+        if collection == "lepton" and collection not in self.arrays:
+            self.arrays[collection] = self._merged([*map(self.event_of, LEPTONS)])
+        elif collection not in self.arrays:
+            self.arrays[collection] = np.repeat(np.arange(self.events, dtype=np.int32), self.lists[collection].counts)
+        return self.arrays[collection]
+
+    def identities(self, collection: str, index: np.ndarray) -> np.ndarray:
+        """Numbers that tell objects apart, even between `lepton` and `muon`. They rise within an event."""
+        if collection == "lepton":
+            wholes = [self.identities(each, np.arange(len(self.event_of(each)))) for each in LEPTONS]
+            return self._merged(wholes)[index]
+        return index + np.int64([*LEPTONS, *self.lists].index(collection) << 32)
+
+    def _merged(self, arrays: list[np.ndarray]) -> np.ndarray:
+        merged = np.empty(sum(map(len, arrays)), arrays[0].dtype)
+        for places, values in zip(self._lepton_places, arrays, strict=True):
+            merged[places] = values
+        return merged
 
     @cached_property
-    def fields(self) -> np.ndarray:
-        """Indexed (pT, eta or phi; slot; event)."""
-        fields = np.empty((3, SLOT_COUNT, len(self.values)))
-        # In pieces that stay in the cache.
-        for start in range(0, len(self.values), 512):
-            fields[:, :, start : start + 512] = self.values[start : start + 512].reshape(-1, SLOT_COUNT, 3).T
-        return fields
+    def _lepton_places(self) -> list[np.ndarray]:
+        """In each event the electrons come first, and then the muons."""
+        electrons, muons = (self.lists[each].counts.astype(np.int64, copy=False) for each in LEPTONS)
+        before = np.repeat(np.cumsum(muons) - muons, electrons), np.repeat(np.cumsum(electrons), muons)
+        return [each + np.arange(len(each)) for each in before]
 
 
 @dataclass(frozen=True)
-class Condition:
-    """Booleans; or, if it depends on the threshold, levels: the highest threshold at which it holds."""
+class Selection:
+    """Some objects of a collection. If the threshold chooses them, `levels` has the highest at which each is chosen."""
 
-    holds: np.ndarray
+    scope: Scope
+    collection: str
+    index: np.ndarray
+    levels: np.ndarray | None = None
+
+    @staticmethod
+    def whole(scope: Scope, collection: str) -> "Selection":
+        """An entry with no pT is an absent object, but a sum is always there."""
+        pt = scope.field(collection, "pt")
+        index = np.arange(len(pt), dtype=np.int32)
+        return Selection(scope, collection, index if collection in SUMS else kept(index, pt > 0))
 
     @property
-    def varies(self) -> bool:
-        return self.holds.dtype != bool
+    def nbytes(self) -> int:
+        """About what it takes with the arrays below."""
+        return 16 * len(self.index) + 4 * self.scope.events
+
+    @cached_property
+    def events(self) -> np.ndarray:
+        return self.scope.event_of(self.collection).take(self.index)
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return starts_of(self.index, self.scope.event_of(self.collection), self.scope.events)
+
+    @cached_property
+    def by_pt(self) -> np.ndarray:
+        return falling(self.index, self.scope.event_of(self.collection), self.scope.field(self.collection, "pt"))
+
+    @cached_property
+    def identities(self) -> np.ndarray:
+        return self.scope.identities(self.collection, self.index)
+
+
+@dataclass(frozen=True)
+class Tuples:
+    """Rows of different objects of one event, one from each selection, as their `places` in those.
+
+    Without places, there is a row for each object of the one selection. Under a `key`, their measures are cached.
+    """
+
+    selections: Sequence[Selection]
+    places: Sequence[np.ndarray] = ()
+    key: Hashable = None
+
+    def __len__(self) -> int:
+        return len(self.indexes[0])
 
     @property
-    def levels(self) -> np.ndarray:
-        return self.holds if self.varies else np.where(self.holds, np.inf, -np.inf)
+    def nbytes(self) -> int:
+        return 4 * (1 + 2 * len(self.places)) * len(self)
 
-    def __and__(self, other: "Condition") -> "Condition":
-        return self._joined(other, np.minimum)
+    def _picked(self, member: int, values: np.ndarray) -> np.ndarray:
+        return values.take(self.places[member]) if self.places else values
 
-    def __or__(self, other: "Condition") -> "Condition":
-        return self._joined(other, np.maximum)
+    @cached_property
+    def indexes(self) -> list[np.ndarray]:
+        return [self._picked(member, each.index) for member, each in enumerate(self.selections)]
 
-    def _joined(self, other: "Condition", join: np.ufunc) -> "Condition":
-        return Condition(
-            join(self.levels, other.levels) if self.varies or other.varies else join(self.holds, other.holds)
+    @cached_property
+    def events(self) -> np.ndarray:
+        return self._picked(0, self.selections[0].events)
+
+    def field(self, member: int, name: str) -> np.ndarray:
+        selection = self.selections[member]
+        values = selection.scope.field(selection.collection, name)
+        is_whole = not self.places and len(values) == len(self)
+        return values if is_whole else values.take(self.indexes[member])
+
+    def levels(self) -> Iterator[np.ndarray]:
+        return (self._picked(at, each.levels) for at, each in enumerate(self.selections) if each.levels is not None)
+
+
+def spans(selections: Sequence[Selection]) -> np.ndarray:
+    """Stretches of events, as rows of (start, stop), whose tuples take a bounded memory."""
+    sizes = np.diff(selections[0].starts).astype(np.float64)
+    for each in selections[1:]:
+        sizes *= np.diff(each.starts)
+    if sizes.sum() <= MAX_TUPLES:
+        return np.array([[0, len(sizes)]])
+    if sizes.max() > MAX_TUPLES_OF_AN_EVENT:
+        raise InputError(
+            f"one event has {sizes.max():,.0f} combinations of {', '.join(each.collection for each in selections)}; "
+            f"the most is {MAX_TUPLES_OF_AN_EVENT:,}. Choose fewer of them in brackets, or with leading."
         )
+    edges = np.flatnonzero(np.diff(np.cumsum(sizes) // MAX_TUPLES)) + 1
+    return np.array([*pairwise([0, *edges, len(sizes)])])
 
 
-@dataclass(frozen=True)
-class Objects:
-    """Those of some slots that meet a condition."""
-
-    slots: range
-    fields: np.ndarray
-    chosen: Condition
-
-    @staticmethod
-    def of(scope: Scope, collection: str) -> "Objects":
-        slots = COLLECTIONS[collection]
-        fields = scope.fields[:, slots.start : slots.stop]
-        return Objects(slots, fields, Condition(fields[0] > 0))
-
-    def where(self, condition: Condition) -> "Objects":
-        return Objects(self.slots, self.fields, self.chosen & condition)
-
-    def ranks(self) -> np.ndarray:
-        """From 1 by falling pT, and 0 for those that are not chosen."""
-        chosen, pt = self.chosen.holds, self.fields[0]
-        ranks = chosen.astype(np.int8)
-        if self.slots != LEPTON_SLOTS:
-            for slot in range(1, len(ranks)):
-                ranks[slot] += ranks[slot - 1]
-            return ranks * chosen
-        for first, second in itertools.combinations(range(len(ranks)), 2):
-            ahead = pt[first] >= pt[second]
-            ranks[second] += ahead & chosen[first]
-            ranks[first] += ~ahead & chosen[second]
-        return ranks * chosen
-
-    def field(self, field: int, rank: int) -> np.ndarray:
-        found, wanted = np.full(self.fields.shape[2], np.nan), self.ranks() == rank
-        for values, rows in zip(self.fields[field], wanted, strict=True):
-            np.copyto(found, values, where=rows)
-        return found
-
-    def scalar_sum(self) -> np.ndarray:
-        return reduce(np.add, self.fields[0] * self.chosen.holds)
-
-    def at_least(self, count: int) -> Condition:
-        """For objects that are chosen by the threshold: the level of the one in that place."""
-        events = self.fields.shape[2]
-        if not 1 <= count <= len(self.slots):
-            return Condition(np.full(events, np.inf if count < 1 else -np.inf))
-        best = np.full((count, events), -np.inf)
-        for levels in self.chosen.levels:
-            for held in best:
-                held[:], levels = np.maximum(held, levels), np.minimum(held, levels)
-        return Condition(best[-1])
-
-
-@dataclass(frozen=True)
-class Pairs:
-    """A number for each pair of objects, and its event. A comparison holds if it does for any pair."""
-
-    values: np.ndarray
-    events: np.ndarray
-
-    @staticmethod
-    def of(measure: Callable[[np.ndarray, np.ndarray], np.ndarray], first: Objects, second: Objects) -> "Pairs":
-        values, events = [np.empty(0)], [np.empty(0, np.int64)]
-        for one, slot in enumerate(first.slots):
-            rows = np.flatnonzero(first.chosen.holds[one])
-            for other, partner in enumerate(second.slots):
-                if partner > slot or (partner < slot and first is not second):
-                    events.append(both := rows[second.chosen.holds[other, rows]])
-                    values.append(measure(first.fields[:, one, both], second.fields[:, other, both]))
-        return Pairs(np.concatenate(values), np.concatenate(events))
-
-    def any(self, condition: Condition, count: int) -> Condition:
-        found = np.full(count, -np.inf) if condition.varies else np.zeros(count, bool)
-        np.maximum.at(found, self.events, condition.holds)
-        return Condition(found)
-
-
-def _delta_phi(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.abs((first[2] - second[2] + math.pi) % math.tau - math.pi)
-
-
-def _mass(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.sqrt(2 * first[0] * second[0] * (np.cosh(first[1] - second[1]) - np.cos(first[2] - second[2])))
-
-
-PAIR_MEASURES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
-    "mass": _mass,
-    "delta_eta": lambda first, second: np.abs(first[1] - second[1]),
-    "delta_phi": _delta_phi,
-    "delta_r": lambda first, second: np.hypot(first[1] - second[1], _delta_phi(first, second)),
-}
+def tuples_of(selections: Sequence[Selection], unordered: bool, span: np.ndarray, key: Hashable = None) -> Tuples:
+    """Those in a stretch of events. If they are `unordered`, each set of objects comes once."""
+    first = selections[0]
+    places = [np.arange(*first.starts[span], dtype=np.int32)]
+    for added in selections[1:]:
+        taken = np.array([each.identities.take(at) for each, at in zip(selections, places, strict=False)])
+        rows, objects = extend_tuples(first.events.take(places[0]), taken, added.starts, added.identities, unordered)
+        places = [*(each.take(rows) for each in places), objects]
+    return Tuples(selections, places, key)
