@@ -8,6 +8,8 @@ from .data.simulate import simulate_to_file as simulate_to_file
 from .data.vectors import write_vectors as write_vectors
 from .events.download import fetch as fetch
 from .events.synthetic import simulate as simulate
+from .menus.check import check_menu as check_menu
+from .menus.importing import import_menu as import_menu
 from .menus.rates import menu_rates as menu_rates
 from .menus.tune import tune_menu as tune_menu
 from .pipeline.build import build as build

@@ -7,23 +7,27 @@ import click
 import qtrigger
 from qtrigger.cli import options
 
+_menu = click.argument("menu", type=options.PATH)
+_prescale_column = click.option("--prescale-column", metavar="NAME", help="Its scenario, as in 2p0E34.")
+
+
+def _triggers(text: str) -> Any:
+    return click.option(
+        "--trigger", "triggers", multiple=True, metavar="NAME=FOLDER", callback=options.named_files, help=text
+    )
+
+
+_other_trigger = _triggers("Another folder for one of the menu's triggers.")
 _SHARED = (
-    click.argument("menu", type=options.PATH),
+    _menu,
     click.argument("files", nargs=-1),
     click.option("--out", type=options.PATH, help="A folder for the page, the JSON and the CSV files."),
     options.signals,
     options.input_rate,
     options.bunches,
     click.option("--prescales", type=options.PATH, help="A prescale table, in place of the menu's."),
-    click.option("--prescale-column", metavar="NAME", help="Its scenario, as in 2p0E34."),
-    click.option(
-        "--trigger",
-        "triggers",
-        multiple=True,
-        metavar="NAME=FOLDER",
-        callback=options.named_files,
-        help="Another folder for one of the menu's triggers.",
-    ),
+    _prescale_column,
+    _other_trigger,
     click.option(
         "--events",
         "synthetic_events",
@@ -45,7 +49,42 @@ def _shared(function: Callable[..., None]) -> Callable[..., None]:
 
 @click.group("menu")
 def command() -> None:
-    """Evaluate a trigger menu, or fit it to a rate budget."""
+    """Import a trigger menu, check or evaluate it, or fit it to a rate budget."""
+
+
+@command.command("import")
+@_menu
+@click.option("--out", type=options.PATH, required=True, help="The YAML file to write.")
+@click.option("--prescales", type=options.PATH, help="A prescale table for the menu to use.")
+@_prescale_column
+@_triggers("The trigger that emulates a model, as in axo=FOLDER.")
+@options.as_json
+def import_(menu: Path, out: Path, as_json: bool, **settings: Any) -> None:
+    """Write a CMS menu as one of ours.
+
+    MENU is its XML or JSON, plain or gzipped. Seeds keep their names and bits.
+    """
+    from qtrigger.menus.importing import ImportedMenu
+
+    results = qtrigger.import_menu(menu, out, **settings)
+    options.show_report(ImportedMenu, results, as_json, f"{ImportedMenu(**results).lead()} Wrote {out}.")
+
+
+@command.command("check")
+@_menu
+@click.argument("files", nargs=-1, required=True)
+@_other_trigger
+@options.unit
+@options.scheduler
+@options.as_json
+def check_(menu: Path, files: tuple[str, ...], as_json: bool, **settings: Any) -> None:
+    """Compare the emulated seeds with the bits that FILES store. It exits with 1 if any differs."""
+    from qtrigger.menus.check import MenuCheck
+
+    results = qtrigger.check_menu(menu, files, **settings)
+    options.show_report(MenuCheck, results, as_json, MenuCheck(**results).lead())
+    if results["differing"]:
+        raise SystemExit(1)
 
 
 @command.command("rates")

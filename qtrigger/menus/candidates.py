@@ -13,10 +13,6 @@ HISTOGRAM_BINS = 1 << 15
 _ALWAYS = 1 << 62
 
 
-def is_tuned(seed: Seed) -> bool:
-    return seed.has_threshold and seed.settings.tune is not None
-
-
 def prescale_choices(seed: Seed) -> list[float]:
     """From the loosest."""
     return sorted(
@@ -25,7 +21,7 @@ def prescale_choices(seed: Seed) -> list[float]:
 
 
 def is_free(seed: Seed) -> bool:
-    return is_tuned(seed) or len(prescale_choices(seed)) > 1
+    return seed.is_tuned or len(prescale_choices(seed)) > 1
 
 
 def step_of(seed: Seed) -> float | None:
@@ -33,9 +29,7 @@ def step_of(seed: Seed) -> float | None:
     tuning = seed.settings.tune or Tuning()
     if seed.trigger:
         return max(round(tuning.step or 1), 1)
-    return (
-        None if tuning.thresholds else tuning.step or (None if seed.cut and seed.cut.thresholds_a_name else PT_STEP_GEV)
-    )
+    return None if tuning.thresholds else tuning.step or (None if seed.cut and seed.cut.has_free_step else PT_STEP_GEV)
 
 
 def histogram_of(seed: Seed, levels: np.ndarray, weights: np.ndarray | None) -> Histogram:

@@ -10,7 +10,7 @@ from qtrigger.calibration.rates import rate_text
 from qtrigger.calibration.sample_sizes import allowed_events, events_needed
 from qtrigger.core.errors import InputError
 from qtrigger.events.samples import Sample
-from qtrigger.menus.candidates import candidates, is_tuned, prescale_choices
+from qtrigger.menus.candidates import candidates, prescale_choices
 from qtrigger.menus.passes import collect, survey
 from qtrigger.menus.results import Limit
 from qtrigger.menus.samples import MenuSamples
@@ -34,7 +34,7 @@ def fit(
     searched = {at: seed for at, seed in enumerate(menu.seeds) if _is_searched(seed)}
     seeds = list(searched.values())
     _require_size(run, seeds, budget_hz)
-    whole, histograms = survey(replace(menu, seeds=tuple(filter(is_tuned, seeds))), sample)
+    whole, histograms = survey(replace(menu, seeds=tuple(seed for seed in seeds if seed.is_tuned)), sample)
     weight = float(whole.weights.floats())
 
     def efficiency(limit_hz: float | None) -> float:
@@ -48,7 +48,7 @@ def fit(
         ceiling = min(efficiency(budget_hz), efficiency(seed.settings.rate)) / least_share
         return candidates(seed, histograms[seed.name], ceiling * weight)
 
-    cuts = {at: thresholds(seed) if is_tuned(seed) else None for at, seed in searched.items()}
+    cuts = {at: thresholds(seed) if seed.is_tuned else None for at, seed in searched.items()}
     background = collect(menu, cuts, sample)
     collected = [(collect(menu, cuts, each), share) for each, share in signals]
     choices = [
@@ -86,7 +86,7 @@ def fit(
 
 def _is_searched(seed: Seed) -> bool:
     limited = seed.settings.rate or seed.settings.pure_rate
-    return bool(limited) or is_tuned(seed) or prescale_choices(seed) != [seed.prescale]
+    return bool(limited) or seed.is_tuned or prescale_choices(seed) != [seed.prescale]
 
 
 def _require_size(run: MenuSamples, seeds: list[Seed], budget_hz: float | None) -> None:

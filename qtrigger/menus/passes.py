@@ -14,6 +14,7 @@ from qtrigger.events.samples import Measured, Sample
 from qtrigger.events.weights import WEIGHT
 from qtrigger.menus.candidates import HISTOGRAM_BINS, histogram_of
 from qtrigger.menus.seeds import Menu
+from qtrigger.menus.supplies import MenuChunk
 
 MAX_COLLECTED_BYTES = 600_000_000
 _Surveyed = tuple[Moments, list[Histogram]]
@@ -35,15 +36,15 @@ class CollectedEvents:
 def survey(menu: Menu, sample: Sample) -> tuple[Moments, dict[str, Histogram]]:
     """All the events, and a histogram of each seed's levels."""
 
-    def work(chunk: Measured) -> _Surveyed:
-        weights, levels = chunk.extras.get(WEIGHT), menu.evaluate(chunk)[1]
-        parts = [histogram_of(seed, each, weights) for seed, each in zip(menu.seeds, levels, strict=True)]
-        return Moments.of_all(weights, len(chunk.values)), parts
+    def work(measured: Measured) -> _Surveyed:
+        weights, chunk = measured.extras.get(WEIGHT), MenuChunk(menu, measured.extras)
+        parts = [histogram_of(seed, chunk.levels(seed), weights) for seed in menu.seeds]
+        return Moments.of_all(weights, chunk.count), parts
 
     def merged(first: _Surveyed, second: _Surveyed) -> _Surveyed:
         return first[0] + second[0], [a.plus(b, HISTOGRAM_BINS) for a, b in zip(first[1], second[1], strict=True)]
 
-    whole, histograms = reduce(merged, sample.map_measured(menu.needs_objects, work, "finding thresholds"))
+    whole, histograms = reduce(merged, sample.map_measured(None, work, "finding thresholds"))
     require_weight(whole, sample.name)
     return whole, {seed.name: each for seed, each in zip(menu.seeds, histograms, strict=True)}
 
@@ -51,16 +52,16 @@ def survey(menu: Menu, sample: Sample) -> tuple[Moments, dict[str, Histogram]]:
 def collect(menu: Menu, cuts: dict[int, np.ndarray | None], sample: Sample) -> CollectedEvents:
     """`cuts` has the candidates for each seed of the search, by its place; None for a seed that keeps its decisions."""
 
-    def work(chunk: Measured) -> tuple[Moments, Moments, tuple[np.ndarray, ...]]:
-        count = len(chunk.values)
-        weights, left, passed = chunk.extras.get(WEIGHT, np.ones(count)), np.ones(count), []
-        for at, (seed, levels) in enumerate(zip(menu.seeds, menu.evaluate(chunk)[1], strict=True)):
-            if at not in cuts:
-                left[seed.fires(levels)] *= 1 - seed.probability
-            elif (found := cuts[at]) is None:
-                passed.append(seed.fires(levels).astype(np.uint16))
+    def work(measured: Measured) -> tuple[Moments, Moments, tuple[np.ndarray, ...]]:
+        chunk, count = MenuChunk(menu, measured.extras), len(measured.values)
+        weights, passed = measured.extras.get(WEIGHT, np.ones(count)), []
+        left = chunk.missed([seed for at, seed in enumerate(menu.seeds) if at not in cuts])
+        for at, found in cuts.items():
+            if found is None:
+                passed.append(chunk.fires(menu.seeds[at]).astype(np.uint16))
             else:
                 passed.append(np.zeros(count, np.uint16))
+                levels = chunk.levels(menu.seeds[at])
                 rows = np.flatnonzero(levels >= found[0])
                 passed[-1][rows] = np.searchsorted(found, levels[rows], "right")
         rows = np.flatnonzero(np.any(passed, axis=0))
@@ -68,7 +69,7 @@ def collect(menu: Menu, cuts: dict[int, np.ndarray | None], sample: Sample) -> C
         return *sums, (np.array(passed).T[rows], weights[rows], left[rows])
 
     parts, size = [], 0
-    for part in sample.map_measured(menu.needs_objects, work, "collecting events"):
+    for part in sample.map_measured(None, work, "collecting events"):
         parts.append(part)
         size += 3 * sum(array.nbytes for array in part[2])
         if size > MAX_COLLECTED_BYTES:

@@ -1,7 +1,7 @@
 """The rates of a menu, what each seed gains in signal, and turn-on curves."""
 
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
@@ -14,13 +14,16 @@ from qtrigger.calibration.efficiencies import Weighed, require_weight
 from qtrigger.calibration.search import ScoredChunk, Stream
 from qtrigger.calibration.sums import Moments
 from qtrigger.core.cluster import cluster
-from qtrigger.events.layout import FEATURE_COUNT
+from qtrigger.events.codes import InputFormat
+from qtrigger.events.layout import ADC2021
 from qtrigger.events.samples import Chunk, Events, Measured, Sample
-from qtrigger.events.weights import WEIGHT, with_columns
+from qtrigger.events.sources import Source
+from qtrigger.events.weights import WEIGHT
 from qtrigger.menus.report import CSV_FILES, MenuReport, write_menu_report
 from qtrigger.menus.results import Efficiency, MeasuredRate, SeedOnSignal, SeedRates, TurnOn, TurnOns
-from qtrigger.menus.samples import MenuSamples, open_run, stored_names
+from qtrigger.menus.samples import MenuSamples, bound_to, open_run, supplied
 from qtrigger.menus.seeds import Menu, open_menu
+from qtrigger.menus.supplies import MenuChunk
 from qtrigger.report.writer import report_folder
 from qtrigger.triggers.trigger import Trigger
 
@@ -86,6 +89,7 @@ def measure(run: MenuSamples) -> MenuReport:
         synthetic=any(sample.synthetic for sample in samples),
         offline_objects=any(sample.offline for sample in samples),
         events=run.background.count,
+        notes=run.notes,
         total=rate(sums.total),
         signals={name: _efficiency(of.total, of, events=int(of.whole.counts)) for name, of in signals.items()},
         seeds=seeds,
@@ -107,20 +111,20 @@ def _count(menu: Menu, sample: Sample) -> tuple[MenuSums, dict[str, TurnOn]]:
         menu.settings.turn_on_edges or TURN_ON_EDGES,
     )
 
-    def work(chunk: Measured) -> list[Any]:
-        (scope, levels), weights = menu.evaluate(chunk), chunk.extras.get(WEIGHT)
-        fired = [seed.fires(each) for seed, each in zip(menu.seeds, levels, strict=True)]
-        parts: list[Any] = [count_decisions(np.array([*map(packed, fired)]), len(chunk.values), probabilities, weights)]
+    def work(measured: Measured) -> list[Any]:
+        chunk, weights = MenuChunk(menu, measured.extras), measured.extras.get(WEIGHT)
+        fired = [*map(chunk.fires, menu.seeds)]
+        parts: list[Any] = [count_decisions(np.array([*map(packed, fired)]), chunk.count, probabilities, weights)]
         chosen: list[slice | np.ndarray] = [slice(None), *map(np.flatnonzero, fired[:TURN_ON_SEEDS])]
         for quantity in menu.turn_ons.values():
             # The first and the last bin hold what lies outside the edges, or is missing.
-            bins = np.searchsorted(edges, quantity.number(scope), "right")
+            bins = np.searchsorted(edges, chunk.values(quantity), "right")
             parts += [
                 Moments.of(None if weights is None else weights[rows], bins[rows], len(edges) + 1) for rows in chosen
             ]
         return parts
 
-    chunks = sample.map_measured(menu.needs_objects, work, "running the menu")
+    chunks = sample.map_measured(None, work, "running the menu")
     sums, *binned = reduce(lambda first, second: list(map(operator.add, first, second)), chunks)
     require_weight(sums.whole, sample.name)
     curves, remaining = {}, iter(binned)
@@ -139,22 +143,29 @@ def beside_menu(
     path: str | Path, sample: Sample, trigger: Trigger, batch: Callable[[Chunk, np.ndarray], ScoredChunk]
 ) -> Stream:
     """The trigger's scores, with the probability that the menu misses each event. Its own seeds there do not count."""
-    menu = open_menu(path).with_stored(stored_names(sample), sample.sources[0].name)
+    menu, inputs = open_menu(path), trigger.inputs
+    sample = replace(sample, sources=tuple(_with_contents(source, inputs) for source in sample.sources))
+    menu = bound_to(menu, sample.sources[0])
     same = {key for key, other in menu.triggers.items() if other.program.hash == trigger.program.hash}
     menu = replace(menu, seeds=tuple(seed for seed in menu.seeds if seed.trigger not in same), turn_ons={})
     menu.require_thresholds(menu.seeds)
-    sample, inputs = with_columns(sample, menu.columns), trigger.inputs
-    if menu.needs_objects:
-        sample.require_features(FEATURE_COUNT, objects=True)
+    menu, (sample,), _ = supplied(menu, [sample], {})
 
-    def scored(chunk: Measured) -> ScoredChunk:
-        left = np.ones(len(chunk.values))
-        for seed, levels in zip(menu.seeds, menu.evaluate(chunk)[1], strict=True):
-            left[seed.fires(levels)] *= 1 - seed.probability
-        codes, saturated = inputs.digitise(chunk.values)
-        return batch(Chunk(codes, int(saturated.sum()), extras=chunk.extras), left)
+    def scored(chunk: Chunk) -> ScoredChunk:
+        return batch(chunk, MenuChunk(menu, chunk.extras).missed(menu.seeds))
 
-    def one_pass(work: Callable[[ScoredChunk], Any]) -> Iterator[Any]:
-        return sample.map_measured(inputs.objects, lambda chunk: work(scored(chunk)), "calibrating", inputs)
+    return lambda work: sample.map(inputs, lambda chunk: work(scored(chunk)), "calibrating")
 
-    return one_pass
+
+def _with_contents(source: Source, inputs: InputFormat) -> Source:
+    """A menu finds objects also in a trigger's input codes, and in plain features that are ADC2021's slots."""
+    layout = inputs.layout or ADC2021
+    if source.contents or source.features != layout.size or (source.holds_codes and not inputs.layout):
+        return source
+
+    def read(start: int, stop: int) -> np.ndarray:
+        rows = source.read(start, stop)
+        return inputs.measured(inputs.accept(rows, source.name, start)) if source.holds_codes else rows
+
+    slotted = replace(source, read=read, holds_codes=False).with_slots(layout)
+    return replace(source, layout=layout, contents=slotted.contents)

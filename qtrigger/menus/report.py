@@ -21,10 +21,11 @@ class MenuReport(MenuRates, Report):
     plot_names = "rates", "overlaps", "turn-on"
 
     def lead(self) -> str:
-        return f"{len(self.seeds)} seeds, with a total rate of {self.total}{self.label}."
+        without = f" It lacks the {len(self.notes.left_out)} seeds that are left out." if self.notes.left_out else ""
+        return f"{len(self.seeds)} seeds, with a total rate of {self.total}{self.label}.{without}"
 
     def tables(self) -> list[Table]:
-        return [self._rate_table("events"), *self._signal_tables()]
+        return [*self._note_tables(), self._rate_table("events"), *self._signal_tables()]
 
     def plots(self) -> dict[str, Plot]:
         return menu_plots(self)
@@ -32,13 +33,27 @@ class MenuReport(MenuRates, Report):
     def sections(self, plots: dict[str, Plot]) -> Sections:
         return super().sections(plots) | {"Figures": [*self.tables(), self._overlap_table()]}
 
+    def _note_tables(self) -> list[Table]:
+        notes = self.notes
+        unfired = [[signal, ", ".join(names)] for signal, names in notes.left_out_of_signals.items()]
+        return [
+            *reason_table("Seeds that use their stored bits", notes.stored),
+            *reason_table("Seeds that are left out of every figure", notes.left_out),
+            *reason_table("Seeds whose rates will differ in hardware", notes.soft),
+            *(
+                [Table("Seeds that a signal cannot give, and never fires", ["Signal", "Seeds"], unfired)]
+                if unfired
+                else []
+            ),
+        ]
+
     def _rate_table(self, events: str) -> Table:
         rows = [
             [name, _threshold_text(seed.threshold), f"{seed.prescale:g}", f"{seed.total.passed:,}"]
             + [str(rate) if seed.prescale else "off" for rate in seed.rates.values()]
             for name, seed in self.seeds.items()
         ]
-        rows.append(["Whole menu", "", "", f"{self.total.passed:,}", str(self.total), "", ""])
+        rows.append([self.total_title, "", "", f"{self.total.passed:,}", str(self.total), "", ""])
         title = f"Rates on {self.events:,} {events} at {rate_text(self.input_rate_hz)}{self.label}"
         note = "Errors are one standard deviation. Where no event counts, the 95% interval's upper end is shown."
         return Table(title, ["Seed", "Threshold", "Prescale", "Fired", "Total", "Pure", "Proportional"], rows, note)
@@ -51,7 +66,7 @@ class MenuReport(MenuRates, Report):
             ]
             for name, seed in self.seeds.items()
         ]
-        rows.append(["Whole menu", *(percent(signal.efficiency) for signal in self.signals.values())])
+        rows.append([self.total_title, *(percent(signal.efficiency) for signal in self.signals.values())])
         title = f"Signal efficiency{caveats(self.synthetic, self.offline_objects)}"
         note = f"In brackets is what the seed gains over the rest of the menu.{closing}"
         return [Table(title, ["Seed", *self.signals], rows, note)] if self.signals else []
@@ -82,7 +97,21 @@ class TunedMenuReport(MenuReport):
         signals = self._signal_tables(" The weighted mean is {}, and {} on the tuning events.".format(*means))
         rows = [each.row() for each in self.limits]
         header = ["Seed", "Rate", "Limit", f"On {self.tuning_events:,} tuning events", "Held out", "Verdict"]
-        return [self._rate_table("held-out events"), *signals, Table(f"Limits{self.label}", header, rows)]
+        return [
+            *self._note_tables(),
+            self._rate_table("held-out events"),
+            *signals,
+            Table(f"Limits{self.label}", header, rows),
+        ]
+
+
+def reason_table(title: str, reasons: dict[str, str]) -> list[Table]:
+    """A row for each reason with its seeds, or no table if there are none."""
+    grouped: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        grouped.setdefault(reason, []).append(name)
+    rows = [[", ".join(names), reason] for reason, names in grouped.items()]
+    return [Table(f"{title} ({len(reasons)})", ["Seeds", "Because"], rows)] if rows else []
 
 
 def _threshold_text(threshold: float | None) -> str:
@@ -106,7 +135,7 @@ def _rate_rows(menu: MenuRates) -> list[list[Any]]:
         + [part.efficiency for signal in seed.signals.values() for part in (signal.total, signal.gain)]
         for name, seed in menu.seeds.items()
     ]
-    rows.append(["Whole menu", None, None, menu.total.passed, menu.total.rate_hz, menu.total.error_hz, *[None] * 4])
+    rows.append([menu.total_title, None, None, menu.total.passed, menu.total.rate_hz, menu.total.error_hz, *[None] * 4])
     rows[-1] += [part for signal in menu.signals.values() for part in (signal.efficiency, None)]
     return [[*header, "events"], *([*row, menu.label.strip(" ()")] for row in rows)]
 

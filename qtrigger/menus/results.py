@@ -1,8 +1,11 @@
 """What running a menu finds. docs/menus.md describes the JSON that these make."""
 
+from collections.abc import Collection, Iterator
+
 from qtrigger.calibration.efficiencies import Passing
 from qtrigger.calibration.rates import rate_text
 from qtrigger.core.results import OMITTED, Result
+from qtrigger.events.columns import listed
 from qtrigger.report.parts import caveats
 
 
@@ -65,12 +68,47 @@ class TurnOns(Result):
         return [("background", self.background), *self.signals.items()]
 
 
+class SeedNotes(Result):
+    """The seeds that are not simply emulated, each with the reason.
+
+    The `stored` ones were read from the background. Those `left_out` are in no figure, and those
+    `left_out_of_signals` never fire on that signal. The `soft` ones would see objects that the files lack.
+    """
+
+    stored: dict[str, str]
+    left_out: dict[str, str]
+    left_out_of_signals: dict[str, list[str]]
+    soft: dict[str, str]
+
+    def warnings(self, turned_on: Collection[str]) -> Iterator[str]:
+        if self.stored:
+            yield f"{len(self.stored)} seeds are not emulated, and use their stored bits: {listed(self.stored, 5)}."
+        if self.left_out:
+            on = [name for name in self.left_out if name in turned_on]
+            yield (
+                f"warning: {len(self.left_out)} seeds can be neither emulated nor read, and are left out. "
+                + (
+                    f"{len(on)} of them are on, so the total is too low: {listed(on)}."
+                    if on
+                    else f"All are off: {listed(self.left_out, 5)}."
+                )
+            )
+        for signal, names in self.left_out_of_signals.items():
+            yield f"warning: {signal} cannot give {listed(names, 5)}, which never fire on it."
+        if self.soft:
+            yield (
+                "warning: the events are central NanoAOD's, which lacks the softer Level-1 objects. In hardware, "
+                f"these seeds will have other rates: {listed(self.soft)}."
+            )
+
+
 class MenuRates(Result):
     input_rate_hz: float
     weights: str | None
     synthetic: bool
     offline_objects: bool
     events: int
+    notes: SeedNotes
     total: MeasuredRate
     signals: dict[str, Efficiency]
     seeds: dict[str, SeedRates]
@@ -80,6 +118,11 @@ class MenuRates(Result):
     @property
     def label(self) -> str:
         return caveats(self.synthetic, self.offline_objects, self.weights)
+
+    @property
+    def total_title(self) -> str:
+        count = len(self.notes.left_out)
+        return f"Menu without {count} left-out seed{'s' if count > 1 else ''}" if count else "Whole menu"
 
 
 class Limit(Result):

@@ -1,33 +1,43 @@
 """The events that a menu runs on."""
 
+import fnmatch
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from qtrigger.calibration.decisions import MAX_SEEDS
 from qtrigger.calibration.rates import input_rate_hz
 from qtrigger.core.errors import InputError
 from qtrigger.core.progress import log
-from qtrigger.events.layout import FEATURE_COUNT
+from qtrigger.events.columns import listed
+from qtrigger.events.layout import ADC2021
 from qtrigger.events.reading import Reading
 from qtrigger.events.samples import Events, Sample, as_sample
-from qtrigger.events.synthetic.source import synthetic_source
-from qtrigger.events.weights import with_columns, with_signal_weights, with_weights
-from qtrigger.menus.seeds import Menu
+from qtrigger.events.sources import Source, synthetic_source
+from qtrigger.events.weights import with_signal_weights, with_weights
+from qtrigger.menus.expressions import Vocabulary
+from qtrigger.menus.results import SeedNotes
+from qtrigger.menus.seeds import Menu, Seed
+from qtrigger.menus.settings import SeedSettings
+from qtrigger.menus.supplies import BIT_COLUMN, Supplier, without_rows
 
 SYNTHETIC_EVENTS, SYNTHETIC_SIGNAL_EVENTS = 1_000_000, 20_000
+_USUAL_TURN_ONS = ("pt(lepton)", "pt(jet)", "met")
 
 
 @dataclass(frozen=True)
 class MenuSamples:
-    """A menu with its stored seeds, and its samples with the columns that it reads. `weights` names those."""
+    """A menu with the seeds that its background supplies, and samples with all that it reads. `weights` names those."""
 
     menu: Menu
     background: Sample
     signals: dict[str, Sample]
     input_hz: float
     weights: str | None
+    notes: SeedNotes
     held_out: Sample | None = None
 
 
@@ -35,6 +45,7 @@ def open_run(
     menu: Menu,
     events: Events | None,
     *,
+    tuning: bool = False,
     signals: Mapping[str, Events] | None = None,
     check: Events | None = None,
     input_rate: str | float | None = None,
@@ -51,20 +62,11 @@ def open_run(
             f"{menu.origin}: rates need input_rate, the rate at which events like these arrive, or for zero-bias "
             "events bunches, in the menu or as options; it is never assumed."
         )
-    mappings = [settings.branches, *(trigger.reading().branches for trigger in menu.triggers.values())]
-    how = Reading(menu.needs_objects, FEATURE_COUNT * menu.needs_objects, unit, next(filter(None, mappings), None))
-
-    def opened(files: Events) -> Sample:
-        sample = as_sample(files, how=how)
-        if menu.needs_objects:
-            sample.require_features(FEATURE_COUNT, objects=True)
-        return sample
-
-    named = {name: opened(files) for name, files in (signals or {}).items()}
     if events is not None and synthetic_events is not None:
         raise InputError("--events is the number of synthetic events; files are read whole.")
+    named: dict[str, Sample] = {}
     if events is not None:
-        background = opened(events)
+        menu, background = opened_for(menu, events, unit)
     else:
         from qtrigger.events.synthetic import SIGNALS
 
@@ -72,21 +74,128 @@ def open_run(
             raise InputError(f"a menu needs at least 2 events, not {count}.")
         # Far along the generator's stream from the events that any build takes.
         background = Sample((synthetic_source("background", count, 0, 9 << 40),))
-        named = named or {
-            name: Sample((synthetic_source(name, SYNTHETIC_SIGNAL_EVENTS, 0, 9 << 40),)) for name in SIGNALS
-        }
+        menu = bound_to(menu, background.sources[0])
+        for name in () if signals else SIGNALS:
+            named[name] = Sample((synthetic_source(name, SYNTHETIC_SIGNAL_EVENTS, 0, 9 << 40),))
+    how = _reading(menu, menu.needs_objects, unit)
+    named |= {name: as_sample(files, how=replace(how, strict=False)) for name, files in (signals or {}).items()}
+    backgrounds = [background, *([] if check is None else [as_sample(check, how=how)])]
+    menu = _with_usual_turn_ons(menu, [source for each in (*backgrounds, *named.values()) for source in each.sources])
+    menu, ready, notes = supplied(menu, backgrounds, named, tuning)
     for trigger in menu.triggers.values():
         for file in trigger.trained_on(background):
             log.warning(f"warning: {trigger.name} was trained on part of {file}.")
 
-    menu = menu.with_stored(stored_names(background), background.sources[0].name)
-    background, origin = with_weights(with_columns(background, menu.columns), weights)
+    ready = [replace(sample, sources=tuple(map(without_rows, sample.sources))) for sample in ready]
+    background, origin = with_weights(ready[0], weights)
     # A column's name holds for other background too, but an array does not.
     by_name = weights if isinstance(weights, str) and not weights.lower().endswith(".npy") else None
-    held_out = None if check is None else with_weights(with_columns(opened(check), menu.columns), by_name)[0]
-    named = {name: with_signal_weights(with_columns(sample, menu.columns), weights) for name, sample in named.items()}
-    return MenuSamples(menu, background, named, input_hz, origin, held_out)
+    held_out = None if check is None else with_weights(ready[1], by_name)[0]
+    named = {
+        name: with_signal_weights(each, weights) for name, each in zip(named, ready[len(backgrounds) :], strict=True)
+    }
+    return MenuSamples(menu, background, named, input_hz, origin, notes, held_out)
 
 
-def stored_names(sample: Sample) -> Sequence[str]:
-    return sample.sources[0].columns.names if sample.sources[0].columns else ()
+def _reading(menu: Menu, objects: bool, unit: str | None) -> Reading:
+    mappings = [menu.settings.branches, *(trigger.reading().branches for trigger in menu.triggers.values())]
+    layout = next(filter(None, (trigger.inputs.layout for trigger in menu.triggers.values())), ADC2021)
+    branches, strict = next(filter(None, mappings), None), bool(menu.settings.branches)
+    return Reading(objects, layout.size if objects else 0, unit, branches, layout=layout, strict=strict)
+
+
+def opened_for(menu: Menu, events: Events, unit: str | None) -> tuple[Menu, Sample]:
+    """A name such as ht may be a column of a file that has no objects at all, so the columns are looked at first."""
+    if not menu.needs_objects:
+        sample = as_sample(events, how=_reading(menu, False, unit))
+        if not (bound := bound_to(menu, sample.sources[0])).needs_objects:
+            return bound, sample
+    sample = as_sample(events, how=_reading(menu, True, unit))
+    return bound_to(menu, sample.sources[0]), sample
+
+
+def bound_to(menu: Menu, source: Source) -> Menu:
+    """With its names read as that file has them, and a seed for each of its stored bits that matches `stored`."""
+    menu = menu.parsed(Supplier(menu, source).vocabulary)
+    columns, table = list(source.columns.names) if source.columns else [], menu.table
+    # Test vectors know their bits only by number, and a prescale table gives those their names.
+    columns += [row.name for row in table.seeds.values() if BIT_COLUMN.format(row.bit) in columns] if table else []
+    found: dict[str, None] = {}
+    for pattern in menu.settings.stored:
+        if not (matches := fnmatch.filter(columns, pattern)):
+            raise InputError(f"{source.name}: none of its columns matches {pattern}, which {menu.origin} asks for.")
+        found |= {name: None for name in matches if name not in menu.settings.seeds}
+    rows = {name: table and table.seeds.get(name.casefold()) for name in found}
+    if absent := [name for name, row in rows.items() if table and not row]:
+        log.warning(f"Left out, as not in the prescale table: {listed(absent, 5)}.")
+    added = [
+        Seed(name, SeedSettings(), None, None, None, row.prescale if row else 1.0, row.bit if row else None)
+        for name, row in rows.items()
+        if row or not table
+    ]
+    if not 1 <= (count := len(menu.seeds) + len(added)) <= MAX_SEEDS:
+        raise InputError(f"{menu.origin}: gives {count:,} seeds; a menu has 1 to {MAX_SEEDS:,}.")
+    return replace(menu, seeds=(*menu.seeds, *added))
+
+
+def _with_usual_turn_ons(menu: Menu, sources: Sequence[Source]) -> Menu:
+    """Those that every file can give, if the menu names none."""
+    if menu.turn_ons or not menu.needs_objects:
+        return menu
+    usual = menu.with_turn_ons(_USUAL_TURN_ONS, Vocabulary())
+    suppliers = [Supplier(replace(usual, seeds=()), source) for source in sources]
+    possible = {text: each for text, each in usual.turn_ons.items() if not any(one.lacking(each) for one in suppliers)}
+    return replace(menu, turn_ons=possible)
+
+
+def supplied(
+    menu: Menu, backgrounds: Sequence[Sample], signals: Mapping[str, Sample], tuning: bool = False
+) -> tuple[Menu, list[Sample], SeedNotes]:
+    """The menu without the seeds that some background cannot give, and all the samples with what it reads."""
+    samples = [*backgrounds, *signals.values()]
+    plans = [[Supplier(menu, source).plan(tuning) for source in sample.sources] for sample in samples]
+    stored: dict[str, str] = {}
+    left_out: dict[str, str] = {}
+    for reasons, columns in (plan for each in plans[: len(backgrounds)] for plan in each):
+        for name, reason in reasons.items():
+            (stored if name in columns else left_out).setdefault(name, reason)
+    whole, menu = menu, menu.without(left_out)
+    if not menu.seeds and left_out:
+        name, reason = next(iter(left_out.items()))
+        raise InputError(f"{backgrounds[0].name}: gives none of the seeds of {menu.origin}. For {name}, {reason}.")
+
+    def attached(source: Source, reasons: dict[str, str], columns: dict[str, str]) -> Source:
+        return Supplier(menu, source).attached(reasons, {name: columns[name] for name in columns.keys() - left_out})
+
+    ready = [
+        replace(
+            sample, sources=tuple(attached(source, *plan) for source, plan in zip(sample.sources, each, strict=True))
+        )
+        for sample, each in zip(samples, plans, strict=True)
+    ]
+    unfired = {
+        signal: sorted({name for reasons, columns in each for name in reasons.keys() - columns - left_out.keys()})
+        for signal, each in zip(signals, plans[len(backgrounds) :], strict=True)
+    }
+    notes = SeedNotes(
+        stored={seed.name: stored[seed.name] for seed in menu.seeds if seed.is_imported and seed.name in stored},
+        left_out=left_out,
+        left_out_of_signals={signal: names for signal, names in unfired.items() if names},
+        soft=soft_seeds(menu.without(stored), backgrounds, tuning),
+    )
+    for line in notes.warnings({seed.name for seed in whole.seeds if seed.prescale}):
+        log.warning(line)
+    return menu, ready, notes
+
+
+def soft_seeds(menu: Menu, backgrounds: Sequence[Sample], tuning: bool = False) -> dict[str, str]:
+    """The seeds whose rates the files' missing objects may change, and how. In `tuning`, whatever their thresholds."""
+    reduced = next((source for sample in backgrounds for source in sample.sources if source.floors), None)
+    found = {
+        seed.name: Supplier(menu, reduced).soft(
+            seed, math.inf if seed.threshold is None or (tuning and seed.is_tuned) else seed.threshold
+        )
+        for seed in menu.seeds
+        if reduced
+    }
+    return {name: reason for name, reason in found.items() if reason}

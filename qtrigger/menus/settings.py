@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+from ruamel.yaml import YAML
 
 from qtrigger.calibration.decisions import MAX_SEEDS
 from qtrigger.calibration.rates import parsed_rate_hz
@@ -12,6 +13,7 @@ from qtrigger.events.reading import Branches
 
 MAX_CUTS = 4096
 MAX_PRESCALES = 12
+MAX_BIT = 4095
 
 
 def _rate(rate: Any) -> float:
@@ -49,8 +51,13 @@ class Tuning(Settings):
 
 
 class SeedSettings(Settings):
-    """A `cut`, a `trigger`, both, or with neither the stored bit of the seed's name."""
+    """A `cut`, a `trigger`, both, or with neither the stored bit of the seed's name.
 
+    With a `bit`, it is a seed of a real menu, whose stored bit stands in wherever it cannot be emulated.
+    """
+
+    bit: int | None = Field(default=None, ge=0, le=MAX_BIT)
+    not_emulated: str | None = None
     cut: str | None = None
     trigger: str | None = None
     threshold: int | float | None = None
@@ -70,11 +77,19 @@ class SeedSettings(Settings):
             raise ValueError("give one of threshold, threshold_value and working_point")
         if not self.trigger and (self.threshold_value is not None or self.working_point or self.program_hash):
             raise ValueError("threshold_value, working_point and program_hash go with a trigger")
+        if self.not_emulated and (self.cut or self.trigger):
+            raise ValueError("not_emulated is the reason why a seed has no cut and no trigger; remove it")
         if self.trigger and self.threshold is not None and self.threshold % 1:
             raise ValueError(
                 "a trigger's threshold is the integer of its port; threshold_value is in the score's units"
             )
         return self
+
+
+def _seed(given: Any) -> Any:
+    if isinstance(given, int | float):
+        raise ValueError("should be a cut or a mapping (`prescale: 0` turns a seed off, and `prescale: N` scales it)")
+    return {"cut": given} if isinstance(given, str) else {} if given is None else given
 
 
 class PrescaleTable(Settings):
@@ -97,7 +112,7 @@ class MenuSettings(Settings):
     stored: Annotated[list[str], OneOrMore] = Field(default=[])
     seeds: dict[
         str,
-        Annotated[SeedSettings, BeforeValidator(lambda seed: {"cut": seed} if isinstance(seed, str) else seed or {})],
+        Annotated[SeedSettings, BeforeValidator(_seed)],
     ] = Field(default={}, max_length=MAX_SEEDS)
     signal_weights: dict[str, Weight] = Field(default={})
     turn_on: Annotated[list[str], OneOrMore] = Field(default=[], max_length=8)
@@ -109,4 +124,17 @@ class MenuSettings(Settings):
             raise ValueError("seeds: a menu needs some, or stored bits")
         if len(self.turn_on_edges) == 1 or self.turn_on_edges != sorted(set(self.turn_on_edges)):
             raise ValueError("turn_on_edges: needs two or more, in rising order")
+        owners: dict[int, str] = {}
+        for name, seed in self.seeds.items():
+            if seed.bit is not None and owners.setdefault(seed.bit, name) != name:
+                raise ValueError(f"seeds: {owners[seed.bit]} and {name} both have bit {seed.bit}")
         return self
+
+
+def write_menu(path: Path, document: dict[str, Any], heading: str = "") -> None:
+    """Each cut stays on one line."""
+    yaml = YAML()
+    yaml.width = 1 << 20
+    with path.open("w", encoding="utf-8") as file:
+        file.write(heading)
+        yaml.dump(document, file)

@@ -11,13 +11,13 @@ from qtrigger.core.cluster import cluster
 from qtrigger.core.errors import InputError
 from qtrigger.events.columns import listed
 from qtrigger.events.samples import Events, Sample
-from qtrigger.menus.candidates import is_free, is_tuned
+from qtrigger.menus.candidates import is_free
 from qtrigger.menus.fitting import fit
 from qtrigger.menus.rates import measure
 from qtrigger.menus.report import CSV_FILES, MenuReport, TunedMenuReport, write_menu_report
 from qtrigger.menus.results import CheckedLimit
-from qtrigger.menus.samples import MenuSamples, open_run
-from qtrigger.menus.seeds import open_menu
+from qtrigger.menus.samples import MenuSamples, open_run, soft_seeds
+from qtrigger.menus.seeds import Menu, open_menu
 from qtrigger.menus.tuned import TUNED_FILES, firmware_thresholds, write_tuned
 from qtrigger.report.writer import report_folder
 
@@ -40,10 +40,11 @@ def tune_menu(
     The other settings are `menu_rates`'s, and `check`: background to check on, so that all of `events` can tune.
     """
     require_confidence(confidence)
-    run = open_run(open_menu(menu, triggers, prescales, prescale_column), events, **samples)
+    run = open_run(open_menu(menu, triggers, prescales, prescale_column), events, tuning=True, **samples)
     budget_hz = run.menu.settings.budget if budget is None else rate_hz(budget)
     shares = _signal_shares(run, budget_hz)
-    run.menu.require_thresholds([seed for seed in run.menu.seeds if not is_tuned(seed)])
+    run.menu.require_thresholds([seed for seed in run.menu.seeds if not seed.is_tuned])
+    _refuse_soft(run.menu, run.notes.soft)
     # Too many seeds for a trigger's ports are refused before any work.
     firmware_thresholds(run.menu)
     halves = {name: _halves(sample) for name, sample in run.signals.items()}
@@ -51,6 +52,8 @@ def tune_menu(
     with report_folder(out, MenuReport, *CSV_FILES, *TUNED_FILES) as folder, cluster(scheduler):
         signals = [(halves[name][0], share) for name, share in shares.items() if share]
         found = fit(replace(run, background=fitted), signals, budget_hz, confidence)
+        tuned = replace(found.menu, seeds=tuple(seed for seed in found.menu.seeds if seed.is_tuned))
+        _refuse_soft(tuned, soft_seeds(tuned, [fitted, checked]))
         held_out = {name: each[1] for name, each in halves.items()}
         rates = measure(replace(run, menu=found.menu, background=checked, signals=held_out))
         report = TunedMenuReport(
@@ -66,6 +69,18 @@ def tune_menu(
         return write_menu_report(folder, report)
 
 
+def _refuse_soft(menu: Menu, soft: dict[str, str]) -> None:
+    if seeds := [seed for seed in menu.seeds if is_free(seed) and seed.name in soft]:
+        raise InputError(
+            f"{menu.origin}: central NanoAOD lacks the softer Level-1 objects, so a setting that is tuned on it would "
+            "not hold in hardware.\n"
+            + "".join(f"For {seed.name}, {soft[seed.name]}.\n" for seed in seeds[:10])
+            + "In a cut, ask for those floors in the brackets, and keep a pT threshold above them with tune.min. Build "
+            "a trigger from such files, so that it applies them too. Or write `tune: false`, or give files "
+            "with all objects."
+        )
+
+
 def _halves(sample: Sample) -> list[Sample]:
     if sample.count < 2:
         raise InputError(f"{sample.name}: tuning needs events both to tune on and to check on.")
@@ -73,7 +88,7 @@ def _halves(sample: Sample) -> list[Sample]:
         # Two stretches of the generator's stream are independent, and neither has to make the other's events.
         source, half = sample.sources[0], sample.count // 2
         second = replace(
-            source, count=sample.count - half, read=lambda start, stop: source.read(half + start, half + stop)
+            source, count=sample.count - half, extras=lambda start, stop: source.extras(half + start, half + stop)
         )
         return [Sample((replace(source, count=half),)), Sample((second,))]
     return sample.split([sample.count // 2, sample.count - sample.count // 2], seed=0)
