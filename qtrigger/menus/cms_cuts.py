@@ -71,8 +71,8 @@ def _requirements(logic: Logic, rising: bool = True) -> Iterator[tuple[Requireme
         case LogicGate(kind, parts):
             for part in parts:
                 yield from _requirements(part, rising and kind in ("AND", "OR"))
-        case Correlation(function, objects):
-            yield from ((each, rising and not function.endswith("_orm")) for each in objects)
+        case Correlation(_, objects):
+            yield from ((each, rising) for each in objects)
         case _:
             yield logic, rising
 
@@ -167,8 +167,6 @@ class _CutWriter:
     def _objects(self, each: _Candidate, with_pt: bool = True) -> str:
         with_pt &= self._bound(each) != ">= 0" or each.kind != "MU"
         conditions = [*each.conditions, *([f"pt {self._bound(each)}"] if with_pt else [])]
-        # Distances to other objects cost the most, so they come last.
-        conditions.sort(key=lambda text: "min_delta" in text)
         return f"{each.collection}[{' and '.join(conditions)}]" if conditions else each.collection
 
     def _present(self, candidates: list[_Candidate]) -> str:
@@ -179,7 +177,7 @@ class _CutWriter:
         alike = all(
             (each.kind, each.conditions, each.sign) == (first.kind, first.conditions, ">=") for each in candidates
         )
-        if alike and not any("min_delta" in text for text in first.conditions):
+        if alike:
             ordered = sorted(candidates, key=lambda each: -each.threshold)
             ranks = {self._bound(each): rank for rank, each in enumerate(ordered, 1)}
             objects = self._objects(first, with_pt=False)
@@ -197,37 +195,31 @@ class _CutWriter:
             raise NotEmulated(f"the function {correlation.function} of {len(candidates)} objects")
         if any(each.kind in KINDS_OF_COUNT for each in candidates):
             raise NotEmulated(f"the function {correlation.function} of a count")
-        others = []
-        if function != correlation.function:
-            candidates, others = self._without_overlaps(candidates, cuts, function)
-            cuts = [cut for cut in cuts if not cut.kind.startswith("ORM")]
-        conditions = _joined("and", [self._tuple_cut(function, cut, candidates) for cut in cuts])
-        if not conditions:
-            return _joined("and", [self._present(candidates), *others])
-        loops = " ".join(f"for {name} in {self._objects(each)}" for name, each in zip("abc", candidates, strict=True))
-        return _joined("and", [f"any({conditions} {loops})", *others])
+        if function == correlation.function:
+            conditions = [self._tuple_cut(function, cut, candidates) for cut in cuts]
+        else:
+            conditions = self._without_overlap(function, cuts, candidates)
+        if not any(conditions):
+            return self._present(candidates)
+        loops = " ".join(f"for {name} in {self._objects(each)}" for name, each in zip("abc", candidates, strict=False))
+        return f"any({_joined('and', conditions)} {loops})"
 
-    def _without_overlaps(
-        self, candidates: list[_Candidate], cuts: list[CmsCut], function: str
-    ) -> tuple[list[_Candidate], list[str]]:
-        """The last object must be there, and the others count only if they are clear of all that are like it."""
+    def _without_overlap(self, function: str, cuts: list[CmsCut], candidates: list[_Candidate]) -> list[str]:
+        """The firmware wants one last object that the others are clear of. They may well overlap another like it."""
         *firsts, last = candidates
-        limits = [cut for cut in cuts if cut.kind.startswith("ORM")]
-        if (
-            len({each.kind for each in firsts}) != 1
-            or last.kind == firsts[0].kind
-            or (function != "comb" and len(firsts) < 2)
-        ):
-            raise NotEmulated("overlap removal among these kinds of object")
-        if any(cut.low > 0 or cut.kind[3:] not in _DISTANCES for cut in limits):
-            raise NotEmulated("overlap removal in a window that does not start at 0")
-        clear = []
-        for cut in limits:
-            name = _DISTANCES[cut.kind[3:]]
-            limit = _limit(name, self._with_muon(name, [firsts[0], last]), cut.high, upper=True)
-            clear.append(f"min_{name}({self._objects(last)}) > {_number(limit)}")
-        cleared = [_Candidate(each.kind, each.sign, each.threshold, (*each.conditions, *clear)) for each in firsts]
-        return cleared, [self._present([last])]
+        if len({each.kind for each in firsts}) != 1 or last.kind == firsts[0].kind or len(candidates) > MAX_MEMBERS:
+            raise NotEmulated("overlap removal among these objects")
+        conditions = []
+        for cut in cuts:
+            if not (cut.kind.startswith("ORM") and (name := _DISTANCES.get(cut.kind[3:]))):
+                conditions.insert(0, self._tuple_cut(function, cut, firsts))
+                continue
+            with_muon = self._with_muon(name, [firsts[0], last])
+            least, most = (_number(_limit(name, with_muon, *each)) for each in ((cut.low, False), (cut.high, True)))
+            for member in "ab"[: len(firsts)]:
+                apart = f"{name}({member}, {'abc'[len(firsts)]})"
+                conditions.append(f"not ({least} <= {apart} <= {most})" if cut.low > 0 else f"{apart} > {most}")
+        return conditions
 
     def _with_muon(self, name: str, candidates: Sequence[_Candidate]) -> bool:
         """It is also checked that the objects have this measure, and that the menu's tables for it are ours."""

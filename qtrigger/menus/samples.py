@@ -16,7 +16,8 @@ from qtrigger.events.columns import listed
 from qtrigger.events.layout import ADC2021
 from qtrigger.events.reading import Reading
 from qtrigger.events.samples import Events, Sample, as_sample
-from qtrigger.events.sources import Source, synthetic_source
+from qtrigger.events.sources import Source
+from qtrigger.events.synthetic.source import synthetic_source
 from qtrigger.events.weights import with_signal_weights, with_weights
 from qtrigger.menus.expressions import Vocabulary
 from qtrigger.menus.results import SeedNotes
