@@ -4,6 +4,7 @@ import sys
 
 import building
 import classifiers
+import cms_menus
 import detection
 import firmware
 import hdf5_reading
@@ -29,6 +30,7 @@ BENCHMARKS = {
     "timings": timings.timings,
     "speed": speed.speed,
     "rates": rates.rates,
+    "cms-menus": cms_menus.cms_menus,
     "hdf5": hdf5_reading.hdf5_reading,
     "nanoaod": nanoaod.nanoaod,
     "firmware": firmware.firmware,
@@ -44,7 +46,7 @@ BENCHMARKS = {
     "smearing": detection.smearing,
     "spectra": generator_spectra,
 }
-NEED_DATA = {"nanoaod", "detection", "susy", "simulator", "folded", "qpu", "paper", "smearing", "spectra"}
+NEED_DATA = {"cms-menus", "detection", "susy", "simulator", "folded", "qpu", "paper", "smearing", "spectra"}
 
 
 def main(names: list[str]) -> int:

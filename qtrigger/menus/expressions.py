@@ -311,6 +311,10 @@ class _CutReader:
         raise _misuse(node, f"{name} does not take these arguments")
 
     def _any(self, node: ast.GeneratorExp) -> Term:
+        names = {ast.unparse(loop.target) for loop in node.generators}
+        for brackets in (each for each in ast.walk(node) if isinstance(each, ast.Subscript)):
+            if any(isinstance(each, ast.Name) and each.id in names for each in ast.walk(brackets.slice)):
+                raise _misuse(brackets, "brackets cannot use the objects that any names; put that condition before for")
         members: dict[str, Term] = {}
         for loop in node.generators:
             if not isinstance(loop.target, ast.Name) or loop.target.id in (*members, *WORDS) or loop.is_async:
@@ -318,10 +322,6 @@ class _CutReader:
             members[loop.target.id] = _CutReader(self.vocabulary, None, members)._objects(loop.iter, varying=True)
         if len(members) > MAX_MEMBERS:
             raise _misuse(node, f"any takes at most {MAX_MEMBERS} objects")
-        for loop in ast.walk(node):
-            inner = ast.walk(loop.slice) if isinstance(loop, ast.Subscript) else ()
-            if any(isinstance(each, ast.Name) and each.id in members for each in inner):
-                raise _misuse(loop, "brackets cannot use the objects that any names; put that condition before for")
         reader = _CutReader(self.vocabulary, None, members)
         conditions = [node.elt, *(each for loop in node.generators for each in loop.ifs)]
         return _over_tuples("any", _joined("and", [*map(reader.condition, conditions)]), list(members.values()))

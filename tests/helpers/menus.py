@@ -1,5 +1,6 @@
-"""Small random menus, and their best setting by trying every one."""
+"""Small random menus and their best setting by trying every one, and events for testing cuts."""
 
+import gzip
 import itertools
 
 import numpy as np
@@ -45,3 +46,69 @@ def judged(choices, background, signal, budget, cuts, probabilities):
 def exhaustive(choices, *rest):
     options = [itertools.product(range(len(seed.efficiencies)), seed.probabilities) for seed in choices]
     return max(judged(choices, *rest, *np.transpose(setting)) for setting in itertools.product(*options))
+
+
+def loose_objects(seed, events=400):
+    """Events as dictionaries of lists of objects, in no order, with absent ones among them."""
+    random = np.random.default_rng(seed)
+
+    def one():
+        pt = float(np.ceil(random.exponential(30))) * (random.random() > 0.1)
+        flags = {"charge": int(random.choice([-1, 0, 1], p=[0.45, 0.1, 0.45])), "quality": int(random.integers(16))}
+        return {"pt": pt, "eta": random.uniform(-3, 3), "phi": random.uniform(-np.pi, np.pi)} | flags
+
+    means = {"jet": 6, "muon": 2.5, "electron": 2, "tau": 1.5}
+    return [
+        {name: [one() for _ in range(random.poisson(mean))] for name, mean in means.items()}
+        | {"met": [one()], "ht": [one()]}
+        for _ in range(events)
+    ]
+
+
+def scope_of(events):
+    from qtrigger.events.collections import ObjectLists
+    from qtrigger.menus.quantities import Scope
+
+    def lists(name):
+        objects = [each for event in events for each in event[name]]
+        fields = {field: np.array([each[field] for each in objects]) for field in objects[0]}
+        return ObjectLists(np.array([len(event[name]) for event in events]), fields)
+
+    return Scope(len(events), {name: lists(name) for name in events[0]})
+
+
+def vectors_as_folders(path, seeds, repeats=1):
+    """Run 3 test vectors as the records of CMS's Parquet folders. `seeds` gives the bit of each stored seed."""
+    import awkward
+
+    with gzip.open(path, "rt") as file:
+        rows = [line.split() for line in file if line.strip()]
+    words = np.array([[int(word, 16) for word in row[:51]] for row in rows], np.uint64)
+    bits = [int(row[58], 16) for row in rows]
+    order = np.tile(np.arange(len(rows)), repeats)
+
+    def field(columns, low, width, signed=False):
+        codes = (words[:, columns] >> np.uint64(low) & np.uint64((1 << width) - 1)).astype(np.int16)
+        return codes - (codes >> width - 1 << width) if signed else codes
+
+    def objects(prefix, fields):
+        there = fields["IEt"] > 0
+        lists = {prefix + name: awkward.unflatten(each[there], there.sum(axis=1)) for name, each in fields.items()}
+        return awkward.Array(lists)[order]
+
+    def calorimeter(first, width, last):
+        at = slice(first, first + 12)
+        angles = {"IEta": field(at, width, 8, True), "IPhi": field(at, width + 8, 8)}
+        return {"IEt": field(at, 0, width), last: field(at, width + 16, 2)} | angles
+
+    at = slice(1, 9)
+    muons = {"IEt": field(at, 10, 9), "IEtaAtVtx": field(at, 23, 9, True), "IPhiAtVtx": field(at, 0, 10)}
+    muons |= {"Qual": field(at, 19, 4), "Chg": (1 - 2 * field(at, 34, 1)) * field(at, 35, 1)}
+    muons |= {"IEtUnconstrained": field(at, 53, 8), "TfMuonIdx": field(at, 36, 7)}
+    found = {"muons": objects("muon", muons), "jets": objects("jet", calorimeter(33, 11, "HwQual"))}
+    found |= {"egammas": objects("eg", calorimeter(9, 9, "Iso")), "taus": objects("tau", calorimeter(21, 9, "Iso"))}
+    for column, name in enumerate(("ET", "HT", "MET", "MHT", "FET", "FHT"), 45):
+        angle = {"phi": field(column, 12, 8)} if column > 46 else {}
+        found[name] = awkward.Array({"Et": field(column, 0, 12)} | angle)[order]
+    stored = {name: np.array([each >> bit & 1 for each in bits], bool)[order] for name, bit in seeds.items()}
+    return found | {"seeds": awkward.Array(stored)}

@@ -1,9 +1,7 @@
 """Menus from their files, and scoring on a cluster, with a trigger that is made by hand."""
 
 import csv
-import itertools
 import json
-import math
 import os
 import signal
 import subprocess
@@ -17,14 +15,10 @@ import uproot
 
 import qtrigger
 from qtrigger.core.cluster import cluster as on_cluster
-from qtrigger.events.layout import KINDS
-from qtrigger.menus.expressions import Expression
-from qtrigger.menus.quantities import Scope
 from support import momentum_trigger, run
 
 EVENTS = qtrigger.simulate("background", 40_000, seed=3)
 SIGNAL = qtrigger.simulate("lq", 2000, seed=3)
-BUSY = np.vstack([qtrigger.simulate(name, 150, seed=1) for name in ("a4l", "lq")]).astype(float)
 
 
 @pytest.fixture
@@ -37,51 +31,6 @@ def menu_file(tmp_path, text):
     return tmp_path / "menu.yaml"
 
 
-def objects(event, *kinds):
-    return sorted((each for kind in kinds for each in event[KINDS[kind]].tolist() if each[0]), reverse=True)
-
-
-def mass(*pair):
-    vectors = [
-        [pt * math.cosh(eta), pt * math.cos(phi), pt * math.sin(phi), pt * math.sinh(eta)] for pt, eta, phi in pair
-    ]
-    energy, *momentum = np.sum(vectors, axis=0)
-    return math.sqrt(max(energy**2 - np.dot(momentum, momentum), 0))
-
-
-CUTS = {
-    "count(jet[abs(eta) < 2.5 and pt >= threshold]) >= 2": lambda e, t: (
-        sum(abs(eta) < 2.5 and pt >= t for pt, eta, _ in objects(e, "jet")) >= 2
-    ),
-    "2 * pt(Leptons, 2) > threshold OR met >= 90": lambda e, t: (
-        any(2 * each[0] > t for each in objects(e, "electron", "muon")[1:]) or e[0, 0] >= 90
-    ),
-    "threshold <= sum(jet[pt > 30]) / 2 && not count(muon) == 1": lambda e, t: (
-        sum(pt for pt, *_ in objects(e, "jet") if pt > 30) / 2 >= t and len(objects(e, "muon")) != 1
-    ),
-    "threshold < mass(lepton) < 45": lambda e, t: any(
-        t < mass(*pair) < 45 for pair in itertools.combinations(objects(e, "electron", "muon"), 2)
-    ),
-    "mass(muon, leading(jet[eta > 0], 1)) >= threshold": lambda e, t: any(
-        mass(muon, jet) >= t
-        for muon in objects(e, "muon")
-        for jet in [each for each in objects(e, "jet") if each[1] > 0][:1]
-    ),
-    "delta_phi(jet) > 3 and pt(jet) != 0 and met >= threshold": lambda e, t: (
-        e[0, 0] >= t
-        and any(math.acos(math.cos(a[2] - b[2])) > 3 for a, b in itertools.combinations(objects(e, "jet"), 2))
-    ),
-}
-
-
-@pytest.mark.parametrize("cut", CUTS)
-def test_a_cut_decides_as_a_loop_over_objects_does_at_any_threshold(cut):
-    levels = Expression.parse(cut, "menu").condition(Scope(BUSY.reshape(-1, 57), {})).holds
-    for threshold in (10, 25, 40):
-        expected = [bool(CUTS[cut](event, threshold)) for event in BUSY]
-        assert (levels >= threshold).tolist() == expected and 0 < sum(expected) < len(BUSY)
-
-
 @pytest.mark.parametrize(
     ("seed", "message"),
     [
@@ -89,7 +38,7 @@ def test_a_cut_decides_as_a_loop_over_objects_does_at_any_threshold(cut):
         ("met.real > 2 ** 9", "a cut has only comparisons"),
         ("met >", "cannot be read"),
         ("met", "a condition is needed"),
-        ("pt(muon, 5) > 1", "an event keeps 4"),
+        ("pt(muon, 0) > 1", "objects count from 1"),
         ("not met > threshold", "cannot stand under not"),
         ("met < threshold", "as a lower bound"),
         ("sum(jet[pt > threshold]) > 9", "can only be counted"),
