@@ -40,7 +40,7 @@ class WrittenCut:
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class _Leg:
     """One object of a condition: its kind in CMS's spelling, its pT bound, and its other conditions."""
 
     kind: str
@@ -56,7 +56,7 @@ class _Candidate:
 def written_cut(algorithm: Algorithm, logic: Logic, scales: MenuScales, may_tune: bool) -> WrittenCut:
     """If the seed has one pT threshold, and a higher one can only pass fewer events, that is `threshold`."""
     writer = _CutWriter(algorithm.cuts, scales)
-    found = [(writer.candidate(each), rising) for each, rising in _requirements(logic) if each.name not in _SHOWERS]
+    found = [(writer.leg(each), rising) for each, rising in _requirements(logic) if each.name not in _SHOWERS]
     bounds = {
         (each.kind, each.threshold, each.sign, rising) for each, rising in found if each.kind not in KINDS_OF_COUNT
     }
@@ -120,7 +120,7 @@ class _CutWriter:
             case Requirement(name) if name in _SHOWERS:
                 return f"{_SHOWERS[name]} >= 1"
             case Requirement():
-                return self._present([self.candidate(logic)])
+                return self._present([self.leg(logic)])
         return self._correlation(logic)
 
     def _cuts(self, names: Sequence[str]) -> list[CmsCut]:
@@ -129,7 +129,7 @@ class _CutWriter:
                 raise NotEmulated(f"the cut {name}, which the menu does not define in a known form")
         return [self.cuts[name] for name in names]
 
-    def candidate(self, requirement: Requirement) -> _Candidate:
+    def leg(self, requirement: Requirement) -> _Leg:
         name = requirement.name
         if name.startswith("EXT_"):
             raise NotEmulated(f"the external condition {name}")
@@ -158,56 +158,54 @@ class _CutWriter:
             for each in (*_LISTED, "CHG", *_WINDOWS)
             if any(cut.kind == each for cut in cuts)
         ]
-        return _Candidate(kind, "==" if found[2] == ".eq." else ">=", threshold, tuple(filter(None, conditions)))
+        return _Leg(kind, "==" if found[2] == ".eq." else ">=", threshold, tuple(filter(None, conditions)))
 
-    def _bound(self, each: _Candidate) -> str:
+    def _bound(self, each: _Leg) -> str:
         is_tuned = self.tunable and each.kind not in KINDS_OF_COUNT
         return f"{each.sign} {'threshold' if is_tuned else _number(each.threshold)}"
 
-    def _objects(self, each: _Candidate, with_pt: bool = True) -> str:
+    def _objects(self, each: _Leg, with_pt: bool = True) -> str:
         with_pt &= self._bound(each) != ">= 0" or each.kind != "MU"
         conditions = [*each.conditions, *([f"pt {self._bound(each)}"] if with_pt else [])]
         return f"{each.collection}[{' and '.join(conditions)}]" if conditions else each.collection
 
-    def _present(self, candidates: list[_Candidate]) -> str:
+    def _present(self, legs: list[_Leg]) -> str:
         """That there is a different object for each."""
-        first = candidates[0]
-        if len(candidates) == 1 and first.kind not in KINDS_OF_OBJECT and not first.conditions:
+        first = legs[0]
+        if len(legs) == 1 and first.kind not in KINDS_OF_OBJECT and not first.conditions:
             return f"{first.collection} {self._bound(first)}"
-        alike = all(
-            (each.kind, each.conditions, each.sign) == (first.kind, first.conditions, ">=") for each in candidates
-        )
+        alike = all((each.kind, each.conditions, each.sign) == (first.kind, first.conditions, ">=") for each in legs)
         if alike:
-            ordered = sorted(candidates, key=lambda each: -each.threshold)
+            ordered = sorted(legs, key=lambda each: -each.threshold)
             ranks = {self._bound(each): rank for rank, each in enumerate(ordered, 1)}
             objects = self._objects(first, with_pt=False)
             return " and ".join(
                 f"pt({objects}{f', {rank}' if rank > 1 else ''}) {bound}" for bound, rank in ranks.items()
             )
-        if len(candidates) == 1:
+        if len(legs) == 1:
             return f"count({self._objects(first)}) >= 1"
-        return f"distinct({', '.join(map(self._objects, candidates))})"
+        return f"distinct({', '.join(map(self._objects, legs))})"
 
     def _correlation(self, correlation: Correlation) -> str:
         function, cuts = correlation.function.removesuffix("_orm"), self._cuts(correlation.cuts)
-        candidates = [*map(self.candidate, correlation.objects)]
-        if function not in ("comb", "dist", *_MASS_OF) or len(candidates) > MAX_DISTINCT:
-            raise NotEmulated(f"the function {correlation.function} of {len(candidates)} objects")
-        if any(each.kind in KINDS_OF_COUNT for each in candidates):
+        legs = [*map(self.leg, correlation.objects)]
+        if function not in ("comb", "dist", *_MASS_OF) or len(legs) > MAX_DISTINCT:
+            raise NotEmulated(f"the function {correlation.function} of {len(legs)} objects")
+        if any(each.kind in KINDS_OF_COUNT for each in legs):
             raise NotEmulated(f"the function {correlation.function} of a count")
         if function == correlation.function:
-            conditions = [self._tuple_cut(function, cut, candidates) for cut in cuts]
+            conditions = [self._tuple_cut(function, cut, legs) for cut in cuts]
         else:
-            conditions = self._without_overlap(function, cuts, candidates)
+            conditions = self._without_overlap(function, cuts, legs)
         if not any(conditions):
-            return self._present(candidates)
-        loops = " ".join(f"for {name} in {self._objects(each)}" for name, each in zip("abc", candidates, strict=False))
+            return self._present(legs)
+        loops = " ".join(f"for {name} in {self._objects(each)}" for name, each in zip("abc", legs, strict=False))
         return f"any({_joined('and', conditions)} {loops})"
 
-    def _without_overlap(self, function: str, cuts: list[CmsCut], candidates: list[_Candidate]) -> list[str]:
+    def _without_overlap(self, function: str, cuts: list[CmsCut], legs: list[_Leg]) -> list[str]:
         """The firmware wants one last object that the others are clear of. They may well overlap another like it."""
-        *firsts, last = candidates
-        if len({each.kind for each in firsts}) != 1 or last.kind == firsts[0].kind or len(candidates) > MAX_MEMBERS:
+        *firsts, last = legs
+        if len({each.kind for each in firsts}) != 1 or last.kind == firsts[0].kind or len(legs) > MAX_MEMBERS:
             raise NotEmulated("overlap removal among these objects")
         conditions = []
         for cut in cuts:
@@ -221,11 +219,11 @@ class _CutWriter:
                 conditions.append(f"not ({least} <= {apart} <= {most})" if cut.low > 0 else f"{apart} > {most}")
         return conditions
 
-    def _with_muon(self, name: str, candidates: Sequence[_Candidate]) -> bool:
+    def _with_muon(self, name: str, legs: Sequence[_Leg]) -> bool:
         """It is also checked that the objects have this measure, and that the menu's tables for it are ours."""
-        kinds = [each.kind for each in candidates]
+        kinds = [each.kind for each in legs]
         needed = "phi" if name in ("delta_phi", "transverse_mass") else "eta"
-        if not all(has_scale(each.collection, needed) for each in candidates):
+        if not all(has_scale(each.collection, needed) for each in legs):
             raise NotEmulated(f"{name} of {' and '.join(kinds)}")
         ours = {"Delta": ANGLE_DECIMALS}
         if name.endswith("mass"):
@@ -238,18 +236,18 @@ class _CutWriter:
                     )
         return "MU" in kinds
 
-    def _tuple_cut(self, function: str, cut: CmsCut, candidates: list[_Candidate]) -> str:
-        size, members = len(candidates), ", ".join("abc"[: len(candidates)])
-        if cut.kind == "CHGCOR" and 2 <= size <= MAX_MEMBERS and {each.kind for each in candidates} == {"MU"}:
+    def _tuple_cut(self, function: str, cut: CmsCut, legs: list[_Leg]) -> str:
+        size, members = len(legs), ", ".join("abc"[: len(legs)])
+        if cut.kind == "CHGCOR" and 2 <= size <= MAX_MEMBERS and {each.kind for each in legs} == {"MU"}:
             if cut.word in _CHARGES:
                 return f"{_CHARGES[cut.word]}({members})"
         elif cut.kind == "MASS" and function in _MASS_OF and size == (3 if function == "mass_inv_3" else 2):
-            self._with_muon(_MASS_OF[function], candidates)
+            self._with_muon(_MASS_OF[function], legs)
             low, high = (math.sqrt(2 * max(each, 0)) for each in (cut.low, cut.high))
             return _between(low or None, f"{_MASS_OF[function]}({members})", high if high < _ENDLESS_MASS_GEV else None)
         elif cut.kind in _DISTANCES and size == 2:
             name = _DISTANCES[cut.kind]
-            with_muon = self._with_muon(name, candidates)
+            with_muon = self._with_muon(name, legs)
             least, most = _limit(name, with_muon, cut.low, upper=False), _limit(name, with_muon, cut.high, upper=True)
             return _between(least or None, f"{name}({members})", most if most < _widest(name) else None)
         raise NotEmulated(f"a cut of type {cut.kind} in {function} of {size} objects")

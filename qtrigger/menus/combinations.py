@@ -9,13 +9,32 @@ _place = np.uint64
 
 
 @_compiled
+def picked(values: np.ndarray, index: np.ndarray) -> np.ndarray:
+    """values[index], which NumPy does only after widening and checking the index."""
+    found = np.empty(len(index), values.dtype)
+    for at in range(len(index)):
+        found[at] = values[_place(index[at])]
+    return found
+
+
+@_compiled
 def kept(values: np.ndarray, keep: np.ndarray) -> np.ndarray:
     """values[keep], without a branch to mispredict."""
     found, size = np.empty(len(values) + 1, values.dtype), 0
     for at in range(len(values)):
         found[_place(size)] = values[at]
         size += keep[at]
-    return found[:size].copy()
+    return found[:size] if 2 * size > len(values) else found[:size].copy()
+
+
+@_compiled
+def within(index: np.ndarray, values: np.ndarray, low: float, high: float) -> np.ndarray:
+    """Those of the index whose values lie in a closed range."""
+    found, size = np.empty(len(index) + 1, index.dtype), 0
+    for at in index:
+        found[_place(size)] = at
+        size += (low <= values[_place(at)]) & (values[_place(at)] <= high)
+    return found[:size] if 2 * size > len(index) else found[:size].copy()
 
 
 @_compiled

@@ -4,17 +4,18 @@ A missing number, such as the pT of an absent object, is NaN and fails every com
 if it depends on the threshold, levels: the highest threshold at which it holds.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
 
-from qtrigger.menus.combinations import at_rank, best_assignment, falling, kept, raise_to
+from qtrigger.menus.combinations import at_rank, best_assignment, falling, kept, picked, raise_to, within
 from qtrigger.menus.measures import measured
 from qtrigger.menus.quantities import Scope, Selection, Tuples, spans, tuples_of
-from qtrigger.menus.terms import THRESHOLD, Term
+from qtrigger.menus.terms import THRESHOLD, CutTerm
 
 MAX_CACHED_BYTES = 200_000_000
 
@@ -24,6 +25,21 @@ _ELEMENTWISE: dict[str, Callable[..., Any]] = {each.__name__: each for each in (
 _ELEMENTWISE["differs"] = lambda left, right: np.less(left, right) | np.greater(left, right)
 _ELEMENTWISE["nonzero"] = lambda values: np.abs(values) > 0
 _ELEMENTWISE["not"] = np.logical_not
+
+
+@lru_cache(maxsize=4096)
+def _window(condition: CutTerm) -> tuple[str, float, float] | None:
+    """The field and its closed range, for the commonest condition: one field against a constant."""
+    if [part.operation for part in condition.parts] != ["field", "constant"]:
+        return None
+    name, value = condition.parts[0].detail[2], condition.parts[1].detail
+    ranges = {
+        "less": (-math.inf, math.nextafter(value, -math.inf)),
+        "less_equal": (-math.inf, value),
+        "greater": (math.nextafter(value, math.inf), math.inf),
+        "greater_equal": (value, math.inf),
+    }
+    return (name, *ranges[condition.operation]) if condition.operation in ranges else None
 
 
 def _levels(condition: np.ndarray) -> np.ndarray:
@@ -36,7 +52,7 @@ class CutEvaluator:
     _cache: dict[Any, Any] = field(default_factory=dict)
     _cached_bytes: int = 0
 
-    def of_events(self, term: Term) -> np.ndarray:
+    def of_events(self, term: CutTerm) -> np.ndarray:
         """A number, a decision or a level for each event."""
         with np.errstate(all="ignore"):
             found = self._value(term)
@@ -51,7 +67,7 @@ class CutEvaluator:
             self._cached_bytes += found.nbytes
         return found
 
-    def _value(self, term: Term, rows: Tuples | None = None) -> Any:
+    def _value(self, term: CutTerm, rows: Tuples | None = None) -> Any:
         """For each of the rows, or without any for each event."""
         if term.operation == "constant":
             return np.float64(term.detail)
@@ -59,16 +75,16 @@ class CutEvaluator:
             return self._cached(term.text, lambda: self._worked_out(term, None))
         if not term.of_rows:
             found = self._value(term)
-            return found.take(rows.events) if np.ndim(found) else found
+            return picked(found, rows.events) if np.ndim(found) else found
         if term.operation in ("measure", "nearest", "charges") and rows.key:
             return self._cached((rows.key, term.text), lambda: self._of_rows(term, rows))
         return self._worked_out(term, rows)
 
-    def _for_each(self, term: Term, rows: Tuples) -> np.ndarray:
+    def _for_each(self, term: CutTerm, rows: Tuples) -> np.ndarray:
         found = self._value(term, rows)
         return found if np.ndim(found) else np.full(len(rows), found)
 
-    def _worked_out(self, term: Term, rows: Tuples | None) -> Any:
+    def _worked_out(self, term: CutTerm, rows: Tuples | None) -> Any:
         operation, parts = term.operation, term.parts
         if operation in _ELEMENTWISE and term.varies:
             assert parts[1] == THRESHOLD
@@ -83,7 +99,7 @@ class CutEvaluator:
             return reduce(np.logical_and if operation == "and" else np.logical_or, values)
         return self._of_event(term) if rows is None else self._of_rows(term, rows)
 
-    def _of_event(self, term: Term) -> Any:
+    def _of_event(self, term: CutTerm) -> Any:
         scope = self.scope
         match term.operation:
             case "column" | "score":
@@ -106,7 +122,7 @@ class CutEvaluator:
             case "count":
                 return np.diff(objects.starts).astype(np.float64)
             case "sum":
-                pt = scope.field(objects.collection, "pt").take(objects.index)
+                pt = picked(scope.field(objects.collection, "pt"), objects.index)
                 return np.bincount(objects.events, pt, scope.events).astype(np.float64, copy=False)
             case "ranked":
                 values = scope.field(objects.collection, term.detail[0])
@@ -118,7 +134,7 @@ class CutEvaluator:
             return np.full(scope.events, np.inf)
         return at_rank(objects.starts, _by_level(objects), objects.levels, least, -np.inf)
 
-    def _of_rows(self, term: Term, rows: Tuples) -> np.ndarray:
+    def _of_rows(self, term: CutTerm, rows: Tuples) -> np.ndarray:
         match term.operation:
             case "field":
                 return rows.field(term.detail[0], term.detail[2])
@@ -135,7 +151,10 @@ class CutEvaluator:
             raise_to(closest, pairs.places[0], -measured(term.detail, pairs, (0, 1)))
         return -closest
 
-    def _where(self, objects: Selection, condition: Term) -> Selection:
+    def _where(self, objects: Selection, condition: CutTerm) -> Selection:
+        if objects.levels is None and (window := _window(condition)):
+            values = self.scope.field(objects.collection, window[0])
+            return Selection(self.scope, objects.collection, within(objects.index, values, *window[1:]))
         holds, levels = self._for_each(condition, Tuples((objects,))), objects.levels
         if condition.varies:
             levels = holds if levels is None else np.minimum(levels, holds)
@@ -143,7 +162,7 @@ class CutEvaluator:
         index = kept(objects.index, holds)
         return Selection(self.scope, objects.collection, index, None if levels is None else kept(levels, holds))
 
-    def _tuples(self, term: Term) -> Iterator[Tuples]:
+    def _tuples(self, term: CutTerm) -> Iterator[Tuples]:
         """All at once, to be shared with other seeds, unless they are too many."""
         members, key = [self._value(part) for part in term.parts[1:]], (term.detail, *term.parts[1:])
         parts = self._cached(("spans", *key), lambda: spans(members))
@@ -152,7 +171,7 @@ class CutEvaluator:
         else:
             yield from (tuples_of(members, term.detail, span) for span in parts)
 
-    def _over_tuples(self, term: Term) -> np.ndarray:
+    def _over_tuples(self, term: CutTerm) -> np.ndarray:
         decides = term.operation == "any" and not term.varies
         found = np.zeros(self.scope.events, bool) if decides else np.full(self.scope.events, -np.inf)
         for rows in self._tuples(term):

@@ -8,7 +8,17 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from qtrigger.core.errors import InputError
-from qtrigger.menus.terms import COUNTS, LOWER_BOUNDS, MEASURES, OBJECTS, SUMS, THRESHOLD, Term, constant, thresholded
+from qtrigger.menus.terms import (
+    COUNTS,
+    LOWER_BOUNDS,
+    MEASURES,
+    OBJECTS,
+    SUMS,
+    THRESHOLD,
+    CutTerm,
+    constant,
+    thresholded,
+)
 
 MAX_CHARACTERS = 10_000
 MAX_RANK, MAX_DISTINCT, MAX_MEMBERS = 1000, 6, 3
@@ -63,7 +73,7 @@ class Vocabulary:
 @dataclass(frozen=True)
 class Expression:
     text: str
-    term: Term
+    term: CutTerm
 
     @staticmethod
     def parse(text: str, where: str, number: bool = False, vocabulary: Vocabulary | None = None) -> "Expression":
@@ -111,12 +121,12 @@ def _misuse(node: ast.AST, why: str) -> ValueError:
     return ValueError(f"in {ast.unparse(node)[:60]}, {why}")
 
 
-def _joined(operation: str, parts: list[Term]) -> Term:
+def _joined(operation: str, parts: list[CutTerm]) -> CutTerm:
     flat = tuple(each for part in parts for each in (part.parts if part.operation == operation else (part,)))
-    return flat[0] if len(flat) == 1 else Term(operation, flat)
+    return flat[0] if len(flat) == 1 else CutTerm(operation, flat)
 
 
-def _over_tuples(operation: str, body: Term, members: list[Term]) -> Term:
+def _over_tuples(operation: str, body: CutTerm, members: list[CutTerm]) -> CutTerm:
     """Like members need each of their sets only once, unless the body tells them apart."""
     told_apart, waiting = False, [body]
     while waiting:
@@ -124,7 +134,7 @@ def _over_tuples(operation: str, body: Term, members: list[Term]) -> Term:
         told_apart |= term.operation == "field"
         told_apart |= term.operation in ("measure", "charges") and len(term.detail[1]) < len(members)
         waiting += (part for part in term.parts if part.of_rows)
-    return Term(operation, (body, *members), len(set(members)) == 1 and not told_apart)
+    return CutTerm(operation, (body, *members), len(set(members)) == 1 and not told_apart)
 
 
 @dataclass(frozen=True)
@@ -136,29 +146,29 @@ class _CutReader:
 
     vocabulary: Vocabulary
     inside: str | None = None
-    members: dict[str, Term] = field(default_factory=dict)
-    paired: list[Term] | None = None
+    members: dict[str, CutTerm] = field(default_factory=dict)
+    paired: list[CutTerm] | None = None
 
-    def condition(self, node: ast.expr) -> Term:
+    def condition(self, node: ast.expr) -> CutTerm:
         found = self._read(node)
         if isinstance(node, ast.Name) and found.operation == "score":
             raise _misuse(node, f"{node.id} is a score, so compare it, as in {node.id} >= threshold")
         is_flag = found.operation in ("column", "field", "entry") and found.detail[-1] not in _KINEMATICS
         if is_flag:
-            return Term("nonzero", (found,))
+            return CutTerm("nonzero", (found,))
         if found.operation not in _CONDITIONS:
             raise _misuse(node, "a condition is needed, such as count(jet[pt >= 30]) >= 2")
         return found
 
-    def quantity(self, node: ast.expr) -> Term:
+    def quantity(self, node: ast.expr) -> CutTerm:
         """A number of the whole event. Of pairs, the highest."""
-        paired: list[Term] = []
+        paired: list[CutTerm] = []
         found = replace(self, paired=paired)._number(node)
         if any(each.varies for each in paired):
             raise _misuse(node, _LOWER_BOUND)
         return _over_tuples("highest", found, paired) if paired else found
 
-    def _number(self, node: ast.expr, compared: bool = False) -> Term:
+    def _number(self, node: ast.expr, compared: bool = False) -> CutTerm:
         found = self._read(node)
         if found.operation in (*_CONDITIONS, *OBJECTS):
             raise _misuse(node, "a number is needed, such as pt(jet), count(jet) or sum(jet)")
@@ -166,11 +176,11 @@ class _CutReader:
             raise _misuse(node, _LOWER_BOUND)
         return found
 
-    def _objects(self, node: ast.expr, varying: bool = False) -> Term:
+    def _objects(self, node: ast.expr, varying: bool = False) -> CutTerm:
         if isinstance(node, ast.Name) and node.id in self.members:
             raise _misuse(node, f"{node.id} is one object: write {node.id}.pt, or pair it with another that is named")
         if isinstance(node, ast.Name) and (node.id not in WORDS or node.id in _COLLECTIONS):
-            found = Term("collection", (), _COLLECTIONS.get(node.id.lower(), node.id))
+            found = CutTerm("collection", (), _COLLECTIONS.get(node.id.lower(), node.id))
         else:
             found = self._read(node)
         if found.operation not in OBJECTS or found.collection in COUNTS:
@@ -179,33 +189,33 @@ class _CutReader:
             raise _misuse(node, "objects that are chosen by the threshold can only be counted or combined")
         return found
 
-    def _read(self, node: ast.expr) -> Term:
+    def _read(self, node: ast.expr) -> CutTerm:
         match node:
             case ast.Constant(value=int() | float() as value):
                 return constant(value)
             case ast.Name(id=name):
                 return self._named(node, name)
             case ast.Attribute(value=ast.Name(id=name), attr=wanted) if name in self.members:
-                return Term("field", (), (list(self.members).index(name), self.members[name].collection, wanted))
+                return CutTerm("field", (), (list(self.members).index(name), self.members[name].collection, wanted))
             case ast.Subscript(value=collection, slice=choice):
                 objects = self._objects(collection, varying=True)
                 steps = _CutReader(self.vocabulary, objects.collection).condition(choice)
                 for step in steps.parts if steps.operation == "and" else (steps,):
-                    objects = Term("where", (objects, step))
+                    objects = CutTerm("where", (objects, step))
                 return objects
             case ast.BoolOp(op=join, values=parts):
                 return _joined("and" if isinstance(join, ast.And) else "or", [*map(self.condition, parts)])
             case ast.UnaryOp(op=ast.Not(), operand=operand):
                 if (negated := self.condition(operand)).varies:
                     raise _misuse(node, "a higher threshold would pass more; it cannot stand under not")
-                return Term("not", (negated,))
+                return CutTerm("not", (negated,))
             case ast.UnaryOp(op=ast.UAdd(), operand=operand):
                 return self._number(operand)
             case ast.UnaryOp(op=ast.USub(), operand=operand):
                 number = self._number(operand)
-                return constant(-number.detail) if number.operation == "constant" else Term("negative", (number,))
+                return constant(-number.detail) if number.operation == "constant" else CutTerm("negative", (number,))
             case ast.BinOp(left=left, op=sign, right=right) if type(sign) in _ARITHMETIC:
-                return Term(_ARITHMETIC[type(sign)], (self._number(left), self._number(right)))
+                return CutTerm(_ARITHMETIC[type(sign)], (self._number(left), self._number(right)))
             case ast.Compare():
                 return self._comparison(node)
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if name.lower() in _FUNCTIONS:
@@ -218,42 +228,42 @@ class _CutReader:
             node, f"a cut has only comparisons, and, or, not, + - * / and the functions {', '.join(_FUNCTIONS)}"
         )
 
-    def _named(self, node: ast.expr, name: str) -> Term:
+    def _named(self, node: ast.expr, name: str) -> CutTerm:
         known, collection = self.vocabulary, _COLLECTIONS.get(name.lower())
         if name == "threshold":
             return THRESHOLD
         if name in self.members:
             raise _misuse(node, f"{name} is an object; write a field of it, as in {name}.pt")
         if name in known.triggers:
-            return Term("score", (), name)
+            return CutTerm("score", (), name)
         if name == "met_phi":
-            return Term("entry", (), ("met", "phi"))
+            return CutTerm("entry", (), ("met", "phi"))
         if self.inside and not collection and (known.is_field(self.inside, name) or name in _KINEMATICS):
-            return Term("field", (), (0, self.inside, name))
+            return CutTerm("field", (), (0, self.inside, name))
         if name not in WORDS and known.is_column(name):
             if (self.inside or self.members) and known.is_list(name):
                 whose = f"is not a field of {self.inside}" if self.inside else "needs its object, as in a.pt"
                 raise _misuse(node, f"{name} is a list in each event, and {whose}")
-            return Term("column", (), name)
+            return CutTerm("column", (), name)
         if collection in (*SUMS, *COUNTS):
-            return Term("entry", (), (collection, "pt" if collection in SUMS else "value"))
+            return CutTerm("entry", (), (collection, "pt" if collection in SUMS else "value"))
         if name in WORDS and collection:
-            return Term("collection", (), collection)
+            return CutTerm("collection", (), collection)
         if name not in WORDS and known.is_scalar(name):
-            return Term("entry", (), (name, "value"))
+            return CutTerm("entry", (), (name, "value"))
         if self.inside and (name not in WORDS or name == "mass"):
-            return Term("field", (), (0, self.inside, name))
+            return CutTerm("field", (), (0, self.inside, name))
         if name in WORDS:
             raise _misuse(node, f"objects are missing, as in {name}(jet)")
-        return Term("column", (), name)
+        return CutTerm("column", (), name)
 
-    def _comparison(self, node: ast.Compare) -> Term:
-        paired: list[Term] = []
+    def _comparison(self, node: ast.Compare) -> CutTerm:
+        paired: list[CutTerm] = []
         reader = replace(self, paired=paired)
         match node.ops, node.comparators:
             case [ast.In() | ast.NotIn() as sign], [ast.Tuple(elts=listed) | ast.List(elts=listed)] if listed:
                 left, among = reader._number(node.left), isinstance(sign, ast.In)
-                links = [Term("equal" if among else "differs", (left, reader._number(each))) for each in listed]
+                links = [CutTerm("equal" if among else "differs", (left, reader._number(each))) for each in listed]
                 found = _joined("or" if among else "and", links)
             case signs, rest if all(type(each) in _COMPARISONS for each in signs):
                 sides = [reader._number(side, compared=True) for side in (node.left, *rest)]
@@ -265,35 +275,37 @@ class _CutReader:
                 raise self._unknown(node)
         return _over_tuples("any", found, paired) if paired else found
 
-    def _called(self, node: ast.expr, name: str, arguments: list[ast.expr]) -> Term:
+    def _called(self, node: ast.expr, name: str, arguments: list[ast.expr]) -> CutTerm:
         names = [each.id for each in arguments if isinstance(each, ast.Name)]
         named = [at for at, member in enumerate(self.members) if member in names]
         sizes = (2, 3) if name in ("mass", *_CHARGES) else (2,)
         if name in (*MEASURES, *_CHARGES) and len(named) == len(arguments) and len(named) in sizes:
             members = tuple(named)
             if name in _CHARGES:
-                return Term("charges", (), (name == "same_charge", members))
-            return Term("measure", (), (name, members))
+                return CutTerm("charges", (), (name == "same_charge", members))
+            return CutTerm("measure", (), (name, members))
         match name, arguments:
             case "abs", [value]:
-                return Term("absolute", (self._number(value),))
+                return CutTerm("absolute", (self._number(value),))
             case "count" | "sum", [collection]:
-                return Term(name, (self._objects(collection, varying=name == "count"),))
+                return CutTerm(name, (self._objects(collection, varying=name == "count"),))
             case "pt" | "eta" | "phi", [collection]:
-                return Term("ranked", (self._objects(collection),), (name, 1))
+                return CutTerm("ranked", (self._objects(collection),), (name, 1))
             case "pt" | "eta" | "phi" | "leading", [collection, ast.Constant(value=int() as rank)]:
                 if not 1 <= rank <= MAX_RANK:
                     raise _misuse(node, f"objects count from 1 to {MAX_RANK:,}")
                 objects = (self._objects(collection),)
-                return Term("leading", objects, rank) if name == "leading" else Term("ranked", objects, (name, rank))
+                return (
+                    CutTerm("leading", objects, rank) if name == "leading" else CutTerm("ranked", objects, (name, rank))
+                )
             case "distinct", _ if 2 <= len(arguments) <= MAX_DISTINCT:
-                return Term(name, tuple(self._objects(each, varying=True) for each in arguments))
+                return CutTerm(name, tuple(self._objects(each, varying=True) for each in arguments))
             case "any", [ast.GeneratorExp() as generator]:
                 return self._any(generator)
             case _, [collection] if name in _NEAREST:
                 if not self.inside:
                     raise _misuse(node, f"{name} stands in brackets, as in jet[{name}(tau) > 0.5]")
-                return Term("nearest", (self._objects(collection),), name.removeprefix("min_"))
+                return CutTerm("nearest", (self._objects(collection),), name.removeprefix("min_"))
             case _, _ if name in MEASURES and len(arguments) in (1, *sizes):
                 objects_of_each = [self._objects(each, varying=True) for each in arguments]
                 if self.paired is None:
@@ -305,17 +317,17 @@ class _CutReader:
                         "write any(mass(a, b) > 600 and delta_eta(a, b) < 1.5 for a in jet for b in jet)",
                     )
                 self.paired.extend(objects_of_each if len(objects_of_each) > 1 else objects_of_each * 2)
-                return Term("measure", (), (name, tuple(range(len(self.paired)))))
+                return CutTerm("measure", (), (name, tuple(range(len(self.paired)))))
             case _, _ if name in _CHARGES:
                 raise _misuse(node, f"{name} takes named objects, as in any({name}(a, b) for a in muon for b in muon)")
         raise _misuse(node, f"{name} does not take these arguments")
 
-    def _any(self, node: ast.GeneratorExp) -> Term:
+    def _any(self, node: ast.GeneratorExp) -> CutTerm:
         names = {ast.unparse(loop.target) for loop in node.generators}
         for brackets in (each for each in ast.walk(node) if isinstance(each, ast.Subscript)):
             if any(isinstance(each, ast.Name) and each.id in names for each in ast.walk(brackets.slice)):
                 raise _misuse(brackets, "brackets cannot use the objects that any names; put that condition before for")
-        members: dict[str, Term] = {}
+        members: dict[str, CutTerm] = {}
         for loop in node.generators:
             if not isinstance(loop.target, ast.Name) or loop.target.id in (*members, *WORDS) or loop.is_async:
                 raise _misuse(node, "each object needs a name of its own, as in for a in jet for b in jet")
@@ -327,14 +339,16 @@ class _CutReader:
         return _over_tuples("any", _joined("and", [*map(reader.condition, conditions)]), list(members.values()))
 
 
-def _compared(node: ast.expr, sign: str, left: Term, right: Term) -> Term:
+def _compared(node: ast.expr, sign: str, left: CutTerm, right: CutTerm) -> CutTerm:
     """The threshold, or else a constant, goes on the right."""
     if left == THRESHOLD or (right != THRESHOLD and (right.varies or left.operation == "constant")):
         left, right, sign = right, left, _MIRRORED.get(sign, sign)
     if (left.varies or right.varies) and (sign not in LOWER_BOUNDS or left == THRESHOLD):
         raise _misuse(node, _LOWER_BOUND)
     if not left.varies:
-        return Term(sign, (left, right))
+        return CutTerm(sign, (left, right))
     if right.operation != "constant":
         raise _misuse(node, "such a count is compared with a plain number")
-    return Term("at_least", left.parts, math.floor(right.detail) + 1 if sign == "greater" else math.ceil(right.detail))
+    return CutTerm(
+        "at_least", left.parts, math.floor(right.detail) + 1 if sign == "greater" else math.ceil(right.detail)
+    )

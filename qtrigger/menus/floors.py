@@ -7,12 +7,12 @@ import math
 from collections.abc import Iterator
 
 from qtrigger.events.layout import Floors
-from qtrigger.menus.terms import LEPTONS, LOWER_BOUNDS, OBJECTS, Term, pt_of
+from qtrigger.menus.terms import LEPTONS, LOWER_BOUNDS, OBJECTS, CutTerm, pt_of
 
 _Bounds = dict[str, float]
 
 
-def soft_collections(term: Term, floors: Floors) -> list[str]:
+def soft_collections(term: CutTerm, floors: Floors) -> list[str]:
     """Those whose missing objects it may see. Its threshold must be fixed."""
     return sorted(set(_seen(term, floors, {})))
 
@@ -25,7 +25,7 @@ def floors_text(collections: list[str], floors: Floors) -> str:
     return ", ".join(f"{name}[{each}]" for name, each in conditions.items())
 
 
-def _seen(term: Term, floors: Floors, bounds: _Bounds) -> Iterator[str]:
+def _seen(term: CutTerm, floors: Floors, bounds: _Bounds) -> Iterator[str]:
     """Of objects, only those that meet the `bounds` can matter to what is done with them."""
     operation, parts = term.operation, term.parts
     if operation == "collection":
@@ -40,7 +40,7 @@ def _seen(term: Term, floors: Floors, bounds: _Bounds) -> Iterator[str]:
         for at, objects in enumerate(members):
             yield from _seen(objects, floors, _both(bounds, _bounds(condition, at)))
         for _, collection, _ in (each for each in condition.details("field") if each[2] == "position"):
-            yield from _seen(Term("collection", (), collection), floors, {"pt": math.inf})
+            yield from _seen(CutTerm("collection", (), collection), floors, {"pt": math.inf})
         yield from _seen(condition, floors, {})
     elif operation in LOWER_BOUNDS and parts[0].operation == "ranked" and parts[1].operation == "constant":
         yield from _seen(parts[0].parts[0], floors, {"pt": parts[1].detail} if pt_of(parts[0]) else {})
@@ -54,7 +54,7 @@ def _both(first: _Bounds, second: _Bounds) -> _Bounds:
     return {field: max(first.get(field, -math.inf), second.get(field, -math.inf)) for field in first | second}
 
 
-def _bounds(condition: Term, member: int) -> _Bounds:
+def _bounds(condition: CutTerm, member: int) -> _Bounds:
     """The least values of that member's fields in a row that meets the condition."""
     parts = condition.parts
     if condition.operation in ("and", "or"):

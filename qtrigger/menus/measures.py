@@ -12,7 +12,7 @@ from itertools import combinations
 import numpy as np
 
 from qtrigger.events.hardware import has_scale, scale_of
-from qtrigger.menus.combinations import looked_up
+from qtrigger.menus.combinations import looked_up, picked
 from qtrigger.menus.quantities import Scope, Tuples
 
 # The decimals of the tables: of angles, of pT, and of cosh and cos without and with a muon.
@@ -57,7 +57,7 @@ def _from_tables(name: str, rows: Tuples, first: int, second: int) -> np.ndarray
     if name in _MASSES:
         found *= 2 * 10 ** (COSINE_DECIMALS[True] - COSINE_DECIMALS[with_muon])
         for member, collection in zip((first, second), collections, strict=True):
-            found *= _bin_centres(scope, collection).take(rows.indexes[member])
+            found *= picked(_bin_centres(scope, collection), rows.indexes[member])
     return found
 
 

@@ -3,20 +3,32 @@
 A collection's fields are flat arrays over all its objects, and a selection is a rising list of places in those.
 """
 
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from qtrigger.core.errors import InputError
 from qtrigger.events.collections import ObjectLists
 from qtrigger.events.hardware import codes_of, has_scale, values_of
-from qtrigger.menus.combinations import extend_tuples, falling, kept, starts_of
+from qtrigger.menus.combinations import extend_tuples, falling, kept, picked, starts_of
 from qtrigger.menus.terms import LEPTONS, SUMS
 
 MAX_TUPLES, MAX_TUPLES_OF_AN_EVENT = 1 << 20, 1 << 23
+_Kept = TypeVar("_Kept")
+
+
+class _once(Generic[_Kept]):
+    """functools.cached_property, which before Python 3.12 makes all threads wait on one lock."""
+
+    def __init__(self, work: Callable[[Any], _Kept]) -> None:
+        self._work = work
+
+    def __get__(self, owner: object, kind: type | None = None) -> _Kept:
+        vars(owner)[self._work.__name__] = found = self._work(owner)
+        return found
 
 
 @dataclass(frozen=True)
@@ -56,6 +68,13 @@ class Scope:
             self.arrays[collection] = np.repeat(np.arange(self.events, dtype=np.int32), self.lists[collection].counts)
         return self.arrays[collection]
 
+    def is_by_pt(self, collection: str) -> bool:
+        """Whether each event's objects come by falling pT already, as they do in most files."""
+        if (key := (collection, "pt", "falls")) not in self.arrays:
+            pt, events = self.field(collection, "pt"), self.event_of(collection)
+            self.arrays[key] = np.asarray(((pt[1:] <= pt[:-1]) | (events[1:] != events[:-1])).all())
+        return bool(self.arrays[key])
+
     def identities(self, collection: str, index: np.ndarray) -> np.ndarray:
         """Numbers that tell objects apart, even between `lepton` and `muon`. They rise within an event."""
         if collection == "lepton":
@@ -69,7 +88,7 @@ class Scope:
             merged[places] = values
         return merged
 
-    @cached_property
+    @_once
     def _lepton_places(self) -> list[np.ndarray]:
         """In each event the electrons come first, and then the muons."""
         electrons, muons = (self.lists[each].counts.astype(np.int64, copy=False) for each in LEPTONS)
@@ -98,19 +117,21 @@ class Selection:
         """About what it takes with the arrays below."""
         return 16 * len(self.index) + 4 * self.scope.events
 
-    @cached_property
+    @_once
     def events(self) -> np.ndarray:
-        return self.scope.event_of(self.collection).take(self.index)
+        return picked(self.scope.event_of(self.collection), self.index)
 
-    @cached_property
+    @_once
     def starts(self) -> np.ndarray:
         return starts_of(self.index, self.scope.event_of(self.collection), self.scope.events)
 
-    @cached_property
+    @_once
     def by_pt(self) -> np.ndarray:
+        if self.scope.is_by_pt(self.collection):
+            return self.index
         return falling(self.index, self.scope.event_of(self.collection), self.scope.field(self.collection, "pt"))
 
-    @cached_property
+    @_once
     def identities(self) -> np.ndarray:
         return self.scope.identities(self.collection, self.index)
 
@@ -133,25 +154,25 @@ class Tuples:
     def nbytes(self) -> int:
         return 4 * (1 + 2 * len(self.places)) * len(self)
 
-    def _picked(self, member: int, values: np.ndarray) -> np.ndarray:
-        return values.take(self.places[member]) if self.places else values
+    def _of_member(self, member: int, values: np.ndarray) -> np.ndarray:
+        return picked(values, self.places[member]) if self.places else values
 
-    @cached_property
+    @_once
     def indexes(self) -> list[np.ndarray]:
-        return [self._picked(member, each.index) for member, each in enumerate(self.selections)]
+        return [self._of_member(member, each.index) for member, each in enumerate(self.selections)]
 
-    @cached_property
+    @_once
     def events(self) -> np.ndarray:
-        return self._picked(0, self.selections[0].events)
+        return self._of_member(0, self.selections[0].events)
 
     def field(self, member: int, name: str) -> np.ndarray:
         selection = self.selections[member]
         values = selection.scope.field(selection.collection, name)
         is_whole = not self.places and len(values) == len(self)
-        return values if is_whole else values.take(self.indexes[member])
+        return values if is_whole else picked(values, self.indexes[member])
 
     def levels(self) -> Iterator[np.ndarray]:
-        return (self._picked(at, each.levels) for at, each in enumerate(self.selections) if each.levels is not None)
+        return (self._of_member(at, each.levels) for at, each in enumerate(self.selections) if each.levels is not None)
 
 
 def spans(selections: Sequence[Selection]) -> np.ndarray:
@@ -175,7 +196,7 @@ def tuples_of(selections: Sequence[Selection], unordered: bool, span: np.ndarray
     first = selections[0]
     places = [np.arange(*first.starts[span], dtype=np.int32)]
     for added in selections[1:]:
-        taken = np.array([each.identities.take(at) for each, at in zip(selections, places, strict=False)])
-        rows, objects = extend_tuples(first.events.take(places[0]), taken, added.starts, added.identities, unordered)
-        places = [*(each.take(rows) for each in places), objects]
+        taken = np.array([picked(each.identities, at) for each, at in zip(selections, places, strict=False)])
+        rows, objects = extend_tuples(picked(first.events, places[0]), taken, added.starts, added.identities, unordered)
+        places = [*(picked(each, rows) for each in places), objects]
     return Tuples(selections, places, key)

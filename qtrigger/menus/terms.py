@@ -40,11 +40,11 @@ MAX_DEPTH = 200
 
 
 @dataclass(frozen=True)
-class Term:
+class CutTerm:
     """It `varies` if it depends on the threshold, and is `of_rows` if it has a value for each row."""
 
     operation: str = field(compare=False)
-    parts: tuple["Term", ...] = field(default=(), compare=False)
+    parts: tuple["CutTerm", ...] = field(default=(), compare=False)
     detail: Any = field(default=None, compare=False)
     text: str = field(init=False)
     varies: bool = field(init=False, compare=False)
@@ -62,7 +62,7 @@ class Term:
         if self.depth > MAX_DEPTH:
             raise ValueError(f"it is nested more than {MAX_DEPTH} deep")
 
-    def walk(self) -> Iterator["Term"]:
+    def walk(self) -> Iterator["CutTerm"]:
         waiting = [self]
         while waiting:
             yield (term := waiting.pop())
@@ -77,26 +77,26 @@ class Term:
         return self.detail if self.operation == "collection" else self.parts[0].collection
 
 
-THRESHOLD = Term("threshold")
+THRESHOLD = CutTerm("threshold")
 
 
-def constant(value: float) -> Term:
-    return Term("constant", (), float(value))
+def constant(value: float) -> CutTerm:
+    return CutTerm("constant", (), float(value))
 
 
 @lru_cache(maxsize=4096)
-def with_threshold(term: Term, threshold: float | None) -> Term:
+def with_threshold(term: CutTerm, threshold: float | None) -> CutTerm:
     """The same cut at one threshold, which is decided on booleans."""
     if not term.varies:
         return term
     assert threshold is not None
     if term == THRESHOLD:
         return constant(threshold)
-    return Term(term.operation, tuple(with_threshold(part, threshold) for part in term.parts), term.detail)
+    return CutTerm(term.operation, tuple(with_threshold(part, threshold) for part in term.parts), term.detail)
 
 
 @lru_cache(maxsize=4096)
-def needed_fields(term: Term) -> frozenset[tuple[str, str]]:
+def needed_fields(term: CutTerm) -> frozenset[tuple[str, str]]:
     """The (collection, field) pairs that a file must have."""
     return frozenset(
         (each, "pt" if name == "position" else name)
@@ -105,7 +105,7 @@ def needed_fields(term: Term) -> frozenset[tuple[str, str]]:
     )
 
 
-def _fields(term: Term, members: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+def _fields(term: CutTerm, members: tuple[str, ...]) -> Iterator[tuple[str, str]]:
     match term.operation:
         case "collection":
             yield term.detail, "pt"
@@ -131,12 +131,12 @@ def _fields(term: Term, members: tuple[str, ...]) -> Iterator[tuple[str, str]]:
         yield from _fields(part, members)
 
 
-def thresholded(term: Term) -> list[Term]:
+def thresholded(term: CutTerm) -> list[CutTerm]:
     """The comparisons of a number with the threshold."""
     return [each for each in term.walk() if THRESHOLD in each.parts]
 
 
-def pt_of(number: Term) -> str | None:
+def pt_of(number: CutTerm) -> str | None:
     """The collection whose pT this number is, if it is one."""
     match number.operation, number.detail:
         case ("entry", (collection, "pt")) | ("field", (_, collection, "pt")):
