@@ -72,7 +72,8 @@ def check_menu(
     opened, sample = opened_for(open_menu(menu, triggers), events, unit)
     opened = replace(opened, turn_ons={})
     opened.require_thresholds(opened.seeds)
-    sources, not_compared, other_menu = [], {}, []
+    not_compared: dict[str, str] = {}
+    sources, other_menu = [], []
     for source in sample.sources:
         supplier, reasons, stored = Supplier(opened, source), {}, {}
         for seed in opened.seeds:
@@ -91,7 +92,7 @@ def check_menu(
         for seed, row in zip(opened.seeds, counts, strict=True):
             if seed.name in chunk.supply.stored:
                 bits, fired = chunk.stored(seed), chunk.fires(seed)
-                row[:] = chunk.count, *map(np.count_nonzero, (bits, fired, bits != fired))
+                row[:] = [chunk.count, *(int(np.count_nonzero(each)) for each in (bits, fired, bits != fired))]
         return counts
 
     with cluster(scheduler):

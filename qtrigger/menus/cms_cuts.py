@@ -207,7 +207,7 @@ class _CutWriter:
         *firsts, last = legs
         if len({each.kind for each in firsts}) != 1 or last.kind == firsts[0].kind or len(legs) > MAX_MEMBERS:
             raise NotEmulated("overlap removal among these objects")
-        conditions = []
+        conditions: list[str] = []
         for cut in cuts:
             if not (cut.kind.startswith("ORM") and (name := _DISTANCES.get(cut.kind[3:]))):
                 conditions.insert(0, self._tuple_cut(function, cut, firsts))

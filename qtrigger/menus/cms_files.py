@@ -166,7 +166,7 @@ def _xml_cut(cut: ElementTree.Element, scales: MenuScales) -> CmsCut:
 def _from_json(path: Path, content: bytes) -> CmsMenu:
     seeds, algorithms = json.loads(content), []
     shape = {"name": str, "bit": int, "expression": str, "conditions": list}
-    for number, seed in enumerate(seeds if isinstance(seeds, list) else [None], 1):
+    for number, seed in enumerate(seeds if isinstance(seeds, list) else [{}], 1):
         if wrong := [key for key in shape if not isinstance(seed, dict) or type(seed.get(key)) is not shape[key]]:
             raise InputError(
                 f"{path}: seed {number} has no usable {wrong[0]}. The JSON of a menu is a list of seeds, each with a "

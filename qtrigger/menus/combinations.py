@@ -1,4 +1,7 @@
-"""Compiled loops over each event's objects. Those of event e are index[starts[e]:starts[e + 1]]."""
+"""Compiled loops over each event's objects. Those of event e are index[starts[e]:starts[e + 1]].
+
+Each does in one call what would be several of NumPy's, since threads trade the interpreter's lock at every call.
+"""
 
 import numba
 import numpy as np
@@ -66,35 +69,44 @@ def falling(index: np.ndarray, event_of: np.ndarray, values: np.ndarray) -> np.n
 
 
 @_compiled
-def at_rank(starts: np.ndarray, order: np.ndarray, values: np.ndarray, rank: int, absent: float) -> np.ndarray:
-    """The value of each event's object in that place, from 1."""
-    found = np.full(len(starts) - 1, absent)
-    for event in range(len(found) if len(order) else 0):
-        at = starts[event] + rank - 1
-        value = values[_place(order[_place(min(at, len(order) - 1))])]
-        found[event] = value if at < starts[event + 1] else absent
+def at_rank(
+    order: np.ndarray, event_of: np.ndarray, values: np.ndarray, rank: int, events: int, absent: float
+) -> np.ndarray:
+    """The value of each event's object in that place of the order, from 1."""
+    found = np.full(events, absent)
+    # Going backwards, the last to be written is the first object that has rank - 1 others of its event before it.
+    for at in range(len(order) - 1, rank - 2, -1):
+        own = _place(order[_place(at)])
+        event = event_of[own]
+        far_enough = event == event_of[_place(order[_place(at - rank + 1)])]
+        found[_place(event)] = values[own] if far_enough else found[_place(event)]
     return found
 
 
 @_compiled
-def extend_tuples(
-    events: np.ndarray, taken: np.ndarray, starts: np.ndarray, identities: np.ndarray, rising: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each tuple with each further object of its event that is not in it yet: the tuple's and the object's places.
-
-    `taken` has the identities of the tuples' members. If `rising`, the object must come after the last of them.
-    """
-    size = 1
+def tuple_count(events: np.ndarray, starts: np.ndarray) -> int:
+    """How many objects those events have in all."""
+    size = 0
     for event in events:
         size += starts[_place(event + 1)] - starts[_place(event)]
-    tuples, objects, size = np.empty(size, np.int32), np.empty(size, np.int32), 0
-    for row in range(len(events)):
-        first, last = taken[0, row], taken[-1, row]
-        for at in range(starts[_place(events[row])], starts[_place(events[row] + 1)]):
-            tuples[_place(size)], objects[_place(size)] = row, at
+    return size
+
+
+@_compiled
+def extend_tuples(
+    events: np.ndarray, first: np.ndarray, last: np.ndarray, starts: np.ndarray, identities: np.ndarray, rising: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each tuple with each further object of its event: the tuple's place, the object's, and their event.
+
+    Tuples have one or two members, of identities `first` and `last`. If `rising`, the object must come after them.
+    """
+    found, size = np.empty((3, tuple_count(events, starts) + 1), np.int32), 0
+    for row, event in enumerate(events):
+        for at in range(starts[_place(event)], starts[_place(event + 1)]):
+            found[0, _place(size)], found[1, _place(size)], found[2, _place(size)] = row, at, event
             identity = identities[_place(at)]
-            size += identity > last if rising else (identity != first) & (identity != last)
-    return tuples[:size], objects[:size]
+            size += identity > last[row] if rising else (identity != first[row]) & (identity != last[row])
+    return found[0, :size], found[1, :size], found[2, :size]
 
 
 @_compiled
@@ -106,8 +118,8 @@ def best_assignment(starts: np.ndarray, identities: np.ndarray, levels: np.ndarr
     lists, events = starts.shape[0], starts.shape[1] - 1
     found, possible = np.full(events, -np.inf), np.ones(events, np.bool_)
     for row in range(lists):
-        for event in range(events):
-            possible[event] &= starts[row, event] < starts[row, event + 1]
+        for each in range(events):
+            possible[each] &= starts[row, each] < starts[row, each + 1]
     chosen, lowest = np.empty(lists, np.int64), np.full(lists + 1, np.inf)
     for event in np.flatnonzero(possible):
         depth, best = 0, -np.inf
@@ -126,7 +138,7 @@ def best_assignment(starts: np.ndarray, identities: np.ndarray, levels: np.ndarr
                 continue
             lowest[depth + 1] = min(lowest[depth], levels[at])
             if depth + 1 == lists:
-                best = lowest[lists]
+                best = float(lowest[lists])
             else:
                 depth += 1
                 chosen[depth] = starts[depth, event] - 1
@@ -143,18 +155,23 @@ def raise_to(found: np.ndarray, places: np.ndarray, values: np.ndarray) -> None:
 
 
 @_compiled
-def looked_up(
-    first: np.ndarray,
-    second: np.ndarray,
-    first_index: np.ndarray,
-    second_index: np.ndarray,
+def add_looked_up(
+    found: np.ndarray,
+    codes: tuple[np.ndarray, np.ndarray],
+    indexes: tuple[np.ndarray, np.ndarray],
     by_eta: np.ndarray,
     by_phi: np.ndarray,
-) -> np.ndarray:
-    """For pairs of objects, whose (eta, phi) codes are the rows of `first` and `second`, the sum of two tables."""
-    found = np.empty(len(first_index))
+    times_pt: bool,
+) -> None:
+    """For pairs of objects, whose codes are rows of (eta, phi, pT), adds two tables' entries for their differences."""
+    first, second = codes
     for at in range(len(found)):
-        one, other = _place(first_index[at]), _place(second_index[at])
+        one, other = _place(indexes[0][at]), _place(indexes[1][at])
         eta, phi = abs(first[one, 0] - second[other, 0]), abs(first[one, 1] - second[other, 1])
-        found[at] = by_eta[_place(min(eta, len(by_eta) - 1))] + by_phi[_place(min(phi, len(by_phi) - 1))]
-    return found
+        value = by_eta[_place(min(eta, len(by_eta) - 1))] + by_phi[_place(min(phi, len(by_phi) - 1))]
+        found[at] += value * first[one, 2] * second[other, 2] if times_pt else value
+
+
+@_compiled
+def rounded_roots(squares: np.ndarray, unit: float, precision: float) -> np.ndarray:
+    return np.rint(np.sqrt(squares / unit) * precision) / precision

@@ -56,7 +56,7 @@ class CutEvaluator:
         """A number, a decision or a level for each event."""
         with np.errstate(all="ignore"):
             found = self._value(term)
-        return found if np.ndim(found) else np.full(self.scope.events, found)
+        return found if found.ndim else np.full(self.scope.events, found)
 
     def _cached(self, key: Any, work: Callable[[], Any]) -> Any:
         if (found := self._cache.get(key)) is None:
@@ -75,14 +75,14 @@ class CutEvaluator:
             return self._cached(term.text, lambda: self._worked_out(term, None))
         if not term.of_rows:
             found = self._value(term)
-            return picked(found, rows.events) if np.ndim(found) else found
+            return picked(found, rows.events) if found.ndim else found
         if term.operation in ("measure", "nearest", "charges") and rows.key:
             return self._cached((rows.key, term.text), lambda: self._of_rows(term, rows))
         return self._worked_out(term, rows)
 
     def _for_each(self, term: CutTerm, rows: Tuples) -> np.ndarray:
         found = self._value(term, rows)
-        return found if np.ndim(found) else np.full(len(rows), found)
+        return found if found.ndim else np.full(len(rows), found)
 
     def _worked_out(self, term: CutTerm, rows: Tuples | None) -> Any:
         operation, parts = term.operation, term.parts
@@ -126,13 +126,15 @@ class CutEvaluator:
                 return np.bincount(objects.events, pt, scope.events).astype(np.float64, copy=False)
             case "ranked":
                 values = scope.field(objects.collection, term.detail[0])
-                return at_rank(objects.starts, objects.by_pt, values, term.detail[1], np.nan)
+                return at_rank(
+                    objects.by_pt, scope.event_of(objects.collection), values, term.detail[1], scope.events, np.nan
+                )
         least = min(term.detail, len(objects.index) + 1)
         if objects.levels is None:
             return np.diff(objects.starts) >= max(least, 0)
         if least < 1:
             return np.full(scope.events, np.inf)
-        return at_rank(objects.starts, _by_level(objects), objects.levels, least, -np.inf)
+        return at_rank(_by_level(objects), objects.events, objects.levels, least, scope.events, -np.inf)
 
     def _of_rows(self, term: CutTerm, rows: Tuples) -> np.ndarray:
         match term.operation:
@@ -142,9 +144,12 @@ class CutEvaluator:
                 return measured(term.detail[0], rows, term.detail[1])
             case "charges":
                 same, members = term.detail
-                signs = [np.sign(rows.field(at, "charge")) for at in members]
-                alike = np.abs(sum(signs)) == len(signs)
-                return alike if same else ~alike & (np.abs(reduce(np.multiply, signs)) > 0)
+                first, *others = (rows.field(at, "charge") for at in members)
+                products = [first * each for each in others]
+                lowest = reduce(np.minimum, products)
+                if same:
+                    return lowest > 0
+                return lowest < 0 if len(others) == 1 else (lowest < 0) & (products[0] * products[1] != 0)
         members, closest = [rows.selections[0], self._value(term.parts[0])], np.full(len(rows), -np.inf)
         for span in spans(members):
             pairs = tuples_of(members, False, span)

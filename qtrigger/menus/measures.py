@@ -6,13 +6,13 @@ codes go to the muons' grid, which is four times as fine. docs/cms-menus.md give
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, reduce
 from itertools import combinations
 
 import numpy as np
 
 from qtrigger.events.hardware import has_scale, scale_of
-from qtrigger.menus.combinations import looked_up, picked
+from qtrigger.menus.combinations import add_looked_up, rounded_roots
 from qtrigger.menus.quantities import Scope, Tuples
 
 # The decimals of the tables: of angles, of pT, and of cosh and cos without and with a muon.
@@ -25,15 +25,22 @@ _MASSES = ("mass", "transverse_mass")
 def measured(name: str, rows: Tuples, members: tuple[int, ...]) -> np.ndarray:
     """Of two members of each row, or the mass of three."""
     scope, collections = rows.selections[0].scope, [rows.selections[at].collection for at in members]
-    in_hardware = all(each in scope.hardware and has_scale(each, "phi") for each in collections)
-    of_pair = _from_tables if in_hardware else _from_floats
-    found = sum(of_pair(name, rows, *pair) for pair in combinations(members, 2))
-    if name in ("delta_eta", "delta_phi"):
-        return np.divide(found, 10**ANGLE_DECIMALS) if in_hardware else np.asarray(found)
-    if not in_hardware:
-        return np.sqrt(found)
+    pairs, is_root = list(combinations(members, 2)), name not in ("delta_eta", "delta_phi")
+    if not all(each in scope.hardware and has_scale(each, "phi") for each in collections):
+        found = reduce(np.add, (_from_floats(name, rows, *pair) for pair in pairs))
+        return np.sqrt(found) if is_root else found
+    found = np.zeros(len(rows))
+    for pair in pairs:
+        both = [rows.selections[at].collection for at in pair]
+        codes, indexes = (
+            tuple(_codes(scope, each, "muon" in both) for each in both),
+            tuple(rows.indexes[at] for at in pair),
+        )
+        add_looked_up(found, codes, indexes, *tables(name, "muon" in both), name in _MASSES)
+    if not is_root:
+        return found / 10**ANGLE_DECIMALS
     decimals = 2 * PT_DECIMALS + COSINE_DECIMALS[True] if name in _MASSES else 2 * ANGLE_DECIMALS
-    return np.sqrt(found / 10**decimals).round(ROOT_DECIMALS)
+    return rounded_roots(found, 10.0**decimals, 10.0**ROOT_DECIMALS)
 
 
 def _from_floats(name: str, rows: Tuples, first: int, second: int) -> np.ndarray:
@@ -48,19 +55,6 @@ def _from_floats(name: str, rows: Tuples, first: int, second: int) -> np.ndarray
     return phi if name == "delta_phi" else np.square(eta) + np.square(phi)
 
 
-def _from_tables(name: str, rows: Tuples, first: int, second: int) -> np.ndarray:
-    """The same, as an integer."""
-    scope, collections = rows.selections[0].scope, [rows.selections[at].collection for at in (first, second)]
-    with_muon = "muon" in collections
-    codes = [_angle_codes(scope, each, with_muon) for each in collections]
-    found = looked_up(codes[0], codes[1], rows.indexes[first], rows.indexes[second], *tables(name, with_muon))
-    if name in _MASSES:
-        found *= 2 * 10 ** (COSINE_DECIMALS[True] - COSINE_DECIMALS[with_muon])
-        for member, collection in zip((first, second), collections, strict=True):
-            found *= picked(_bin_centres(scope, collection), rows.indexes[member])
-    return found
-
-
 def code_step(collection: str, field: str) -> float:
     return float(scale_of(collection, field).steps[0])
 
@@ -71,25 +65,24 @@ def _rounded(values: np.ndarray, decimals: int) -> np.ndarray:
     return np.copysign(np.floor(scaled) + (scaled % 1 >= 0.5), values)
 
 
-def _bin_centres(scope: Scope, collection: str) -> np.ndarray:
-    if (key := (collection, "pt", "centres")) not in scope.arrays:
-        step, scale = code_step(collection, "pt"), 10**PT_DECIMALS
-        scope.arrays[key] = np.rint(scope.field(collection, "pt") / step) * (step * scale) + math.ceil(step * scale / 2)
-    return scope.arrays[key]
-
-
-def _angle_codes(scope: Scope, collection: str, with_muon: bool) -> np.ndarray:
-    """Indexed (object, eta or phi). A field that no cut needs was not read, and stays 0."""
-    if (key := (collection, "angles", with_muon)) not in scope.arrays:
-        if with_muon and collection != "muon":
-            codes = 4 * _angle_codes(scope, collection, False) + 2
-        else:
-            codes = np.zeros((len(scope.field(collection, "pt")), 2), np.int32)
-            for at, name in enumerate(("eta", "phi")):
-                if name in scope.lists[collection].fields and has_scale(collection, name):
-                    codes[:, at] = np.rint(scope.field(collection, name) * (1 / code_step(collection, name)))
-        scope.arrays[key] = codes
-    return scope.arrays[key]
+def _codes(scope: Scope, collection: str, with_muon: bool) -> np.ndarray:
+    """For each object its eta and phi codes, and the centre of its pT bin. An angle that was not read stays 0."""
+    to_muon_grid = with_muon and collection != "muon"
+    if (key := (collection, "codes", to_muon_grid)) in scope.arrays:
+        return scope.arrays[key]
+    if to_muon_grid:
+        codes = _codes(scope, collection, False).copy()
+        for at in range(2):
+            codes[:, at] = 4 * codes[:, at] + 2
+    else:
+        codes = np.zeros((len(scope.field(collection, "pt")), 3), np.int32)
+        for at, name in enumerate(("eta", "phi", "pt")):
+            if name in scope.lists[collection].fields and has_scale(collection, name):
+                codes[:, at] = np.rint(scope.field(collection, name) * (1 / code_step(collection, name)))
+        step = round(code_step(collection, "pt") * 10**PT_DECIMALS)
+        codes[:, 2] = codes[:, 2] * step + math.ceil(step / 2)
+    scope.arrays[key] = codes
+    return codes
 
 
 @cache
@@ -101,6 +94,9 @@ def tables(name: str, with_muon: bool) -> tuple[np.ndarray, np.ndarray]:
     eta, phi = np.arange(1024 if with_muon else 256) * eta_step, np.minimum(apart, turn - apart) * phi_step
     if name in _MASSES:
         by_eta: Callable[[np.ndarray], np.ndarray] = np.cosh if name == "mass" else np.ones_like
-        return _rounded(by_eta(eta), COSINE_DECIMALS[with_muon]), -_rounded(np.cos(phi), COSINE_DECIMALS[with_muon])
+        # All masses come to the same decimals, so that those of three objects add up.
+        decimals = COSINE_DECIMALS[with_muon]
+        factor = 2 * 10 ** (COSINE_DECIMALS[True] - decimals)
+        return factor * _rounded(by_eta(eta), decimals), -factor * _rounded(np.cos(phi), decimals)
     eta, phi = _rounded(eta, ANGLE_DECIMALS), _rounded(phi, ANGLE_DECIMALS)
     return {"delta_eta": (eta, 0 * phi), "delta_phi": (0 * eta, phi), "delta_r": (eta**2, phi**2)}[name]

@@ -60,7 +60,8 @@ def read_prescales(path: Path, column: str | float | None) -> Prescales:
         )
     indexes = next((titles.index(title) for title in _INDEX_TITLES if title and title in titles), None)
     seeds: dict[str, PrescaleRow] = {}
-    rows, owners = [], {}
+    owners: dict[float, str] = {}
+    rows = []
     for line, cells in table.rows():
         rows.append(tuple(cells))
         # A bit that is not in use has no name.

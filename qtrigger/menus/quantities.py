@@ -3,6 +3,7 @@
 A collection's fields are flat arrays over all its objects, and a selection is a rising list of places in those.
 """
 
+import math
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -67,6 +68,13 @@ class Scope:
         elif collection not in self.arrays:
             self.arrays[collection] = np.repeat(np.arange(self.events, dtype=np.int32), self.lists[collection].counts)
         return self.arrays[collection]
+
+    def most_objects(self, collection: str) -> int:
+        """A bound on those of one event."""
+        if (key := (collection, "counts", "most")) not in self.arrays:
+            parts = LEPTONS if collection == "lepton" else (collection,)
+            self.arrays[key] = np.asarray(sum(int(self.lists[each].counts.max(initial=0)) for each in parts))
+        return int(self.arrays[key])
 
     def is_by_pt(self, collection: str) -> bool:
         """Whether each event's objects come by falling pT already, as they do in most files."""
@@ -145,10 +153,11 @@ class Tuples:
 
     selections: Sequence[Selection]
     places: Sequence[np.ndarray] = ()
+    known_events: np.ndarray | None = None
     key: Hashable = None
 
     def __len__(self) -> int:
-        return len(self.indexes[0])
+        return len(self.places[0] if self.places else self.selections[0].index)
 
     @property
     def nbytes(self) -> int:
@@ -161,9 +170,9 @@ class Tuples:
     def indexes(self) -> list[np.ndarray]:
         return [self._of_member(member, each.index) for member, each in enumerate(self.selections)]
 
-    @_once
+    @property
     def events(self) -> np.ndarray:
-        return self._of_member(0, self.selections[0].events)
+        return self.selections[0].events if self.known_events is None else self.known_events
 
     def field(self, member: int, name: str) -> np.ndarray:
         selection = self.selections[member]
@@ -177,7 +186,10 @@ class Tuples:
 
 def spans(selections: Sequence[Selection]) -> np.ndarray:
     """Stretches of events, as rows of (start, stop), whose tuples take a bounded memory."""
-    sizes = np.diff(selections[0].starts).astype(np.float64)
+    first, scope = selections[0], selections[0].scope
+    if len(first.index) * math.prod(scope.most_objects(each.collection) for each in selections[1:]) <= MAX_TUPLES:
+        return np.array([[0, scope.events]])
+    sizes = np.diff(first.starts).astype(np.float64)
     for each in selections[1:]:
         sizes *= np.diff(each.starts)
     if sizes.sum() <= MAX_TUPLES:
@@ -194,9 +206,15 @@ def spans(selections: Sequence[Selection]) -> np.ndarray:
 def tuples_of(selections: Sequence[Selection], unordered: bool, span: np.ndarray, key: Hashable = None) -> Tuples:
     """Those in a stretch of events. If they are `unordered`, each set of objects comes once."""
     first = selections[0]
-    places = [np.arange(*first.starts[span], dtype=np.int32)]
-    for added in selections[1:]:
-        taken = np.array([picked(each.identities, at) for each, at in zip(selections, places, strict=False)])
-        rows, objects = extend_tuples(picked(first.events, places[0]), taken, added.starts, added.identities, unordered)
+    start, stop = (0, len(first.index)) if span[1] - span[0] == first.scope.events else first.starts[span]
+    if len(selections) == 1:
+        return Tuples(selections, [np.arange(start, stop, dtype=np.int32)], first.events[start:stop], key)
+    second, own = selections[1], first.identities[start:stop]
+    *places, events = extend_tuples(first.events[start:stop], own, own, second.starts, second.identities, unordered)
+    if start:
+        places[0] += start
+    for third in selections[2:]:
+        taken = picked(first.identities, places[0]), picked(second.identities, places[1])
+        rows, objects, events = extend_tuples(events, *taken, third.starts, third.identities, unordered)
         places = [*(picked(each, rows) for each in places), objects]
-    return Tuples(selections, places, key)
+    return Tuples(selections, places, events, key)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
@@ -52,8 +53,9 @@ class MenuEvents:
     def __getitem__(self, rows: np.ndarray | slice) -> "MenuEvents":
         if isinstance(rows, slice) and rows == slice(None):
             return self
-        lists, columns = ({name: each[rows] for name, each in part.items()} for part in (self.lists, self.columns))
-        return MenuEvents(len(np.arange(self.count)[rows]), lists, columns, self.supply)  # type: ignore[arg-type]
+        lists = {name: each[rows] for name, each in self.lists.items()}
+        columns = {name: each[rows] for name, each in self.columns.items()}
+        return MenuEvents(len(np.arange(self.count)[rows]), lists, columns, self.supply)
 
 
 class MenuChunk:
@@ -77,7 +79,8 @@ class MenuChunk:
         self._evaluator = CutEvaluator(Scope(self.count, events.lists, named, hardware, on_grid))
 
     def stored(self, seed: Seed) -> np.ndarray:
-        return self.columns[self.supply.stored[seed.name]] > 0
+        column = self.columns[self.supply.stored[seed.name]]
+        return column if column.dtype == bool else column > 0
 
     def fires(self, seed: Seed) -> np.ndarray:
         if seed.name in self.supply.reasons:
@@ -257,9 +260,9 @@ class Supplier:
         columns = with_columns(Sample((replace(source, extras=lambda start, stop: {}),)), names).sources[0].extras
         supply = Supply(contents, layouts, reasons, stored)
 
-        def extras(start: int, stop: int) -> dict[str, np.ndarray]:
+        def extras(start: int, stop: int) -> dict[str, Any]:
             events = MenuEvents(stop - start, read(start, stop) if read else {}, columns(start, stop), supply)
-            return source.extras(start, stop) | {MENU_EVENTS: events}  # type: ignore[dict-item]
+            return source.extras(start, stop) | {MENU_EVENTS: events}
 
         return replace(source, extras=extras)
 
