@@ -22,8 +22,9 @@ TARGET_HZ = 250_000
 
 def write_data(folder: Path, files: int = FILES) -> Path:
     sys.path.append(str(ROOT / "tests" / "helpers"))
-    from level1_folders import write_folders
     from menus import vectors_as_folders
+
+    from level1_folders import write_folders
 
     seeds = {seed["name"]: seed["bit"] for seed in json.loads((DATA / "cms" / "menu-2025.json").read_text())}
     write_folders(folder, vectors_as_folders(DATA / "cms" / "collisions-2025.txt.gz", seeds, REPEATS), "run0")

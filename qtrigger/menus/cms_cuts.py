@@ -144,6 +144,8 @@ class _CutWriter:
             code = self.scales.threshold(kind, "ET", threshold)
             if code is None or code > scale_of(COLLECTION_OF[kind], "pt").high[0]:
                 raise NotEmulated(f"a threshold past its scale, in {name}")
+            if not code and kind in KINDS_OF_OBJECT:
+                raise NotEmulated(f"empty slots, which pass {name}")
             threshold = _value(COLLECTION_OF[kind], "pt", code)
         cuts = self._cuts(requirement.cuts)
         for cut in cuts:

@@ -153,8 +153,8 @@ class _CutReader:
         found = self._read(node)
         if isinstance(node, ast.Name) and found.operation == "score":
             raise _misuse(node, f"{node.id} is a score, so compare it, as in {node.id} >= threshold")
-        is_flag = found.operation in ("column", "field", "entry") and found.detail[-1] not in _KINEMATICS
-        if is_flag:
+        is_flag = found.operation in ("field", "entry") and found.detail[-1] not in _KINEMATICS
+        if is_flag or found.operation == "column":
             return CutTerm("nonzero", (found,))
         if found.operation not in _CONDITIONS:
             raise _misuse(node, "a condition is needed, such as count(jet[pt >= 30]) >= 2")

@@ -58,7 +58,8 @@ def read_prescales(path: Path, column: str | float | None) -> Prescales:
             f"{path}: {'' if column is None else f'{column} is not one of its columns; it '}has the scenarios "
             f"{listed(table.header[at] for at in scenarios)}. Name one with --prescale-column, or prescales.column."
         )
-    indexes = next((titles.index(title) for title in _INDEX_TITLES if title and title in titles), None)
+    numbers = {titles[at]: at for at in reversed(table.numeric) if at < len(titles) and titles[at]}
+    indexes = next((numbers[title] for title in _INDEX_TITLES if title in numbers), None)
     seeds: dict[str, PrescaleRow] = {}
     owners: dict[float, str] = {}
     rows = []

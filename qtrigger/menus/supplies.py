@@ -198,6 +198,7 @@ class Supplier:
     def is_of_other_menu(self) -> bool:
         """Seeds that are tuned may have changed since, so they are no evidence."""
         seeds = [seed for seed in self.menu.seeds if seed.cut and not seed.triggers and not seed.is_tuned]
+        seeds = [seed for seed in seeds if seed.threshold is not None or not seed.has_threshold]
         stored = {
             seed.name: column for seed in seeds if (column := self.stored_column(seed)) and not self.obstacle(seed)
         }

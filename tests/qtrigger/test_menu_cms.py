@@ -10,10 +10,10 @@ import awkward
 import numpy as np
 import pytest
 import uproot
-from level1_folders import write_folders
 from menus import vectors_as_folders
 
 import qtrigger
+from level1_folders import write_folders
 from qtrigger.core.yaml_files import read_yaml
 from qtrigger.events.input_formats import shipped_format
 from support import momentum_trigger, run
