@@ -93,8 +93,10 @@ class ColumnContents(Contents):
     def _branch(self, collection: str, field: str) -> Branch | None:
         if not (group := self._group(collection)) or field in group.branches:
             return group.branches[field] if group else None
+        if field in (*FIELDS, "value"):
+            return None
         if group.prefix is None:
-            column = self.table.find(field) if field not in (*FIELDS, "value") else None
+            column = self.table.find(field)
         else:
             whole = field if simplified(field).startswith(simplified(group.prefix)) else f"{group.prefix}_{field}"
             column = self.table.find(whole)
