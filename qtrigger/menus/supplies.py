@@ -66,16 +66,15 @@ class MenuChunk:
         assert isinstance(events, MenuEvents)
         self.count, self.supply, self.columns = events.count, events.supply, events.columns
         contents, named = events.supply.contents, dict(events.columns)
-        self._scores, codes = {}, {}
+        self._scores, codes, on_grid = {}, {}, bool(contents and contents.on_grid)
         for key, layout in self.supply.layouts.items():
             assert contents
             trigger = menu.triggers[key]
             if (same := repr(trigger.inputs)) not in codes:
-                codes[same] = trigger.inputs.digitise(contents.slotted(layout, events.lists))[0]
+                codes[same] = trigger.inputs.digitise(contents.slotted(layout, events.lists), on_grid=on_grid)[0]
             self._scores[key] = trigger.emulator.scores(codes[same], threads=1)
             named[key] = trigger.program.score_values(self._scores[key])
         hardware = {name for name in events.lists if contents and contents.is_hardware(name)}
-        on_grid = bool(contents and contents.on_grid)
         self._evaluator = CutEvaluator(Scope(self.count, events.lists, named, hardware, on_grid))
 
     def stored(self, seed: Seed) -> np.ndarray:

@@ -264,8 +264,8 @@ def contents(folder):
     return {file.relative_to(folder).as_posix(): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
-def momentum_trigger(folder, inputs=None):
-    """A trigger that needs no training and has no firmware. Its integer score is the sum of the codes of every pT."""
+def momentum_trigger(folder, inputs=None, columns=None):
+    """A trigger that needs no training and has no firmware. Its score sums the codes of every pT, or of `columns`."""
     from qtrigger.events.input_formats import shipped_format
     from qtrigger.kinds.classifier import ClassifierHead
     from qtrigger.kinds.detector import Detector, FeatureExtractor
@@ -276,9 +276,8 @@ def momentum_trigger(folder, inputs=None):
 
     inputs = inputs or shipped_format("default")
     count, wide = len(inputs.fields), FixedFormat(20, 0)
-    weights = (
-        np.isin(np.arange(count), inputs.pt_columns if len(inputs.pt_columns) else range(0, count, 3))[:, None] * 1.0
-    )
+    columns = columns or (inputs.pt_columns if len(inputs.pt_columns) else range(0, count, 3))
+    weights = np.isin(np.arange(count), columns)[:, None] * 1.0
     network = dense_graph("head", wide, [Layer(weights, np.zeros(1), 2, np.zeros(1, np.int64), wide)])
     detector = Detector(
         FeatureExtractor(Encoding(np.ones(count), np.zeros(count), wide)), ClassifierHead("classifier", network)

@@ -176,6 +176,17 @@ def test_anomaly_seeds_take_a_trigger_that_is_fed_as_score_feeds_it(cms, tmp_pat
     assert seed["emulated"] == np.sum(trigger.program.score_values(qtrigger.score(trigger, events)) >= 2010 / 16)
 
 
+def test_a_trigger_in_a_menu_reads_the_phi_of_a_saturated_sum_as_the_hardware_sends_it(cms, tmp_path):
+    events, inputs = cms / "collisions-2025.txt.gz", shipped_format("cms-ugt")
+    phi = momentum_trigger(tmp_path / "phi", inputs, [inputs.names.index("mht_phi")])
+    scores = qtrigger.score(phi, events)
+    seeds = {f"From{cut}": {"trigger": "phi", "threshold": cut} for cut in (4, 72, 144)}
+    found = qtrigger.menu_rates(written(tmp_path, json.dumps({"input_rate": "1MHz", "seeds": seeds})), events)
+    passed = [found["seeds"][name]["total"]["passed"] for name in seeds]
+    assert passed == [np.sum(scores >= seed["threshold"]) for seed in seeds.values()]
+    assert passed[-1]
+
+
 def xml_menu(expression, cuts=(), scales=""):
     tags = ("name", "object", "type", "minimum", "maximum", "data")
     parts = "".join(
