@@ -148,6 +148,7 @@ def surprise_encoding(
 
     presence, rows = _presence_costs(codes, layout), []
     rarity = min(_COMMONEST_TAIL, settings.tail_share * efficiency)
+    walled = _with_room_at_the_top(codes, inputs, bins, settings.tail_share * efficiency)
     for slots in layout.with_pt:
         columns = layout.columns("pt", slots.name)
         tail_start = _far_quantile(codes[:, columns[0]], rarity)
@@ -158,6 +159,8 @@ def surprise_encoding(
             table = presence[column] + settings.shape_weight * shape + settings.tail_weight * tail
             if (certain := settings.certain_pt / step) <= inputs.high[column]:
                 table[bins[max(int(certain), 1)] :] = np.inf
+            elif slots.name in walled:
+                table[bins[inputs.high[column]] :] = np.inf
             # An absent object is no surprise, but a sum of 0 is as rare as the softest.
             table[0] = table[1] if slots.kind == "sum" else 0
             rows.append(table)
@@ -174,6 +177,19 @@ def surprise_encoding(
     kept = ROOT_SURPRISE_FORMAT if root else SURPRISE_FORMAT
     tables = rounded(np.sqrt(tables) if root else tables, kept.fraction)
     return Encoding(significant(gains, 1), np.zeros(len(gains)), kept, inputs.pt_columns, tables, mantissa_bits)
+
+
+def _with_room_at_the_top(codes: np.ndarray, inputs: InputFormat, bins: np.ndarray, share: float) -> list[str]:
+    """The collections, rarest first, whose highest pT bins surely hold at most that share of the events together."""
+    at_the_top = {}
+    for slots in inputs.slots.with_pt:
+        columns = inputs.slots.columns("pt", slots.name)
+        at_the_top[slots.name] = bins[codes[:, columns].max(axis=1)] == bins[inputs.high[columns[0]]]
+    names = sorted(at_the_top, key=lambda name: at_the_top[name].sum())
+    together = np.logical_or.accumulate([at_the_top[name] for name in names]).sum(axis=1)
+    # About the 95% upper limit of a count.
+    most = together + 2 * np.sqrt(together) + 3
+    return names[: np.count_nonzero(most <= share * len(codes))]
 
 
 def _far_quantile(codes: np.ndarray, rarity: float) -> float:

@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 import os
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +21,12 @@ TUNED_FILES = ("tuned-menu.yaml", "prescales.csv", "thresholds.json")
 def firmware_thresholds(menu: Menu) -> dict[str, Any]:
     """For each trigger the integer at each of its ports, in the order of the seeds; for each cut, its threshold."""
     triggers: dict[Path, dict[str, Any]] = {}
-    # A real menu's own trigger keeps its firmware, unless one of its seeds is new or tuned.
+    # A trigger that only stands in for a real menu's own model may have fewer ports than that has seeds.
     changed = {key for seed in menu.seeds if seed.is_tuned or not seed.is_imported for key in seed.triggers}
+    cuts_on = Counter(key for seed in menu.seeds for key, _ in menu.port_values(seed))
+    listed = changed | {key for key, count in cuts_on.items() if count <= menu.triggers[key].program.threshold_ports}
     for seed in menu.seeds:
-        for key, value in (each for each in menu.port_values(seed) if each[0] in changed):
+        for key, value in (each for each in menu.port_values(seed) if each[0] in listed):
             trigger = menu.triggers[key]
             program, (low, never) = trigger.program, trigger.program.threshold_format.range
             empty = {"name": trigger.name, "program_hash": program.hash, "width": program.threshold_format.width}

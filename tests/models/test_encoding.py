@@ -68,3 +68,15 @@ def test_the_tail_starts_at_its_share_of_the_cut_even_past_the_training_events()
     events[:3, 27] = 100, 0.75 * start, 1.4 * start
     usual, below, above = encoding(INPUTS.digitise(events[:3])[0])[:, 27]
     assert usual == below < above - 2
+
+
+@pytest.mark.parametrize(("efficiency", "certain"), [(1e-2, {"muon", "electron"}), (1e-5, set())])
+def test_a_saturated_object_is_certain_where_the_background_leaves_room(efficiency, certain):
+    inputs, random = shipped_format("cms-run3"), np.random.default_rng(0)
+    leading = {name: inputs.names.index(f"{name}1_pt") for name in ("muon", "electron", "jet")}
+    codes = np.zeros((20_000, len(inputs.fields)), inputs.dtype)
+    codes[:, list(leading.values())] = random.integers(1, 380, (len(codes), 3))
+    codes[:5, leading["muon"]], codes[:100, leading["jet"]] = 511, 2047
+    encoding = surprise_encoding(codes, inputs, SurpriseEncoding(kind="surprise"), efficiency, root=False)
+    saturated = encoding(inputs.high[None])[0]
+    assert {name for name, column in leading.items() if saturated[column] == encoding.format.limits[1]} == certain

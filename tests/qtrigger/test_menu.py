@@ -190,3 +190,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(trigger, tmp_path,
             for worker in workers:
                 worker.kill()
                 worker.wait()
+
+
+def test_a_new_seed_with_a_bit_and_a_fixed_threshold_gets_its_port(trigger, tmp_path):
+    seeds = "{MET: {cut: met >= threshold, rate: 5kHz}, New: {bit: 50, trigger: momentum, threshold: 900, tune: false}}"
+    qtrigger.tune_menu(menu_file(tmp_path, f"input_rate: 100kHz\nseeds: {seeds}"), EVENTS, tmp_path / "tuned")
+    (ports,) = json.loads((tmp_path / "tuned" / "thresholds.json").read_text())["triggers"]
+    assert (ports["seeds"], ports["ports"][0]) == (["New"], 900)
