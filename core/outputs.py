@@ -18,7 +18,8 @@ _PARTIAL = ".qtrigger-partial-"
 
 
 def _not_ours(path: Path) -> InputError:
-    return InputError(f"{path}: is already there, and qtrigger did not write it. Move it away, or name another output.")
+    cause = "is already there, and qtrigger did not write it or cannot tell"
+    return InputError(f"{path}: {cause}. Move it away, or name another output.")
 
 
 @contextmanager

@@ -57,7 +57,7 @@ class Contents(ABC):
 
     `floors` are those of a file that lacks the softer objects. Values that are `on_grid` came from hardware integers.
     If `hardware_order` is false, the file's order means nothing to a trigger; `resorted` objects have lost the
-    hardware's. `mapping` names each collection's columns.
+    hardware's, and muons that are `stripped` have lost their qualities. `mapping` names each collection's columns.
     """
 
     origin: str
@@ -66,6 +66,7 @@ class Contents(ABC):
     on_grid: bool = False
     hardware_order: bool = False
     resorted: bool = False
+    stripped: bool = False
 
     @abstractmethod
     def has(self, collection: str, field: str = "pt") -> bool: ...
@@ -125,7 +126,13 @@ class Contents(ABC):
         }
         return {name: fields for name, fields in found.items() if fields}
 
-    def require_order(self, layout: Layout) -> None:
+    def require_unconverted(self, layout: Layout) -> None:
+        """It is an error if a conversion took away something that the layout depends on."""
+        if self.stripped and any("quality" in slots.floors for slots in layout.objects):
+            raise InputError(
+                f"{self.origin}: its Level-1 muons lost their qualities when it was converted, and the trigger drops "
+                "those of low quality. Give the original files."
+            )
         if self.resorted and any(slots.hardware_order for slots in layout.objects):
             raise InputError(
                 f"{self.origin}: its Level-1 objects were sorted by pT, and the trigger reads them in the hardware's "
@@ -134,7 +141,7 @@ class Contents(ABC):
 
     def fields_for(self, layout: Layout) -> dict[str, list[str]]:
         """What `slotted` needs to have read. It is an error if the file cannot fill the layout."""
-        self.require_order(layout)
+        self.require_unconverted(layout)
         if lacking := self.lacking(layout):
             names = (f"{name} ({', '.join(fields)})" if self.has(name) else name for name, fields in lacking.items())
             raise InputError(
@@ -164,7 +171,7 @@ class Contents(ABC):
         )
         for slots in (slots for slots in layout.collections if slots.name in collections):
             lists, stored = collections[slots.name], self._stored_fields(slots)
-            by_pt = slots.kind == "objects" and not (slots.hardware_order and self.hardware_order)
+            by_pt = not (slots.kind == "objects" and slots.hardware_order and self.hardware_order)
             first = lists.fields["value" if slots.kind == "count" else "pt"]
             objects = _first_objects(lists.counts.astype(np.int64, copy=False), first, slots.count, by_pt)
             for field in slots.fields:

@@ -60,7 +60,8 @@ class ColumnReader:
 class Columns:
     """The columns of the file `origin`, whose format is `kind`. `select(names)` gives a reader of some of them.
 
-    `named` is false for a table with no header, whose columns are called by their numbers from 0.
+    `named` is false for a table with no header, whose columns are called by their numbers from 0. A file may say itself
+    that its events are `synthetic`, or that its objects were `offline` ones or central NanoAOD's `reduced` ones.
     """
 
     origin: str
@@ -69,6 +70,8 @@ class Columns:
     select: Callable[[Sequence[str]], ColumnReader]
     named: bool = True
     synthetic: bool = False
+    offline: bool = False
+    reduced: bool = False
 
     def find(self, *candidates: str) -> str | None:
         """The column of the first candidate that is there. Without an exact match, case and punctuation are ignored."""

@@ -80,7 +80,8 @@ def _with_layout(source: Source, array: np.ndarray | StoredArray, how: Reading) 
         return source
     if isinstance(array, np.ndarray):
         return source.with_slots(fitting[0])
-    return source.with_slots(fitting[0], NANOAOD_FLOORS if array.reduced else None, array.resorted)
+    floors = NANOAOD_FLOORS if array.reduced else None
+    return source.with_slots(fitting[0], floors, resorted=array.resorted, stripped=array.stripped)
 
 
 def file_source(location: str | Path, holds_codes: bool = False, how: Reading = OBJECTS) -> Source:

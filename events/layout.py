@@ -7,6 +7,8 @@ from typing import Literal
 
 import numpy as np
 
+from qtrigger.core.numerals import simplified
+
 # The least value of some fields, by collection. An object below any of its floors is left out.
 Floors = dict[str, dict[str, float]]
 # Central NanoAOD keeps only these of the Level-1 objects.
@@ -16,6 +18,14 @@ NANOAOD_FLOORS: Floors = {
     "jet": {"pt": 30.0},
     "muon": {"pt": 3.0, "quality": 8.0},
 }
+NANOAOD_PREFIXES = {"electron": "L1EG", "muon": "L1Mu", "jet": "L1Jet", "tau": "L1Tau"}
+
+
+def floors_of(floors: Floors, name: str) -> dict[str, float]:
+    """Those of a collection, which may also go by NanoAOD's name for it, for one of its columns, or for its count."""
+    spellings = {simplified(name.partition("_")[0]).removeprefix("n"), simplified(name).removesuffix("pt")}
+    kinds = [kind for kind, prefix in NANOAOD_PREFIXES.items() if simplified(prefix) in spellings]
+    return floors.get(name) or (floors.get(kinds[0], {}) if kinds else {})
 
 
 @dataclass(frozen=True)
@@ -96,7 +106,7 @@ class Layout:
         return all(
             slots.floors.get(field, 0) >= least
             for slots in self.collections
-            for field, least in floors.get(slots.name, {}).items()
+            for field, least in floors_of(floors, slots.name).items()
         )
 
 

@@ -30,7 +30,7 @@ def object_source(table: Columns, how: Reading) -> Source:
         slotted = _in_own_layout(table, how.layout) or _by_slot(table) or _by_position(table, how.layout)
         if slotted:
             return replace(slotted, external=True, unit=how.unit)
-    if any(contents.has(name) for name in (*contents.groups, *how.layout.places)):
+    if any(contents.has(name) for name in (*contents.groups, *how.layout.places, *how.collections)):
         return _from_lists(contents)
     for column in mapped:
         table.require(column)
@@ -50,7 +50,8 @@ def without_values(table: Columns) -> Source:
 
 
 def _from_lists(contents: ColumnContents) -> Source:
-    return replace(without_values(contents.table), contents=contents, offline=not contents.level1, unit=contents.unit)
+    offline = contents.table.offline or not contents.level1
+    return replace(without_values(contents.table), contents=contents, offline=offline, unit=contents.unit)
 
 
 def _placed(table: Columns, layout: Layout, places: dict[str, int]) -> Source:

@@ -67,7 +67,8 @@ class Reading:
 
     `features` is their number, where it is known; at 0 no values are read at all. With `background_only`, a labelled
     table gives only its rows of label 0. A flat array or table may be in the `layout`. A file that has none of the
-    columns of `branches` is read as if there were none, unless the reading is `strict`.
+    columns of `branches` is read as if there were none, unless the reading is `strict`. Besides the layout's, it
+    is enough for a file to have one of the `collections`.
     """
 
     objects: bool = True
@@ -79,6 +80,7 @@ class Reading:
     background_only: bool = False
     layout: Layout = ADC2021
     strict: bool = False
+    collections: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.unit and self.unit.lower() not in _UNITS:

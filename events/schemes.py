@@ -1,6 +1,6 @@
 """The names under which files keep their objects: CMS's Level-1 formats, NanoAOD and Delphes, or a user's own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -11,7 +11,7 @@ from qtrigger.core.numerals import simplified
 from qtrigger.events.codes import SOFTEST_PT
 from qtrigger.events.collections import Collections, Contents, ObjectLists, ReadCollections
 from qtrigger.events.columns import Column, Columns, Lists, listed
-from qtrigger.events.layout import FIELDS, KINDS, NANOAOD_FLOORS, Floors
+from qtrigger.events.layout import FIELDS, KINDS, NANOAOD_FLOORS, NANOAOD_PREFIXES, Floors, floors_of
 from qtrigger.events.reading import Branches
 
 Decode = Callable[[np.ndarray], np.ndarray]
@@ -21,7 +21,6 @@ _SUM_TYPES = {"sum_et": 0, "ht": 1, "met": 2, "mht": 3, "met_hf": 8, "ecal_et": 
 _COUNT_TYPES = {"min_bias_plus0": 11, "min_bias_minus0": 12, "min_bias_plus1": 13, "min_bias_minus1": 14}
 _COUNT_TYPES["tower_count"] = 21
 _WITH_PHI = ("met", "mht", "met_hf", "mht_hf")
-_NANOAOD = {"electron": "L1EG", "muon": "L1Mu", "jet": "L1Jet", "tau": "L1Tau"}
 _NANOAOD_FIELDS = {"isolation": "hwIso", "quality": "hwQual", "index": "tfMuonIndex", "impact_parameter": "hwDXY"}
 _OFFLINE_MET = ("MET", "PFMET", "PuppiMET", "MissingET")
 _FOLDERS = {"electron": "egammas.eg", "tau": "taus.tau", "jet": "jets.jet", "muon": "muons.muon"}
@@ -82,7 +81,7 @@ class ColumnContents(Contents):
     def _group(self, name: str) -> Group | None:
         if name not in self._found:
             # An offline tau is no stand-in for a Level-1 one.
-            allowed = self.any_prefix and not (self.level1 and name in (*_NANOAOD, *_SUM_TYPES))
+            allowed = self.any_prefix and not (self.level1 and name in (*NANOAOD_PREFIXES, *_SUM_TYPES))
             self._found[name] = (_prefixed(self.table, name, f"{name}s") or self._scalar(name)) if allowed else None
         return self._found[name]
 
@@ -130,8 +129,8 @@ class ColumnContents(Contents):
         fields = {name: each.decode(*(columns[c].values for c in each.columns)) for name, each in branches.items()}
         lists = ObjectLists(counts, fields)
         conditions = [columns[name].values == value for name, value in group.where.items()]
-        # Only hardware integers keep their empty slots, since a trigger sees those too.
-        conditions += [] if self.on_grid or "pt" not in fields else [fields["pt"] != 0]
+        # Only hardware integers keep their empty slots, since a trigger sees those too. A sum of 0 still has its phi.
+        conditions += [] if self.on_grid or group.is_sum or "pt" not in fields else [fields["pt"] != 0]
         lists = lists.where(np.all(conditions, axis=0)) if conditions else lists
         return _one_each(lists) if group.is_sum else lists
 
@@ -155,33 +154,47 @@ def _scalar_group(column: str, where: dict[str, float] | None = None) -> Group:
     return Group(dict.fromkeys(("pt", "value"), Branch((column,))), column, where or {}, is_sum=True)
 
 
+def _first_values(table: Columns, column: str, events: int) -> Column:
+    reader = table.select([column])
+    return reader.read(0, min(reader.count, events))[0] if reader.count else np.zeros(0)
+
+
+def _is_sum(table: Columns, name: str, columns: Mapping[str, str | None]) -> bool:
+    """A collection with no eta is a sum if it has a sum's name, or if its pT is not a list."""
+    if columns.get("eta"):
+        return False
+    return name in (*_SUM_TYPES, *_OFFLINE_MET) or not isinstance(_first_values(table, str(columns["pt"]), 1), Lists)
+
+
 def _prefixed(table: Columns, *prefixes: str) -> Group | None:
-    """The first of them that has a pT. Without an eta, it is a sum."""
+    """The first of them that has a pT."""
     for prefix in prefixes:
         found = {field: table.find(f"{prefix}_{field}") for field in FIELDS}
         if prefix in _OFFLINE_MET:
             found |= {"pt": found["pt"] or table.find(f"{prefix}_MET"), "eta": None}
         if found["pt"]:
             branches = {field: Branch((column,)) for field, column in found.items() if column}
-            return Group(branches, prefix, is_sum=not found["eta"])
+            return Group(branches, prefix, is_sum=_is_sum(table, prefix, found))
     return None
 
 
 def mapped_contents(table: Columns, branches: Branches, unit: str | None) -> ColumnContents:
-    groups = {}
+    groups, reduced = {}, nanoaod_floors(table) or {}
+    floors: Floors = {}
     for name, each in branches.collections.items():
         columns = {field: table.require(column) for field, column in each.columns.items()}
+        columns = {field: column for field, column in columns.items() if (name, field) != ("met", "eta")}
         where = {table.require(column): value for column, value in each.where.items()}
         if "value" in columns:
             groups[name] = _scalar_group(columns["value"], where)
         else:
-            fields = {field: Branch((column,)) for field, column in columns.items() if (name, field) != ("met", "eta")}
-            groups[name] = Group(fields, None, where, is_sum="eta" not in fields)
-    central = any(column.startswith("L1") for each in branches.collections.values() for column in each.columns.values())
+            fields = {field: Branch((column,)) for field, column in columns.items()}
+            groups[name] = Group(fields, None, where, is_sum=_is_sum(table, name, columns))
+            floors |= {name: least} if (least := floors_of(reduced, columns["pt"])) else {}
     return ColumnContents(
         origin=table.origin,
         unit=unit or branches.unit,
-        floors=_nanoaod_floors(table) if central else None,
+        floors=floors or None,
         hardware_order=branches.level1,
         table=table,
         groups=groups,
@@ -193,18 +206,17 @@ def mapped_contents(table: Columns, branches: Branches, unit: str | None) -> Col
 def offline_contents(table: Columns, unit: str | None) -> ColumnContents:
     """Those of the usual collections that it has under the names of NanoAOD or Delphes, which may be none."""
     found = {"met": _prefixed(table, *_OFFLINE_MET)}
-    found |= {name: _prefixed(table, name, f"{name}s") for name in _NANOAOD}
+    found |= {name: _prefixed(table, name, f"{name}s") for name in NANOAOD_PREFIXES}
     groups = {name: group for name, group in found.items() if group}
     return ColumnContents(origin=table.origin, unit=unit, table=table, groups=groups)
 
 
 def level1_contents(table: Columns, unit: str | None) -> ColumnContents | None:
     """If the file is in one of CMS's formats of Level-1 objects."""
-    if table.find("L1EtSum_pt") and all(table.find(f"{_NANOAOD[kind]}_pt") for kind in KINDS if kind != "met"):
-        floors = _nanoaod_floors(table)
-        groups, on_grid = _nanoaod_groups(table, bool(floors)), False
+    if table.find("L1EtSum_pt") and all(table.find(f"{NANOAOD_PREFIXES[kind]}_pt") for kind in KINDS if kind != "met"):
+        floors, groups, on_grid = nanoaod_floors(table), _nanoaod_groups(table), False
     elif groups := _vector_groups(table) or _folder_groups(table):
-        floors, on_grid, unit = None, True, "GeV"
+        floors, on_grid, unit = NANOAOD_FLOORS if table.reduced else None, True, "GeV"
     else:
         return None
     marks = {"on_grid": on_grid, "hardware_order": True, "level1": True}
@@ -229,7 +241,9 @@ def _vector_groups(table: Columns) -> dict[str, Group]:
         found.setdefault(name, {})[field] = _decoded(name, field, column)
     if found:
         found["muon"]["charge"] = Branch(("hardware.muon.charge_sign", "hardware.muon.charge_valid"), _charge)
-    return {name: Group(each, name, is_sum=name not in _NANOAOD, is_hardware=True) for name, each in found.items()}
+    return {
+        name: Group(each, name, is_sum=name not in NANOAOD_PREFIXES, is_hardware=True) for name, each in found.items()
+    }
 
 
 def _folder_groups(table: Columns) -> dict[str, Group]:
@@ -266,7 +280,7 @@ def _lowest_bit(quality: np.ndarray) -> np.ndarray:
     return quality.astype(np.int64) & 1
 
 
-def _nanoaod_groups(table: Columns, reduced: bool) -> dict[str, Group]:
+def _nanoaod_groups(table: Columns) -> dict[str, Group]:
     def group(prefix: str, wanted: dict[str, Branch], where: dict[str, float], is_sum: bool = False) -> Group:
         found = {field: [table.find(f"{prefix}_{name}") for name in each.columns] for field, each in wanted.items()}
         branches = {
@@ -289,26 +303,23 @@ def _nanoaod_groups(table: Columns, reduced: bool) -> dict[str, Group]:
     if table.find("L1Mu_hwPtUnconstrained"):
         muon["unconstrained_pt"] = _decoded("muon", "unconstrained_pt", "hwPtUnconstrained")
     own = {"muon": muon, "jet": {"displaced": Branch(("hwQual",), _lowest_bit)}}
-    groups = {name: group(prefix, usual | own.get(name, {}), {}) for name, prefix in _NANOAOD.items()}
+    groups = {name: group(prefix, usual | own.get(name, {}), {}) for name, prefix in NANOAOD_PREFIXES.items()}
     kind = table.require("L1EtSum_etSumType")
-    for name, number in _SUM_TYPES.items():
+    # A file keeps the same types in every event, so one that its first events lack is not there to be read as 0.
+    stored = np.unique(_as_lists(_first_values(table, kind, _PROBED_EVENTS)).values)
+    for name, number in (_SUM_TYPES | _COUNT_TYPES).items():
         fields = {field: usual[field] for field in (("pt", "phi") if name in _WITH_PHI else ("pt",))}
-        if not reduced or name in ("ht", "met", "mht", "met_hf"):
+        if number in stored:
+            fields = {"value": Branch(("hwPt",))} if name in _COUNT_TYPES else fields
             groups[name] = group("L1EtSum", fields, {kind: number}, is_sum=True)
-    for name, number in () if reduced else _COUNT_TYPES.items():
-        groups[name] = group("L1EtSum", {"value": Branch(("hwPt",))}, {kind: number}, is_sum=True)
     return {name: each for name, each in groups.items() if each.branches.keys() & {"pt", "value"}}
 
 
-def _nanoaod_floors(table: Columns) -> Floors | None:
+def nanoaod_floors(table: Columns) -> Floors | None:
     """Central NanoAOD's, unless the file has the full form's columns, or its first events have softer objects."""
-    columns = {name: column for name in ("electron", "jet") if (column := table.find(f"{_NANOAOD[name]}_pt"))}
+    columns = {name: column for name in ("electron", "jet") if (column := table.find(f"{NANOAOD_PREFIXES[name]}_pt"))}
     if table.find("L1Jet_hwPt") or not columns:
         return None
-    reader = table.select(list(columns.values()))
-    found = map(_as_lists, reader.read(0, min(reader.count, _PROBED_EVENTS))) if reader.count else ()
-    softer = (
-        ((lists.values > 0) & (lists.values < NANOAOD_FLOORS[name]["pt"])).any()
-        for name, lists in zip(columns, found, strict=False)
-    )
+    found = {name: _as_lists(_first_values(table, column, _PROBED_EVENTS)).values for name, column in columns.items()}
+    softer = (((pt > 0) & (pt < NANOAOD_FLOORS[name]["pt"])).any() for name, pt in found.items())
     return None if any(softer) else NANOAOD_FLOORS

@@ -61,17 +61,15 @@ class Source:
         """Whether its values came from hardware integers. `InputFormat.digitise` needs to know."""
         return bool(self.contents and self.contents.on_grid)
 
-    def with_slots(self, layout: Layout, floors: Floors | None = None, resorted: bool = False) -> "Source":
-        """Says that its rows are in that layout."""
-        contents = SlotContents(
-            origin=self.name, unit=self.unit, floors=floors, resorted=resorted, layout=layout, read=self.read
-        )
+    def with_slots(self, layout: Layout, floors: Floors | None = None, **marks: bool) -> "Source":
+        """Says that its rows are in that layout. The `marks` are attributes of its contents."""
+        contents = SlotContents(origin=self.name, unit=self.unit, floors=floors, layout=layout, read=self.read, **marks)
         return replace(self, layout=layout, contents=None if self.holds_codes else contents)
 
     def in_layout(self, layout: Layout) -> "Source":
         """The same events as rows of that layout. Collections and fields are matched by name."""
         if self.contents:
-            self.contents.require_order(layout)
+            self.contents.require_unconverted(layout)
         fits = self.features == layout.size and (self.layout or layout).names == layout.names
         if self.layout == layout or (fits and not self.cut_to_slots):
             return self
@@ -91,7 +89,7 @@ class StoredArray(ABC):
     """An array in a file. It keeps no file open, so that threads can share it and Dask can send it.
 
     `labels` are the file's names for the last axis. The attributes after it are as in `Source`.
-    `reduced` objects come from central NanoAOD, and `resorted` ones have lost the hardware's order.
+    `reduced` objects come from central NanoAOD. `resorted` and `stripped` are as in `Contents`.
     """
 
     path: Path
@@ -105,6 +103,7 @@ class StoredArray(ABC):
     unit: str | None = None
     reduced: bool = False
     resorted: bool = False
+    stripped: bool = False
 
     @abstractmethod
     def __getitem__(self, rows: slice) -> np.ndarray:

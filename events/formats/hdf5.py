@@ -78,7 +78,9 @@ class _Hdf5Array(StoredArray):
         labels, attributes = np.ravel(dataset.parent.get(LABELS, [])).tolist(), dataset.file.attrs
         self.labels = tuple(label.decode() if isinstance(label, bytes) else str(label) for label in labels)
         self.synthetic, self.offline = "synthetic" in attributes, "offline" in attributes
-        self.reduced, self.resorted = "reduced" in attributes, "resorted" in attributes
+        self.reduced, self.resorted, self.stripped = (
+            mark in attributes for mark in ("reduced", "resorted", "stripped")
+        )
         self.unit = "GeV" if attributes.get("unit") == "GeV" else None
 
         self.chunks, self.offset, creation = dataset.chunks, dataset.id.get_offset(), dataset.id.get_create_plist()

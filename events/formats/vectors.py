@@ -14,11 +14,17 @@ import numpy as np
 
 from qtrigger.core.errors import InputError, require_file
 from qtrigger.events.columns import Column, ColumnReader, Columns, Lists
-from qtrigger.events.formats.text import is_synthetic_table, opened_text
+from qtrigger.events.formats.text import SYNTHETIC_TITLE, opened_text
 
 KIND = "Global Trigger test vectors"
 SEED_BITS, ORBIT_CROSSINGS = 512, 3564
 MAX_ROWS = 2_000_000
+# The comment above the rows for each way in which they are not what the hardware saw.
+TITLES = {
+    "synthetic": SYNTHETIC_TITLE,
+    "offline": "# Offline objects written by qtrigger\n",
+    "reduced": "# Central NanoAOD's reduced objects written by qtrigger\n",
+}
 
 _PARSING = threading.Lock()
 _SEPARATORS = re.compile(r"[\s,;|\"']+")
@@ -113,7 +119,13 @@ def read_columns(path: Path, tree: str | None) -> Columns:
 
         return ColumnReader(count, read)
 
-    return Columns(str(path), KIND, tuple(names), select, synthetic=is_synthetic_table(path))
+    return Columns(str(path), KIND, tuple(names), select, **marks_of(path))
+
+
+def marks_of(path: Path) -> dict[str, bool]:
+    with opened_text(path) as file:
+        head = file.read(sum(map(len, TITLES.values())))
+    return {mark: title in head for mark, title in TITLES.items()}
 
 
 def stored_rows(path: Path) -> Rows:

@@ -49,11 +49,15 @@ def convert(
         rows = _has_lepton(chunk.values) if lepton_filter else slice(None)
         return {name: array[rows] for name, array in as_stored(chunk, np.float64).items()}
 
-    ranked = any(source.contents and source.contents.is_hardware("muon") for source in sample.sources)
-    resorted = (ranked and not hardware_order) or any(
-        each.contents and each.contents.resorted for each in sample.sources
-    )
-    marks = {"synthetic": sample.synthetic, "offline": sample.offline, "reduced": sample.floors, "resorted": resorted}
+    contents = [source.contents for source in sample.sources if source.contents]
+    if any(each.most_objects("jet") is None for each in contents):
+        log.warning(
+            "Only MET, 4 electrons, 4 muons and 10 jets are kept, with their pT, eta and phi. A menu's cuts see no "
+            "others in the new file, so give menus the original ones."
+        )
+    marks = {"synthetic": sample.synthetic, "offline": sample.offline, "reduced": bool(sample.floors)}
+    marks["resorted"] = any(each.resorted or (each.is_hardware("muon") and not hardware_order) for each in contents)
+    marks["stripped"] = any(each.stripped or (each.is_hardware("muon") and not each.floors) for each in contents)
     chunks = sample.map_measured(Layout(tuple(map(slots_of, ADC2021.collections))), stored, "converting")
     written = write_events(Path(out), chunks, {"unit": "GeV", **{mark: 1 for mark, holds in marks.items() if holds}})
     done = {"read": sample.count, "events": written, "weights": weighted, "offline_objects": sample.offline}

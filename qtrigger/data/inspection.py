@@ -51,7 +51,7 @@ class InspectedFile(Result):
     problem: str | None
 
     def table(self) -> Table:
-        rows = [[kind, self.mapping.get(kind, "its slots"), str(each)] for kind, each in self.objects.items()]
+        rows = [[kind, self.mapping.get(kind, f"{kind}_*"), str(each)] for kind, each in self.objects.items()]
         if not rows:
             rows.append(["values", f"{self.features} plain features" if self.features else "none", ""])
             if self.columns:
@@ -81,7 +81,7 @@ def _inspected(location: str, how: Reading) -> InspectedFile:
     try:
         source = file_source(location, how=how)
         if (contents := source.contents) and source.count:
-            read = contents.reader({name: () for name in contents.mapping if contents.has(name)})
+            read = contents.reader({name: () for name in (*contents.mapping, *how.layout.places) if contents.has(name)})
             objects = {name: _summary(lists) for name, lists in read(0, min(source.count, INSPECTED_EVENTS)).items()}
     except InputError as error:
         problem = str(error)

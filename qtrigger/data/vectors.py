@@ -13,7 +13,6 @@ from qtrigger.core.progress import log
 from qtrigger.core.results import Result
 from qtrigger.events.columns import listed
 from qtrigger.events.formats import vectors
-from qtrigger.events.formats.text import SYNTHETIC_TITLE, is_synthetic_table
 from qtrigger.events.hardware import global_trigger
 from qtrigger.events.reading import Reading
 from qtrigger.events.samples import Events, Sample, as_sample
@@ -54,9 +53,11 @@ def save_vectors(sample: Sample, out: Path, trigger: Trigger | None = None, firs
     if sample.count > vectors.MAX_ROWS:
         raise InputError(f"{sample.name}: has {sample.count:,} events; test vectors hold {vectors.MAX_ROWS:,} at most.")
     fired = {first_bit + cut.port: 0 for cut in trigger.record.thresholds} if trigger else {}
-    with staged_file(out, is_synthetic_table) as staged:
+    marks = {"synthetic": sample.synthetic, "offline": sample.offline, "reduced": bool(sample.floors)}
+    titles = "".join(title for mark, title in vectors.TITLES.items() if marks[mark])
+    with staged_file(out, lambda path: any(vectors.marks_of(path).values())) as staged:
         parts = (rows for pair in zip(sample.sources, sample.firsts, strict=True) for rows in _rows_of(*pair))
-        _write(staged, parts, sample.synthetic)
+        _write(staged, parts, titles)
         if trigger:
             # The trigger scores what the board will get, which is rounded to the hardware's scales.
             rows, written = vectors.stored_rows(staged), as_sample(staged).for_inputs(trigger.inputs)
@@ -65,7 +66,7 @@ def save_vectors(sample: Sample, out: Path, trigger: Trigger | None = None, firs
             for bit in fired:
                 seeds[:, bit] = scores >= trigger.thresholds[bit - first_bit]
                 fired[bit] = int(seeds[:, bit].sum())
-            _write(staged, [replace(rows, seeds=np.packbits(seeds, axis=1, bitorder="little"))], sample.synthetic)
+            _write(staged, [replace(rows, seeds=np.packbits(seeds, axis=1, bitorder="little"))], titles)
     return WrittenVectors(events=sample.count, fired=fired, synthetic=sample.synthetic)
 
 
@@ -95,8 +96,8 @@ def _rows_of(source: Source, first: int) -> Iterator[vectors.Rows]:
         first += len(chunk.codes)
 
 
-def _write(path: Path, parts: Iterable[vectors.Rows], synthetic: bool) -> None:
+def _write(path: Path, parts: Iterable[vectors.Rows], titles: str) -> None:
     with gzip.open(path, "wt", compresslevel=4) if path.suffix.lower() == ".gz" else path.open("w") as file:
-        file.write(SYNTHETIC_TITLE if synthetic else "")
+        file.write(titles)
         for rows in parts:
             file.writelines(vectors.row_lines(rows))

@@ -247,6 +247,8 @@ class _CutReader:
             return CutTerm("column", (), name)
         if collection in (*SUMS, *COUNTS):
             return CutTerm("entry", (), (collection, "pt" if collection in SUMS else "value"))
+        if name.lower().endswith("_phi") and _COLLECTIONS.get(name.lower()[:-4]) in SUMS:
+            return CutTerm("entry", (), (_COLLECTIONS[name.lower()[:-4]], "phi"))
         if name in WORDS and collection:
             return CutTerm("collection", (), collection)
         if name not in WORDS and known.is_scalar(name):

@@ -28,7 +28,7 @@ def floors_text(collections: list[str], floors: Floors) -> str:
 def _seen(term: CutTerm, floors: Floors, bounds: _Bounds) -> Iterator[str]:
     """Of objects, only those that meet the `bounds` can matter to what is done with them."""
     operation, parts = term.operation, term.parts
-    if operation == "collection":
+    if operation in ("collection", "column"):
         for name in LEPTONS if term.detail == "lepton" else (term.detail,):
             if any(bounds.get(field, -math.inf) < least for field, least in floors.get(name, {}).items()):
                 yield name
@@ -44,6 +44,8 @@ def _seen(term: CutTerm, floors: Floors, bounds: _Bounds) -> Iterator[str]:
         yield from _seen(condition, floors, {})
     elif operation in LOWER_BOUNDS and parts[0].operation == "ranked" and parts[1].operation == "constant":
         yield from _seen(parts[0].parts[0], floors, {"pt": parts[1].detail} if pt_of(parts[0]) else {})
+    elif operation in LOWER_BOUNDS and [part.operation for part in parts] == ["column", "constant"]:
+        yield from _seen(parts[0], floors, {"pt": parts[1].detail} if parts[0].detail.lower().endswith("_pt") else {})
     else:
         assert operation not in OBJECTS
         for part in parts:

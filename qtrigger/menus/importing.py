@@ -70,7 +70,7 @@ def import_menu(
     if prescales:
         table = read_prescales(Path(prescales), prescale_column)
         document["prescales"] = {"table": place(prescales), "column": table.title}
-        absent = [name for name in seeds if name.casefold() not in table.seeds]
+        absent = [name for name, seed in seeds.items() if not table.row_of(name, seed["bit"], prescales)]
         if len(absent) == len(seeds):
             raise InputError(f"{prescales}: names none of the seeds of {path}.")
         for name in absent:

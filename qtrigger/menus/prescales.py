@@ -44,6 +44,13 @@ class Prescales:
     def title(self) -> str:
         return self.header[self.chosen]
 
+    def row_of(self, name: str, bit: int | None, origin: str | Path) -> PrescaleRow | None:
+        """That of a menu's seed, which must not have another index than the seed's own bit."""
+        row = self.seeds.get(name.casefold())
+        if row and None not in (row.bit, bit) and row.bit != bit:
+            raise InputError(f"{origin}: gives {name} the index {row.bit}, and the menu bit {bit}. Is it this menu's?")
+        return row
+
 
 def read_prescales(path: Path, column: str | float | None) -> Prescales:
     table = open_table(path, _NAME_TITLES)

@@ -21,7 +21,7 @@ from qtrigger.events.sources import Source
 from qtrigger.events.weights import WEIGHT
 from qtrigger.menus.report import CSV_FILES, MenuReport, write_menu_report
 from qtrigger.menus.results import Efficiency, MeasuredRate, SeedOnSignal, SeedRates, TurnOn, TurnOns
-from qtrigger.menus.samples import MenuSamples, bound_to, open_run, supplied
+from qtrigger.menus.samples import MenuSamples, bound_to, open_run, refuse_soft, supplied
 from qtrigger.menus.seeds import Menu, open_menu
 from qtrigger.menus.supplies import MenuChunk
 from qtrigger.report.writer import report_folder
@@ -140,16 +140,20 @@ def _count(menu: Menu, sample: Sample) -> tuple[MenuSums, dict[str, TurnOn]]:
 
 
 def beside_menu(
-    path: str | Path, sample: Sample, trigger: Trigger, batch: Callable[[Chunk, np.ndarray], ScoredChunk]
+    path: str | Path, sample: Sample, trigger: Trigger, batch: Callable[[Chunk, np.ndarray], ScoredChunk], stored: bool
 ) -> Stream:
-    """The trigger's scores, with the probability that the menu misses each event. Its own seeds there do not count."""
+    """The trigger's scores, with the probability that the menu misses each event. Its own seeds there do not count.
+
+    If the result is to be `stored`, every seed must fire on these events as it does in hardware.
+    """
     menu, inputs = open_menu(path), trigger.inputs
     sample = replace(sample, sources=tuple(_with_contents(source, inputs) for source in sample.sources))
     menu = bound_to(menu, sample.sources[0])
     same = {key for key, other in menu.triggers.items() if other.program.hash == trigger.program.hash}
-    menu = replace(menu, seeds=tuple(seed for seed in menu.seeds if seed.trigger not in same), turn_ons={})
+    menu = replace(menu, seeds=tuple(seed for seed in menu.seeds if same.isdisjoint(seed.triggers)), turn_ons={})
     menu.require_thresholds(menu.seeds)
-    menu, (sample,), _ = supplied(menu, [sample], {})
+    menu, (sample,), notes = supplied(menu, [sample], {})
+    refuse_soft(menu, [seed for seed in menu.seeds if stored and seed.prescale], notes.soft)
 
     def scored(chunk: Chunk) -> ScoredChunk:
         return batch(chunk, MenuChunk(menu, chunk.extras).missed(menu.seeds))

@@ -24,6 +24,7 @@ from qtrigger.menus.results import SeedNotes
 from qtrigger.menus.seeds import Menu, Seed
 from qtrigger.menus.settings import SeedSettings
 from qtrigger.menus.supplies import BIT_COLUMN, Supplier, without_rows
+from qtrigger.menus.terms import needed_fields
 
 SYNTHETIC_EVENTS, SYNTHETIC_SIGNAL_EVENTS = 1_000_000, 20_000
 _USUAL_TURN_ONS = ("pt(lepton)", "pt(jet)", "met")
@@ -102,7 +103,9 @@ def _reading(menu: Menu, objects: bool, unit: str | None) -> Reading:
     mappings = [menu.settings.branches, *(trigger.reading().branches for trigger in menu.triggers.values())]
     layout = next(filter(None, (trigger.inputs.layout for trigger in menu.triggers.values())), ADC2021)
     branches, strict = next(filter(None, mappings), None), bool(menu.settings.branches)
-    return Reading(objects, layout.size if objects else 0, unit, branches, layout=layout, strict=strict)
+    named = tuple({name: None for each in menu.expressions for name, _ in sorted(needed_fields(each.term))})
+    features = layout.size if objects else 0
+    return Reading(objects, features, unit, branches, layout=layout, strict=strict, collections=named)
 
 
 def opened_for(menu: Menu, events: Events, unit: str | None) -> tuple[Menu, Sample]:
@@ -191,12 +194,26 @@ def supplied(
 
 def soft_seeds(menu: Menu, backgrounds: Sequence[Sample], tuning: bool = False) -> dict[str, str]:
     """The seeds whose rates the files' missing objects may change, and how. In `tuning`, whatever their thresholds."""
-    reduced = next((source for sample in backgrounds for source in sample.sources if source.floors), None)
+    suppliers = (Supplier(menu, source) for sample in backgrounds for source in sample.sources)
+    reduced = next((each for each in suppliers if each.floors), None)
     found = {
-        seed.name: Supplier(menu, reduced).soft(
+        seed.name: reduced.soft(
             seed, math.inf if seed.threshold is None or (tuning and seed.is_tuned) else seed.threshold
         )
         for seed in menu.seeds
         if reduced
     }
     return {name: reason for name, reason in found.items() if reason}
+
+
+def refuse_soft(menu: Menu, counted: Sequence[Seed], soft: dict[str, str]) -> None:
+    """`counted` are the seeds on whose rates a new setting depends."""
+    if names := [seed.name for seed in counted if seed.name in soft]:
+        raise InputError(
+            f"{menu.origin}: central NanoAOD lacks the softer Level-1 objects, so a setting that is chosen on it would "
+            "not hold in hardware.\n"
+            + "".join(f"For {name}, {soft[name]}.\n" for name in names[:10])
+            + "In a cut, ask for those floors in the brackets, and keep a pT threshold above them with tune.min. Build "
+            "a trigger from such files, so that it applies them too. Or use the seed's stored bit, or give files "
+            "with all objects."
+        )

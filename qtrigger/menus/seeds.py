@@ -160,7 +160,7 @@ def open_menu(
             raise InputError(f"{where}: its threshold is its trigger's, so its cut cannot have one too.")
         if wanted.threshold is not None and not (key or (cut and cut.has_threshold)):
             raise InputError(f"{where}: has a threshold, but no trigger, and no cut with the word threshold in it.")
-        row = table.seeds.get(name.casefold()) if table else None
+        row = table.row_of(name, wanted.bit, str(file)) if table else None
         if table and not row and wanted.prescale is None:
             raise InputError(f"{where}: is not in the prescale table {file}. Add it there, or give it `prescale: 1`.")
         prescale = row.prescale if row else 1.0 if wanted.prescale is None else wanted.prescale

@@ -13,8 +13,9 @@ from qtrigger.core.numerals import simplified
 from qtrigger.events.collections import Collections, Contents
 from qtrigger.events.columns import Lists, listed
 from qtrigger.events.hardware import has_scale
-from qtrigger.events.layout import Layout
+from qtrigger.events.layout import NANOAOD_FLOORS, Floors, Layout, floors_of
 from qtrigger.events.samples import Sample
+from qtrigger.events.schemes import nanoaod_floors
 from qtrigger.events.sources import Source
 from qtrigger.events.weights import with_columns
 from qtrigger.menus.evaluator import CutEvaluator
@@ -164,9 +165,18 @@ class Supplier:
             )
         return layout
 
+    @cached_property
+    def floors(self) -> Floors:
+        """Those of the file's objects, and of any columns or collections that cuts call by NanoAOD's own names."""
+        terms = [seed.cut.term for seed in self.menu.seeds if seed.cut]
+        names = {name for term in terms for name in term.details("column") | term.details("collection")}
+        names = {name for name in names - NANOAOD_FLOORS.keys() if floors_of(NANOAOD_FLOORS, name)}
+        reduced = nanoaod_floors(self.source.columns) if names and self.source.columns else None
+        return (self.source.floors or {}) | {name: floors_of(reduced, name) for name in names if reduced}
+
     def soft(self, seed: Seed, threshold: float | None) -> str | None:
         """How the seed depends on objects that the file lacks, if it does."""
-        if not (floors := self.source.floors):
+        if not (floors := self.floors):
             return None
         for key in seed.triggers:
             if not self.menu.triggers[key].inputs.applies(floors):

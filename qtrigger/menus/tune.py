@@ -16,8 +16,8 @@ from qtrigger.menus.fitting import fit
 from qtrigger.menus.rates import measure
 from qtrigger.menus.report import CSV_FILES, MenuReport, TunedMenuReport, write_menu_report
 from qtrigger.menus.results import CheckedLimit
-from qtrigger.menus.samples import MenuSamples, open_run, soft_seeds
-from qtrigger.menus.seeds import Menu, open_menu
+from qtrigger.menus.samples import MenuSamples, open_run, refuse_soft, soft_seeds
+from qtrigger.menus.seeds import open_menu
 from qtrigger.menus.tuned import TUNED_FILES, firmware_thresholds, write_tuned
 from qtrigger.report.writer import report_folder
 
@@ -44,7 +44,10 @@ def tune_menu(
     budget_hz = run.menu.settings.budget if budget is None else rate_hz(budget)
     shares = _signal_shares(run, budget_hz)
     run.menu.require_thresholds([seed for seed in run.menu.seeds if not seed.is_tuned])
-    _refuse_soft(run.menu, run.notes.soft)
+    # A budget or a pure rate depends on every seed that is on.
+    shared = bool(budget_hz) or any(seed.settings.pure_rate for seed in run.menu.seeds)
+    counted = [seed for seed in run.menu.seeds if is_free(seed) or (shared and seed.prescale)]
+    refuse_soft(run.menu, counted, run.notes.soft)
     # Too many seeds for a trigger's ports are refused before any work.
     firmware_thresholds(run.menu)
     halves = {name: _halves(sample) for name, sample in run.signals.items()}
@@ -53,7 +56,7 @@ def tune_menu(
         signals = [(halves[name][0], share) for name, share in shares.items() if share]
         found = fit(replace(run, background=fitted), signals, budget_hz, confidence)
         tuned = replace(found.menu, seeds=tuple(seed for seed in found.menu.seeds if seed.is_tuned))
-        _refuse_soft(tuned, soft_seeds(tuned, [fitted, checked]))
+        refuse_soft(tuned, tuned.seeds, soft_seeds(tuned, [fitted, checked]))
         held_out = {name: each[1] for name, each in halves.items()}
         rates = measure(replace(run, menu=found.menu, background=checked, signals=held_out))
         report = TunedMenuReport(
@@ -67,18 +70,6 @@ def tune_menu(
         if folder and out:
             write_tuned(folder, Path(out), found.menu, run.input_hz, budget_hz)
         return write_menu_report(folder, report)
-
-
-def _refuse_soft(menu: Menu, soft: dict[str, str]) -> None:
-    if seeds := [seed for seed in menu.seeds if is_free(seed) and seed.name in soft]:
-        raise InputError(
-            f"{menu.origin}: central NanoAOD lacks the softer Level-1 objects, so a setting that is tuned on it would "
-            "not hold in hardware.\n"
-            + "".join(f"For {seed.name}, {soft[seed.name]}.\n" for seed in seeds[:10])
-            + "In a cut, ask for those floors in the brackets, and keep a pT threshold above them with tune.min. Build "
-            "a trigger from such files, so that it applies them too. Or write `tune: false`, or give files "
-            "with all objects."
-        )
 
 
 def _halves(sample: Sample) -> list[Sample]:

@@ -16,6 +16,7 @@ from qtrigger.events.columns import listed
 from qtrigger.events.features import SUSY_COLUMNS
 from qtrigger.events.input_formats import ObjectInputs
 from qtrigger.events.labelled import labelled_samples, momenta_among
+from qtrigger.events.layout import floors_of
 from qtrigger.events.samples import Sample, file_sample
 from qtrigger.events.sources import Source
 from qtrigger.events.synthetic import SIGNALS
@@ -152,8 +153,10 @@ def _object_format(declared: ObjectInputs, mapped: bool, background: Sample) -> 
         log.warning(f"{background.sources[0].name}: has no {listed(names, 30)}, so the trigger gets no ports for them.")
     if reduced := background.floors:
         log.warning("These are central NanoAOD's reduced objects, so the firmware applies the same floors.")
-        for name, least in reduced.items():
-            own = floors.get(name, {})
+        for slots in inputs.slots.objects:
+            name, least, own = slots.name, floors_of(reduced, slots.name), floors.get(slots.name, {})
+            if "quality" in least and name != "muon":
+                raise InputError(f"{name} holds central NanoAOD's muons. Call it muon, so that it gets their floors.")
             floors = floors | {name: own | {field: max(value, own.get(field, 0)) for field, value in least.items()}}
     return with_floors(inputs, floors) if floors else inputs
 

@@ -80,7 +80,7 @@ def calibrate(
     facts = {"pure": bool(menu), "program_hash": program.hash, "training_files": reused, "port": port, "saved": save}
     facts["reduced_objects"] = reduced or None
     with report_folder(out, Calibration) as folder:
-        stream = partial(_trigger_stream, trigger, menu)
+        stream = partial(_trigger_stream, trigger, menu, save)
         done = _calibrate(sample, stream, program.score_step, bool(out), **settings).model_copy(update=facts)
         if any(point.threshold > program.score_format.range[1] for point in done.working_points):
             raise InputError(f"{trigger.name}: the fitted tail puts the cut past the highest score that it can give.")
@@ -92,7 +92,7 @@ def calibrate(
     return done
 
 
-def _trigger_stream(trigger: Trigger, menu: str | Path | None, sample: Sample) -> Stream:
+def _trigger_stream(trigger: Trigger, menu: str | Path | None, save: bool, sample: Sample) -> Stream:
     def scored(chunk: Chunk, left: np.ndarray | None = None) -> ScoredChunk:
         scores = trigger.emulator.scores(chunk.codes, threads=1)
         return ScoredChunk(scores, chunk.extras.get(WEIGHT), chunk.extras.get(PILEUP), left, chunk.saturated)
@@ -101,7 +101,7 @@ def _trigger_stream(trigger: Trigger, menu: str | Path | None, sample: Sample) -
         return lambda work: sample.map(trigger.inputs, lambda chunk: work(scored(chunk)), "calibrating")
     from qtrigger.menus.rates import beside_menu
 
-    return beside_menu(menu, sample, trigger, scored)
+    return beside_menu(menu, sample, trigger, scored, save)
 
 
 def calibrate_scores(

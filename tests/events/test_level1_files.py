@@ -22,8 +22,10 @@ from hardware_events import (
 )
 from qtrigger.core.errors import InputError
 from qtrigger.events.input_formats import ObjectInputs, shipped_format
+from qtrigger.events.layout import NANOAOD_FLOORS
 from qtrigger.events.samples import as_sample
 from qtrigger.events.weights import with_columns
+from qtrigger.models.floors import with_floors
 from support import momentum_trigger
 
 EVENTS = hardware_events(300)
@@ -194,3 +196,29 @@ def test_a_misspelt_mapping_is_an_error_and_not_another_met(shared_data):
     branches = Branches(met={"pt": "PupiMET_pt", "phi": "PupiMET_phi"})
     with pytest.raises(InputError, match=r"no column of numbers called PupiMET_pt\. The nearest are PuppiMET_pt"):
         as_sample(shared_data / "root" / "nano_tt_v15.root", how=Reading(branches=branches, strict=True))
+
+
+def test_a_sum_of_zero_keeps_its_phi_and_a_sum_that_nanoaod_lacks_is_an_error(tmp_path):
+    events = [event | {"mht": [{"pt": 0, "phi": 111}]} for event in reduced(EVENTS)]
+    central = write_nanoaod(tmp_path / "central.root", events, full=False)
+    inputs = ObjectInputs(format="cms-ugt", collections={name: {"slots": 0} for name in ("muon", "jet")}).as_format()
+    contents = as_sample(central).sources[0].contents
+    lacking = contents.lacking(inputs.slots)
+    assert {"sum_et", "mht_hf"} <= lacking.keys() and not {"ht", "mht"} & lacking.keys()
+    inputs = inputs.without({(name, field) for name, fields in lacking.items() for field in fields})
+    phi = momentum_trigger(tmp_path / "phi", inputs, [inputs.names.index("mht_phi")])
+    assert set(qtrigger.score(phi, central)) == {111}
+
+
+def test_vectors_from_central_nanoaod_stay_reduced(trigger, tmp_path):
+    central = write_nanoaod(tmp_path / "central.root", reduced(EVENTS), full=False)
+    for source, out in ((central, "first.txt"), (tmp_path / "first.txt", "again.txt"), (central, "again.txt")):
+        qtrigger.write_vectors(source, tmp_path / out)
+        with pytest.raises(InputError, match="central NanoAOD's reduced"):
+            qtrigger.calibrate(trigger, tmp_path / out, efficiency=0.2, save=True)
+
+
+def test_converted_muons_without_their_qualities_do_not_meet_a_floor_on_those(files, tmp_path):
+    qtrigger.convert(files["vectors"], tmp_path / "converted.h5", hardware_order=True)
+    with pytest.raises(InputError, match="lost their qualities"):
+        as_sample(tmp_path / "converted.h5").for_inputs(with_floors(RUN3, NANOAOD_FLOORS))

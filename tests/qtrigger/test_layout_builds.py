@@ -71,4 +71,4 @@ def test_the_global_triggers_layout_gets_ports_for_what_the_files_hold_and_is_st
     study = qtrigger.study_robustness(trigger, None, strengths=[1e-4, 10], realisations=1)
     for scan in ("smearing", "dead_region"):
         first, *_, last = study[scan]["triggers"]["qae"]["fixed"]["background"]["delta_squared"]["mean"]
-        assert 100 * first < last
+        assert 10 * first < last

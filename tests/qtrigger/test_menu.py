@@ -197,3 +197,11 @@ def test_a_new_seed_with_a_bit_and_a_fixed_threshold_gets_its_port(trigger, tmp_
     qtrigger.tune_menu(menu_file(tmp_path, f"input_rate: 100kHz\nseeds: {seeds}"), EVENTS, tmp_path / "tuned")
     (ports,) = json.loads((tmp_path / "tuned" / "thresholds.json").read_text())["triggers"]
     assert (ports["seeds"], ports["ports"][0]) == (["New"], 900)
+
+
+def test_a_cut_on_a_triggers_own_score_is_left_out_of_its_pure_rate(trigger, tmp_path):
+    def threshold(more):
+        menu = menu_file(tmp_path, f"triggers: {{own: momentum}}\nseeds: {{MET: met >= 60{more}}}")
+        return qtrigger.calibrate(trigger, EVENTS, efficiency=1e-2, menu=menu).threshold
+
+    assert threshold(", Own: own >= 300") == threshold("")

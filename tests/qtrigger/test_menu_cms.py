@@ -306,3 +306,41 @@ def test_a_trigger_of_plain_features_is_not_fed_objects(reduced, tmp_path):
     momentum_trigger(tmp_path / "plain", fitted_format(np.zeros(57), np.ones(57), 12))
     with pytest.raises(qtrigger.InputError, match="compile --inputs"):
         qtrigger.menu_rates(written(tmp_path, "bunches: 1\nseeds: {A: {trigger: plain, threshold: 1}}"), reduced)
+
+
+@pytest.mark.parametrize(
+    ("cut", "heading", "soft"),
+    [
+        ("count(L1EG) >= 2", "", True),
+        ("count(L1Jet[pt >= 20]) >= 2", "", True),
+        ("count(L1Jet[pt >= 30]) >= 2", "", False),
+        ("L1Jet_pt >= 20", "", True),
+        ("L1Jet_pt >= 30", "", False),
+        ("nL1EG >= 2", "", True),
+        ("count(cluster) >= 2", "branches: {cluster: {pt: L1EG_pt}}", True),
+        ("count(cluster[pt >= 10]) >= 2", "branches: {cluster: {pt: L1EG_pt}}", False),
+    ],
+)
+def test_the_floors_hold_under_any_name_for_the_objects(cut, heading, soft, reduced, tmp_path):
+    menu = written(tmp_path, f"bunches: 1\n{heading}\nseeds:\n  A: {cut}")
+    assert list(qtrigger.menu_rates(menu, reduced)["notes"]["soft"]) == ["A"] * soft
+
+
+def test_a_seed_that_sees_under_the_floors_does_not_count_towards_a_stored_setting(reduced, tmp_path):
+    seeds = "seeds:\n  Soft: count(eg) >= 4\n  Hard: {cut: pt(jet) >= threshold, threshold: 90, rate: 50kHz}"
+    menu, inputs = written(tmp_path, f"input_rate: 1MHz\n{seeds}"), shipped_format("cms-run3")
+    inputs = inputs.without({(name, field) for name in ("electron", "muon", "jet") for field in ("pt", "eta", "phi")})
+    met = momentum_trigger(tmp_path / "met", inputs)
+    with pytest.raises(qtrigger.InputError, match="For Soft, it sees softer"):
+        qtrigger.tune_menu(menu, reduced, budget="900kHz")
+    with pytest.raises(qtrigger.InputError, match="For Soft, it sees softer"):
+        qtrigger.calibrate(met, reduced, efficiency=0.05, menu=menu, save=True)
+
+
+def test_a_prescale_table_with_other_indexes_is_refused(tmp_path):
+    source, table = written(tmp_path, xml_menu("MU5"), "menu.xml"), written(tmp_path, "Index,Name,A\n8,L1_A,1", "t.csv")
+    with pytest.raises(qtrigger.InputError, match="gives L1_A the index 8, and the menu bit 7"):
+        qtrigger.import_menu(source, tmp_path / "menu.yaml", prescales=table)
+    qtrigger.import_menu(source, tmp_path / "menu.yaml")
+    with pytest.raises(qtrigger.InputError, match="gives L1_A the index 8"):
+        qtrigger.menu_rates(tmp_path / "menu.yaml", prescales=table, bunches=1)

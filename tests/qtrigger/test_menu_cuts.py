@@ -4,6 +4,7 @@ import math
 from itertools import combinations, permutations, product
 
 import numpy as np
+import pyarrow.parquet
 import pytest
 from menus import loose_objects, scope_of
 
@@ -219,3 +220,16 @@ def test_what_a_file_lacks_is_an_error_and_not_a_rate(cut, heading, message, sha
 def test_a_stored_column_wins_over_a_newer_word(tmp_path):
     (tmp_path / "table.csv").write_text("HT,tau\n50,1\n150,1\n250,0\n")
     assert fired(tmp_path, tmp_path / "table.csv", "ht > 100 and tau") == 1
+
+
+@pytest.mark.parametrize("heading", ["", "branches: {cand: {pt: cand_pt, hits: cand_hits}}"])
+def test_a_list_of_objects_needs_no_eta(heading, tmp_path):
+    columns = {"cand_pt": [[10.0, 30.0, 20.0], [5.0]], "cand_hits": [[1, 2, 3], [3]]}
+    pyarrow.parquet.write_table(pyarrow.table(columns), tmp_path / "cands.parquet")
+    for cut, events in (("count(cand) >= 3 and sum(cand) >= 60", 1), ("count(cand[hits == 3]) == 1", 2)):
+        assert fired(tmp_path, tmp_path / "cands.parquet", cut, heading) == events
+
+
+def test_every_missing_sum_has_a_name_for_its_phi():
+    assert Expression.parse("htm_phi > 1", "").term == Expression.parse("mht_phi > 1", "").term
+    assert Expression.parse("mht_phi > 1", "").term.details("entry") == {("mht", "phi")}
