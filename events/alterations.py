@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numba
 import numpy as np
 
-from qtrigger.events.checks import sort_slots
+from qtrigger.events.checks import sort_objects, sort_slots
 from qtrigger.events.codes import InputFormat
 from qtrigger.events.hashing import GOLDEN_STEP, scramble
 from qtrigger.events.layout import FIELDS, Layout
@@ -118,21 +118,28 @@ def _copy(values: np.ndarray) -> np.ndarray:
 
 def _tidied(events: np.ndarray, before: np.ndarray, layout: Layout) -> np.ndarray:
     """Clears the slots whose pT has fallen to 0, and sorts again. A hardware order that was not by pT stays."""
-    before = before.reshape(events.shape)
-    for slots in layout.with_pt:
-        places, pt = layout.places[slots.name], slots.fields.index("pt")
-        _clear_lost(events, before, places, pt)
-        in_order = (np.diff(before[:, places[:, pt]]) <= 0).all(axis=1) if slots.hardware_order else True
-        sort_slots(events, places, pt, np.full(len(events), in_order))
+    collections = [
+        (layout.columns("pt", each.name)[0], each.fields.index("pt"), each.count, len(each.fields), each.hardware_order)
+        for each in layout.with_pt
+    ]
+    _tidy(events, before.reshape(events.shape), np.array(collections, np.int64).reshape(-1, 5))
     return events
 
 
 @numba.njit(cache=True, nogil=True)
-def _clear_lost(events: np.ndarray, before: np.ndarray, places: np.ndarray, pt: int) -> None:
+def _tidy(events: np.ndarray, before: np.ndarray, collections: np.ndarray) -> None:
     for event in range(len(events)):
-        for slot in range(len(places)):
-            if events[event, places[slot, pt]] == 0 and before[event, places[slot, pt]] > 0:
-                events[event, places[slot, 0] : places[slot, -1] + 1] = 0
+        for number in range(len(collections)):
+            leading, pt, count = collections[number, 0], collections[number, 1], collections[number, 2]
+            width, hardware_order, by_pt = collections[number, 3], collections[number, 4], True
+            for slot in range(count):
+                at = leading + slot * width
+                was = before[event, np.uint64(at)]
+                if was > 0 and events[event, np.uint64(at)] == 0:
+                    events[event, at - pt : at - pt + width] = 0
+                if hardware_order and slot and was > before[event, at - width]:
+                    by_pt = False
+            sort_objects(events, event, leading, pt, count, width, by_pt)
 
 
 @numba.njit(cache=True, nogil=True)

@@ -77,11 +77,18 @@ def _count_rises(values: np.ndarray, pairs: np.ndarray) -> int:
 def sort_slots(events: np.ndarray, places: np.ndarray, pt: int, by_pt: np.ndarray) -> None:
     """Sorts one collection in place. Events that are not `by_pt` keep their order, and only close their gaps."""
     for event in range(len(events)):
-        for slot in range(1, len(places)):
-            for at in range(slot, 0, -1):
-                before = events[event, places[at - 1, pt]]
-                if events[event, places[at, pt]] <= before or (before > 0 and not by_pt[event]):
-                    break
-                for field in range(places.shape[1]):
-                    earlier, later = places[at - 1, field], places[at, field]
-                    events[event, earlier], events[event, later] = events[event, later], events[event, earlier]
+        sort_objects(events, event, places[0, pt], pt, places.shape[0], places.shape[1], by_pt[event])
+
+
+@numba.njit(cache=True, nogil=True, inline="always")
+def sort_objects(events: np.ndarray, event: int, leading: int, pt: int, count: int, width: int, by_pt: bool) -> None:
+    """The same for one event. The first object's pT is in column `leading`, and is field `pt` of its `width`."""
+    for slot in range(1, count):
+        at = leading + slot * width
+        while at > leading:
+            before = events[event, np.uint64(at - width)]
+            if events[event, np.uint64(at)] <= before or (before > 0 and not by_pt):
+                break
+            for later in range(at - pt, at - pt + width):
+                events[event, later - width], events[event, later] = events[event, later], events[event, later - width]
+            at -= width

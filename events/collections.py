@@ -174,11 +174,12 @@ class Contents(ABC):
             by_pt = not (slots.kind == "objects" and slots.hardware_order and self.hardware_order)
             first = lists.fields["value" if slots.kind == "count" else "pt"]
             objects = _first_objects(lists.counts.astype(np.int64, copy=False), first, slots.count, by_pt)
-            for field in slots.fields:
-                values = (
-                    lists.fields[stored[field]] if field in stored else (first > 0) * slots.defaults.get(field, 0.0)
-                )
-                _fill(events, layout.columns(field, slots.name), objects, values.astype(events.dtype, copy=False))
+            fields = (
+                lists.fields[stored[field]] if field in stored else (first > 0) * slots.defaults.get(field, 0.0)
+                for field in slots.fields
+            )
+            values = tuple(np.require(each, events.dtype, ("C", "W")) for each in fields)
+            _fill(events, layout.places[slots.name][0, 0], objects, values)
         return events
 
 
@@ -235,9 +236,10 @@ def _first_objects(counts: np.ndarray, pt: np.ndarray, slots: int, by_pt: bool) 
 
 
 @numba.njit(cache=True, nogil=True)
-def _fill(events: np.ndarray, columns: np.ndarray, objects: np.ndarray, values: np.ndarray) -> None:
+def _fill(events: np.ndarray, start: int, objects: np.ndarray, fields: tuple[np.ndarray, ...]) -> None:
     for event in range(len(events)):
-        for slot, column in enumerate(columns):
+        for slot in range(objects.shape[1]):
             if objects[event, slot] < 0:
                 break
-            events[event, column] = values[objects[event, slot]]
+            for at in range(len(fields)):
+                events[event, np.uint64(start + slot * len(fields) + at)] = fields[at][np.uint64(objects[event, slot])]

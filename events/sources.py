@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+import numba
 import numpy as np
 
 from qtrigger.core.errors import InputError
@@ -182,8 +183,9 @@ def without_classes(events: np.ndarray, origin: str, first: int) -> np.ndarray:
 
 def require_classes(rows: np.ndarray, classes: np.ndarray, origin: str, first: int) -> None:
     """A fourth column that holds anything but classes, such as masses or a mask, is ignored."""
-    wrong = (classes != SLOT_CLASSES.astype(classes.dtype)) & (classes != 0)
-    wrong = wrong & (rows[:, 0::3] != 0) if wrong.any() else wrong
+    if _all_in_their_slots(classes if classes.dtype in (np.float32, np.float64) else classes.astype(np.float64)):
+        return
+    wrong = (classes != SLOT_CLASSES) & (classes != 0) & (rows[:, 0::3] != 0)
     if wrong.any() and np.isin(classes, range(5)).all() and classes.max() > 1:
         event, slot = np.argwhere(wrong)[0]
         raise InputError(
@@ -191,3 +193,12 @@ def require_classes(rows: np.ndarray, classes: np.ndarray, origin: str, first: i
             f"but holds class {classes[event, slot]:g}. The slots are MET, 4 electrons, 4 muons and 10 jets, with "
             "classes 1 to 4. Put each object in a slot of its kind."
         )
+
+
+@numba.njit(cache=True, nogil=True)
+def _all_in_their_slots(classes: np.ndarray) -> bool:
+    fitting = True
+    for event in range(len(classes)):
+        for slot in range(SLOT_COUNT):
+            fitting &= (classes[event, slot] == SLOT_CLASSES[slot]) | (classes[event, slot] == 0)
+    return fitting
