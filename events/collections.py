@@ -210,13 +210,25 @@ class SlotContents(Contents):
 
 def unslotted(layout: Layout, events: np.ndarray, wanted: Wanted) -> Collections:
     """Rows of a layout as collections, with an entry for each slot."""
-    return {
-        name: ObjectLists(
-            np.full(len(events), layout[name].count),
-            {field: events.take(layout.columns(field, name), axis=1).ravel() for field in fields},
+    events, collections = np.ascontiguousarray(events, np.float32 if events.dtype == np.float32 else np.float64), {}
+    for name, fields in wanted.items():
+        values = _by_field(events, np.array([layout.columns(field, name) for field in fields], np.uint64))
+        collections[name] = ObjectLists(
+            np.full(len(events), layout[name].count), dict(zip(fields, values, strict=True))
         )
-        for name, fields in wanted.items()
-    }
+    return collections
+
+
+@numba.njit(cache=True, nogil=True)
+def _by_field(events: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """From the columns of each (field, slot), a row for each field. One pass keeps the events in the cache."""
+    fields, slots = columns.shape
+    values = np.empty((fields, len(events) * slots), events.dtype)
+    for event in range(len(events)):
+        for field in range(fields):
+            for slot in range(slots):
+                values[field, np.uint64(event * slots + slot)] = events[event, columns[field, slot]]
+    return values
 
 
 @numba.njit(cache=True, nogil=True)
