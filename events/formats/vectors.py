@@ -26,6 +26,7 @@ TITLES = {
     "reduced": "# Central NanoAOD's reduced objects written by qtrigger\n",
 }
 
+_HEAD_CHARACTERS = 1 << 13
 _PARSING = threading.Lock()
 _SEPARATORS = re.compile(r"[\s,;|\"']+")
 _SEED_WORD = re.compile(r"(?<![0-9a-f])[0-9a-f]{128}(?![0-9a-f])", re.IGNORECASE)
@@ -90,7 +91,7 @@ class Rows:
 
 def recognises(path: Path) -> bool:
     with opened_text(path) as file:
-        head = file.read(1 << 13)
+        head = file.read(_HEAD_CHARACTERS)
     return any(_SEED_WORD.search(line) and len(_SEPARATORS.split(line)) > 30 for line in head.splitlines())
 
 
@@ -124,8 +125,8 @@ def read_columns(path: Path, tree: str | None) -> Columns:
 
 def marks_of(path: Path) -> dict[str, bool]:
     with opened_text(path) as file:
-        head = file.read(sum(map(len, TITLES.values())))
-    return {mark: title in head for mark, title in TITLES.items()}
+        head = file.read(_HEAD_CHARACTERS)
+    return {mark: title.strip() in head for mark, title in TITLES.items()}
 
 
 def stored_rows(path: Path) -> Rows:
