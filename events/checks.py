@@ -7,7 +7,7 @@ import numba
 import numpy as np
 
 from qtrigger.core.errors import InputError
-from qtrigger.events.codes import Field, InputFormat
+from qtrigger.events.codes import Field, InputFormat, as_floats
 from qtrigger.events.layout import Layout
 
 BEAM_ENERGY_GEV = 7000
@@ -21,7 +21,7 @@ def require_possible(values: np.ndarray, layout: Layout | None, origin: str, fir
 
 def cleaned(values: np.ndarray, layout: Layout, unit: str | None, origin: str, first: int) -> tuple[np.ndarray, int]:
     """Measured objects in GeV and in the layout's order, and how many events were out of it."""
-    values = np.ascontiguousarray(values, np.float32 if values.dtype == np.float32 else np.float64)
+    values = as_floats(values)
     unsorted, momenta = count_unsorted(values, layout), layout.columns("pt")
     if not first:
         _require_measured(origin, values[:EVENTS_FOR_UNIT], layout)

@@ -148,7 +148,7 @@ class InputFormat:
         events from `first`. Values that are `on_grid` came from hardware, whose phi may lie past the full circle when
         a sum saturates. It keeps that code.
         """
-        values = np.ascontiguousarray(values, np.float32 if values.dtype == np.float32 else np.float64)
+        values = as_floats(values)
         codes: np.ndarray = np.empty(values.shape, self.dtype)
         saturated = np.empty(len(values), np.int16)
         least, (low, high) = self.least_values, self.code_limits
@@ -176,6 +176,11 @@ class InputFormat:
                 f"its field holds {self.low[column]} to {self.high[column]}."
             )
         return np.ascontiguousarray(codes, self.dtype)
+
+
+def as_floats(values: np.ndarray) -> np.ndarray:
+    """Contiguous, and in one of the two precisions that the compiled loops take."""
+    return np.ascontiguousarray(values, np.float32 if values.dtype == np.float32 else np.float64)
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")

@@ -9,6 +9,7 @@ import numpy as np
 
 from qtrigger.core.errors import InputError
 from qtrigger.events.checks import EVENTS_FOR_UNIT, require_gev
+from qtrigger.events.codes import as_floats
 from qtrigger.events.columns import listed
 from qtrigger.events.layout import FIELDS, Floors, Layout, Slots
 
@@ -161,16 +162,15 @@ class Contents(ABC):
         return stored | ({"eta": "raw_eta", "phi": "raw_phi"} if raw else {})
 
     def slotted(self, layout: Layout, collections: Collections) -> np.ndarray:
-        """The events as rows of the layout."""
-        arrays = [
-            collections[name].fields[field] for name, fields in self.fields_for(layout).items() for field in fields
-        ]
+        """The events as rows of the layout, from collections with its `fields_for`."""
+        in_file = {slots.name: self._stored_fields(slots) for slots in layout.collections}
+        arrays = [collections[name].fields[field] for name, stored in in_file.items() for field in stored.values()]
         wide = not self.on_grid and any(array.dtype.itemsize > 4 for array in arrays)
         events = np.zeros(
             (len(next(iter(collections.values())).counts), layout.size), np.float64 if wide else np.float32
         )
         for slots in (slots for slots in layout.collections if slots.name in collections):
-            lists, stored = collections[slots.name], self._stored_fields(slots)
+            lists, stored = collections[slots.name], in_file[slots.name]
             by_pt = not (slots.kind == "objects" and slots.hardware_order and self.hardware_order)
             first = lists.fields["value" if slots.kind == "count" else "pt"]
             objects = _first_objects(lists.counts.astype(np.int64, copy=False), first, slots.count, by_pt)
@@ -210,7 +210,7 @@ class SlotContents(Contents):
 
 def unslotted(layout: Layout, events: np.ndarray, wanted: Wanted) -> Collections:
     """Rows of a layout as collections, with an entry for each slot."""
-    events, collections = np.ascontiguousarray(events, np.float32 if events.dtype == np.float32 else np.float64), {}
+    events, collections = as_floats(events), {}
     for name, fields in wanted.items():
         values = _by_field(events, np.array([layout.columns(field, name) for field in fields], np.uint64))
         collections[name] = ObjectLists(

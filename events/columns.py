@@ -84,6 +84,14 @@ class Columns:
                 return found[0]
         return None
 
+    def head(self, name: str, events: int) -> Column:
+        """The first events of one column."""
+        reader = self.select([name])
+        return reader.read(0, min(reader.count, events))[0] if reader.count else np.zeros(0)
+
+    def holds_lists(self, name: str) -> bool:
+        return isinstance(self.head(name, 1), Lists)
+
     def require(self, name: str) -> str:
         if found := self.find(name):
             return found

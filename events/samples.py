@@ -132,6 +132,11 @@ class Sample:
         """Those of any file that lacks the softer objects."""
         return next(filter(None, (source.floors for source in self.sources)), None)
 
+    @property
+    def marks(self) -> dict[str, bool]:
+        """The ways in which its events are not what the hardware saw, which a file that they are written to keeps."""
+        return {"synthetic": self.synthetic, "offline": self.offline, "reduced": bool(self.floors)}
+
     def in_layout(self, layout: Layout) -> "Sample":
         return replace(self, sources=tuple(source.in_layout(layout) for source in self.sources))
 

@@ -14,8 +14,6 @@ from qtrigger.events.columns import Column, Columns, Lists, listed
 from qtrigger.events.layout import FIELDS, KINDS, NANOAOD_FLOORS, NANOAOD_PREFIXES, Floors, floors_of
 from qtrigger.events.reading import Branches
 
-Decode = Callable[[np.ndarray], np.ndarray]
-
 # The numbers of CMS's energy sums and counts in NanoAOD.
 _SUM_TYPES = {"sum_et": 0, "ht": 1, "met": 2, "mht": 3, "met_hf": 8, "ecal_et": 16, "mht_hf": 20}
 _COUNT_TYPES = {"min_bias_plus0": 11, "min_bias_minus0": 12, "min_bias_plus1": 13, "min_bias_minus1": 14}
@@ -154,16 +152,11 @@ def _scalar_group(column: str, where: dict[str, float] | None = None) -> Group:
     return Group(dict.fromkeys(("pt", "value"), Branch((column,))), column, where or {}, is_sum=True)
 
 
-def _first_values(table: Columns, column: str, events: int) -> Column:
-    reader = table.select([column])
-    return reader.read(0, min(reader.count, events))[0] if reader.count else np.zeros(0)
-
-
 def _is_sum(table: Columns, name: str, columns: Mapping[str, str | None]) -> bool:
     """A collection with no eta is a sum if it has a sum's name, or if its pT is not a list."""
     if columns.get("eta"):
         return False
-    return name in (*_SUM_TYPES, *_OFFLINE_MET) or not isinstance(_first_values(table, str(columns["pt"]), 1), Lists)
+    return name in (*_SUM_TYPES, *_OFFLINE_MET) or not table.holds_lists(str(columns["pt"]))
 
 
 def _prefixed(table: Columns, *prefixes: str) -> Group | None:
@@ -179,7 +172,7 @@ def _prefixed(table: Columns, *prefixes: str) -> Group | None:
 
 
 def mapped_contents(table: Columns, branches: Branches, unit: str | None) -> ColumnContents:
-    groups, reduced = {}, nanoaod_floors(table) or {}
+    groups = {}
     floors: Floors = {}
     for name, each in branches.collections.items():
         columns = {field: table.require(column) for field, column in each.columns.items()}
@@ -190,11 +183,11 @@ def mapped_contents(table: Columns, branches: Branches, unit: str | None) -> Col
         else:
             fields = {field: Branch((column,)) for field, column in columns.items()}
             groups[name] = Group(fields, None, where, is_sum=_is_sum(table, name, columns))
-            floors |= {name: least} if (least := floors_of(reduced, columns["pt"])) else {}
+            floors |= {name: least} if (least := floors_of(NANOAOD_FLOORS, columns["pt"])) else {}
     return ColumnContents(
         origin=table.origin,
         unit=unit or branches.unit,
-        floors=floors or None,
+        floors=floors if floors and nanoaod_floors(table) else None,
         hardware_order=branches.level1,
         table=table,
         groups=groups,
@@ -306,11 +299,13 @@ def _nanoaod_groups(table: Columns) -> dict[str, Group]:
     groups = {name: group(prefix, usual | own.get(name, {}), {}) for name, prefix in NANOAOD_PREFIXES.items()}
     kind = table.require("L1EtSum_etSumType")
     # A file keeps the same types in every event, so one that its first events lack is not there to be read as 0.
-    stored = np.unique(_as_lists(_first_values(table, kind, _PROBED_EVENTS)).values)
+    stored = np.unique(_as_lists(table.head(kind, _PROBED_EVENTS)).values)
     for name, number in (_SUM_TYPES | _COUNT_TYPES).items():
-        fields = {field: usual[field] for field in (("pt", "phi") if name in _WITH_PHI else ("pt",))}
+        if name in _COUNT_TYPES:
+            fields = {"value": Branch(("hwPt",))}
+        else:
+            fields = {field: usual[field] for field in (("pt", "phi") if name in _WITH_PHI else ("pt",))}
         if number in stored:
-            fields = {"value": Branch(("hwPt",))} if name in _COUNT_TYPES else fields
             groups[name] = group("L1EtSum", fields, {kind: number}, is_sum=True)
     return {name: each for name, each in groups.items() if each.branches.keys() & {"pt", "value"}}
 
@@ -320,6 +315,6 @@ def nanoaod_floors(table: Columns) -> Floors | None:
     columns = {name: column for name in ("electron", "jet") if (column := table.find(f"{NANOAOD_PREFIXES[name]}_pt"))}
     if table.find("L1Jet_hwPt") or not columns:
         return None
-    found = {name: _as_lists(_first_values(table, column, _PROBED_EVENTS)).values for name, column in columns.items()}
+    found = {name: _as_lists(table.head(column, _PROBED_EVENTS)).values for name, column in columns.items()}
     softer = (((pt > 0) & (pt < NANOAOD_FLOORS[name]["pt"])).any() for name, pt in found.items())
     return None if any(softer) else NANOAOD_FLOORS

@@ -15,6 +15,7 @@ import numpy as np
 from qtrigger.core.errors import InputError, require_file
 from qtrigger.events.columns import Column, ColumnReader, Columns, Lists
 from qtrigger.events.formats.text import SYNTHETIC_TITLE, opened_text
+from qtrigger.events.formats.versions import FileVersion, file_version
 
 KIND = "Global Trigger test vectors"
 SEED_BITS, ORBIT_CROSSINGS = 512, 3564
@@ -133,12 +134,12 @@ def stored_rows(path: Path) -> Rows:
     """Cached, so that a file's chunks share one parse."""
     require_file(path)
     with _PARSING:
-        return _parsed(path, path.stat().st_mtime_ns)
+        return _parsed(file_version(path))
 
 
 @lru_cache(maxsize=4)
-def _parsed(path: Path, changed_ns: int) -> Rows:
-    parsed = bytearray()
+def _parsed(version: FileVersion) -> Rows:
+    path, parsed = version.path, bytearray()
     digits: list[int] = []
     for count, (line, words) in enumerate(_lines(path), 1):
         if not digits and len(words) in _FORMATS:

@@ -55,7 +55,7 @@ def convert(
             "Only MET, 4 electrons, 4 muons and 10 jets are kept, with their pT, eta and phi. A menu's cuts see no "
             "others in the new file, so give menus the original ones."
         )
-    marks = {"synthetic": sample.synthetic, "offline": sample.offline, "reduced": bool(sample.floors)}
+    marks = sample.marks
     marks["resorted"] = any(each.resorted or (each.is_hardware("muon") and not hardware_order) for each in contents)
     marks["stripped"] = any(each.stripped or (each.is_hardware("muon") and not each.floors) for each in contents)
     chunks = sample.map_measured(Layout(tuple(map(slots_of, ADC2021.collections))), stored, "converting")

@@ -53,8 +53,7 @@ def save_vectors(sample: Sample, out: Path, trigger: Trigger | None = None, firs
     if sample.count > vectors.MAX_ROWS:
         raise InputError(f"{sample.name}: has {sample.count:,} events; test vectors hold {vectors.MAX_ROWS:,} at most.")
     fired = {first_bit + cut.port: 0 for cut in trigger.record.thresholds} if trigger else {}
-    marks = {"synthetic": sample.synthetic, "offline": sample.offline, "reduced": bool(sample.floors)}
-    titles = "".join(title for mark, title in vectors.TITLES.items() if marks[mark])
+    titles = "".join(title for mark, title in vectors.TITLES.items() if sample.marks[mark])
     with staged_file(out, lambda path: any(vectors.marks_of(path).values())) as staged:
         parts = (rows for pair in zip(sample.sources, sample.firsts, strict=True) for rows in _rows_of(*pair))
         _write(staged, parts, titles)

@@ -1,7 +1,6 @@
 """The language of cuts. Python's parser gives a tree, which is read here into terms and never run as code."""
 
 import ast
-import math
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
@@ -17,6 +16,7 @@ from qtrigger.menus.terms import (
     THRESHOLD,
     CutTerm,
     constant,
+    least_passing,
     thresholded,
 )
 
@@ -351,6 +351,4 @@ def _compared(node: ast.expr, sign: str, left: CutTerm, right: CutTerm) -> CutTe
         return CutTerm(sign, (left, right))
     if right.operation != "constant":
         raise _misuse(node, "such a count is compared with a plain number")
-    return CutTerm(
-        "at_least", left.parts, math.floor(right.detail) + 1 if sign == "greater" else math.ceil(right.detail)
-    )
+    return CutTerm("at_least", left.parts, least_passing(sign, right.detail))

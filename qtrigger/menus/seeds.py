@@ -3,15 +3,17 @@
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from qtrigger.core.errors import InputError, require_file
 from qtrigger.core.yaml_files import checked, read_yaml
 from qtrigger.events.columns import listed
+from qtrigger.events.layout import NANOAOD_FLOORS, Floors, floors_of
 from qtrigger.menus.expressions import WORDS, Expression, Vocabulary
 from qtrigger.menus.prescales import Prescales, read_prescales
 from qtrigger.menus.settings import MenuSettings, PrescaleTable, SeedSettings
-from qtrigger.menus.terms import LOWER_BOUNDS, needed_fields, with_threshold
+from qtrigger.menus.terms import LOWER_BOUNDS, least_passing, needed_fields, with_threshold
 from qtrigger.triggers.trigger import Trigger
 
 
@@ -76,6 +78,13 @@ class Menu:
     def expressions(self) -> list[Expression]:
         return [*(seed.cut for seed in self.seeds if seed.cut), *self.turn_ons.values()]
 
+    @cached_property
+    def floors_of_nanoaod_names(self) -> Floors:
+        """Central NanoAOD's, for the columns and collections that its cuts call by NanoAOD's own names."""
+        terms = [seed.cut.term for seed in self.seeds if seed.cut]
+        names = {name for term in terms for name in term.details("column") | term.details("collection")}
+        return {name: least for name in names - NANOAOD_FLOORS.keys() if (least := floors_of(NANOAOD_FLOORS, name))}
+
     def parsed(self, vocabulary: Vocabulary) -> "Menu":
         """With the names in its cuts read anew."""
         seeds = tuple(
@@ -110,7 +119,7 @@ class Menu:
             if term.operation in LOWER_BOUNDS and [part.operation for part in term.parts] == ["score", "constant"]:
                 key, value = (part.detail for part in term.parts)
                 scaled = math.ldexp(value, self.triggers[key].program.score_format.fraction)
-                found.append((key, math.floor(scaled) + 1 if term.operation == "greater" else math.ceil(scaled)))
+                found.append((key, least_passing(term.operation, scaled)))
         return found
 
 

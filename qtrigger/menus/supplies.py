@@ -11,9 +11,9 @@ import numpy as np
 from qtrigger.core.errors import InputError
 from qtrigger.core.numerals import simplified
 from qtrigger.events.collections import Collections, Contents
-from qtrigger.events.columns import Lists, listed
+from qtrigger.events.columns import listed
 from qtrigger.events.hardware import has_scale
-from qtrigger.events.layout import NANOAOD_FLOORS, Floors, Layout, floors_of
+from qtrigger.events.layout import Floors, Layout
 from qtrigger.events.samples import Sample
 from qtrigger.events.schemes import nanoaod_floors
 from qtrigger.events.sources import Source
@@ -131,7 +131,7 @@ class Supplier:
         @cache
         def is_list(name: str) -> bool:
             column = self._column(name)
-            return bool(columns and column and isinstance(columns.select([column]).read(0, 1)[0], Lists))
+            return bool(columns and column and columns.holds_lists(column))
 
         @cache
         def is_field(collection: str, name: str) -> bool:
@@ -168,11 +168,8 @@ class Supplier:
     @cached_property
     def floors(self) -> Floors:
         """Those of the file's objects, and of any columns or collections that cuts call by NanoAOD's own names."""
-        terms = [seed.cut.term for seed in self.menu.seeds if seed.cut]
-        names = {name for term in terms for name in term.details("column") | term.details("collection")}
-        names = {name for name in names - NANOAOD_FLOORS.keys() if floors_of(NANOAOD_FLOORS, name)}
-        reduced = nanoaod_floors(self.source.columns) if names and self.source.columns else None
-        return (self.source.floors or {}) | {name: floors_of(reduced, name) for name in names if reduced}
+        named, columns = self.menu.floors_of_nanoaod_names, self.source.columns
+        return (self.source.floors or {}) | (named if named and columns and nanoaod_floors(columns) else {})
 
     def soft(self, seed: Seed, threshold: float | None) -> str | None:
         """How the seed depends on objects that the file lacks, if it does."""

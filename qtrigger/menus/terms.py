@@ -12,6 +12,7 @@
 A row is one object inside brackets, or one tuple of objects inside `any`. Its objects are its members.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -129,6 +130,11 @@ def _fields(term: CutTerm, members: tuple[str, ...]) -> Iterator[tuple[str, str]
             members = tuple(part.collection for part in term.parts[1:])
     for part in term.parts:
         yield from _fields(part, members)
+
+
+def least_passing(operation: str, bound: float) -> int:
+    """The least integer that meets one of the `LOWER_BOUNDS`."""
+    return math.floor(bound) + 1 if operation == "greater" else math.ceil(bound)
 
 
 def thresholded(term: CutTerm) -> list[CutTerm]:

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import math
 import os
 from collections import Counter
 from pathlib import Path
@@ -13,7 +12,7 @@ from qtrigger.events.hardware import has_scale, scale_of
 from qtrigger.menus.prescales import PrescaleRow, Prescales, write_prescales
 from qtrigger.menus.seeds import Menu, Seed
 from qtrigger.menus.settings import write_menu
-from qtrigger.menus.terms import pt_of, thresholded
+from qtrigger.menus.terms import least_passing, pt_of, thresholded
 
 TUNED_FILES = ("tuned-menu.yaml", "prescales.csv", "thresholds.json")
 
@@ -63,7 +62,7 @@ def _code(seed: Seed) -> int | None:
             return None
         scale = scale_of(collection, "pt")
         steps = round((seed.threshold - scale.offsets[0]) / scale.steps[0], 9)
-        code = max(math.floor(steps) + 1 if comparison.operation == "greater" else math.ceil(steps), 0)
+        code = max(least_passing(comparison.operation, steps), 0)
         codes.add(code if code <= scale.high[0] else None)
     return codes.pop() if len(codes) == 1 else None
 
