@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
+from qtrigger.events.codes import InputFormat
 from qtrigger.toolchain.program import Program
 from qtrigger.toolchain.target import Target
 from qtrigger.toolchain.tools import run_tool
@@ -33,12 +34,17 @@ class Firmware:
 
 @dataclass(frozen=True)
 class NewFirmware(Firmware):
-    """Firmware that is yet to be written, with all that any back end needs for that."""
+    """Firmware that is yet to be written, with all that any back end needs for that.
+
+    `destination` is where `folder` will be once the build is whole. `inputs` says what the ports' codes stand for.
+    """
 
     target: Target
     input_names: Sequence[str]
     pipeline: "Pipeline"
     vectors: Vectors
+    destination: Path | None = None
+    inputs: InputFormat | None = None
 
 
 class BackEnd:

@@ -49,16 +49,20 @@ def finish(
         name: Trigger.create(each.folder, name, each.model, settings, training_files, each.thresholds)
         for name, each in new.items()
     }
-    firmware = {name: _write_and_verify(triggers[name], each) for name, each in new.items()}
+    # A staged folder lies inside the one that it is for.
+    firmware = {
+        name: _write_and_verify(triggers[name], each, folder.parent / each.folder.relative_to(folder))
+        for name, each in new.items()
+    }
     return write_report(folder, report(triggers, firmware))
 
 
-def _write_and_verify(trigger: Trigger, new: NewTrigger) -> FirmwareResult:
+def _write_and_verify(trigger: Trigger, new: NewTrigger, destination: Path) -> FirmwareResult:
     """The hardware and verification parts of the trigger's report."""
     codes, program, pipeline = np.concatenate(list(new.events.values())), trigger.program, new.model.pipeline
     log.info("writing the firmware of %s, and checking it on %s events", trigger.name, f"{len(codes):,}")
     vectors = make_vectors(program, codes, np.random.default_rng(0), trigger.thresholds[0], trigger.emulator)
-    design = new.model.target, trigger.inputs.names, pipeline, vectors
+    design = new.model.target, trigger.inputs.names, pipeline, vectors, destination, trigger.inputs
     for back_end in BACK_ENDS.values():
         back_end.write(NewFirmware(trigger.folder, trigger.name, program, *design))
     verification = verify_sample(trigger, Sample((array_source(codes, holds_codes=True),)), new=True)

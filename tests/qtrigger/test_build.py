@@ -125,6 +125,7 @@ def test_one_seed_gives_the_same_bits_whatever_else_is_built_and_without_verilat
     first, second = contents(built / "vae"), contents(tmp_path / "out" / "vae")
     assert {name for name in first | second if first.get(name) != second.get(name)} <= {
         "hardware/estimate.json",
+        "hls/hls4ml_config.yml",
         "trigger.json",
     }
     assert section(built, "vae")["threshold"] == section(tmp_path / "out", "vae")["threshold"]
