@@ -8,11 +8,14 @@ import numpy as np
 
 from qtrigger.firmware_templates import FOLDER, render
 from qtrigger.toolchain.firmware import BackEnd, Firmware, NewFirmware
+from qtrigger.toolchain.hls.cmssw import adapter, reads_axol1tl_inputs
 from qtrigger.toolchain.tools import require_compiler, run_tool
 from qtrigger.toolchain.vectors import Vectors
 
 _OPTIONS = (
     *("-std=c++17", "-O1", "-w", "-s", "-shared", "-fPIC", "-fvisibility=hidden", "-fno-gnu-unique"),
+    # Some of CMS's loaders close the library while its model is still in use.
+    "-Wl,-z,nodelete",
     *("-Wl,--version-script=exports.map", "-I../hls/firmware", "-I../hls/firmware/ap_types", "model.cpp"),
 )
 
@@ -35,7 +38,12 @@ class EmulatorLibrary(BackEnd):
         names = {"name": firmware.name, "top": top, "namespace": f"{top}_{program.hash[:8]}", "hash": program.hash}
         ports = {"low": program.bounds[0].low, "high": program.bounds[0].high, "ports": program.threshold_ports}
         scores = {"outputs": program.outputs, "fraction": program.score_format.fraction}
-        (folder / "model.cpp").write_text(render("emulator/model.cpp", headers=headers, **names, **ports, **scores))
+        inputs = firmware.inputs
+        axol1tl = {"axol1tl": bool(inputs and reads_axol1tl_inputs(inputs)), "compared": program.compared}
+        model = render("emulator/model.cpp", headers=headers, **names, **ports, **scores, **axol1tl)
+        (folder / "model.cpp").write_text(model)
+        if inputs and (header := adapter(firmware, inputs)):
+            (folder / "cmssw.h").write_text(header)
         (folder / "Makefile").write_text(render("emulator/Makefile", name=firmware.name, options=_OPTIONS))
 
     @staticmethod

@@ -25,12 +25,26 @@ _ROUNDINGS = {"down": "TRN", "up": "RND", "even": "RND_CONV"}
 def write_hls(firmware: NewFirmware) -> None:
     """The top function is `name(codes, thresholds, score, fire)`, all of them integers."""
     folder, name, program, vectors = firmware.folder / "hls", firmware.top, firmware.program, firmware.vectors
-    _ProjectWriter().write_hls(model_graph(folder, name, program, firmware.target))
+    graph = model_graph(folder, name, program, firmware.target)
+    _ProjectWriter().write_hls(graph)
+    _write_config(folder, graph.config.config, (firmware.destination or firmware.folder).absolute() / "hls")
     values = {"inputs": program.bounds[0].size, "outputs": program.outputs, "ports": program.threshold_ports}
     (folder / f"{name}_test.cpp").write_text(render("hls/bench.cpp", name=name, vectors=len(vectors.codes), **values))
+    limits = {"low": program.bounds[0].low, "high": program.bounds[0].high}
+    bridge = render("hls/bridge.cpp", name=name, threshold_range=program.threshold_format.range, **limits, **values)
+    (folder / f"{name}_bridge.cpp").write_text(bridge)
     (folder / "tb_data").mkdir(exist_ok=True)
     np.savetxt(folder / "tb_data" / "inputs.dat", np.hstack([vectors.codes, vectors.thresholds]), "%d")
     np.savetxt(folder / "tb_data" / "expected.dat", vectors.expected, "%d")
+
+
+def _write_config(folder: Path, config: dict[str, Any], destination: Path) -> None:
+    """hls4ml works in `OutputDir`, wherever it found this file, and takes the ports in the order of their keys."""
+    yaml = YAML(typ="safe")
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    # A path stays on one line, and reads the same in any locale.
+    yaml.width, yaml.allow_unicode = 1 << 16, False
+    yaml.dump(config | {"OutputDir": str(destination)}, folder / "hls4ml_config.yml")
 
 
 def model_graph(folder: Path, name: str, program: Program, target: Target) -> Any:
@@ -129,8 +143,8 @@ class _ProjectWriter(VitisWriter):
     def write_test_bench(self, model: Any) -> None:
         """hls4ml's prints six digits and checks nothing, so `write_hls` writes ours."""
 
+    def write_bridge(self, model: Any) -> None:
+        """hls4ml's wraps what does not fit a port."""
+
     def write_yml(self, model: Any) -> None:
-        """hls4ml's imports TensorFlow, and records the folder that the project happened to be written in."""
-        YAML(typ="safe").dump(
-            model.config.config | {"OutputDir": "."}, Path(model.config.get_output_dir()) / "hls4ml_config.yml"
-        )
+        """hls4ml's imports TensorFlow, and sorts the ports by name."""
