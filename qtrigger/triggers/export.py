@@ -1,5 +1,6 @@
 """Writes a trigger as an ONNX or QONNX file."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from google.protobuf.message import DecodeError
 
 from qtrigger.core.errors import InputError, InternalError
 from qtrigger.core.outputs import staged_file
+from qtrigger.events.checks import cleaned
 from qtrigger.models.importing.inputs import spanning_values
 from qtrigger.models.importing.onnx_files import runnable
 from qtrigger.toolchain.onnx.model import PRODUCER, onnx_model
@@ -46,6 +48,7 @@ def export(trigger: str | Path | Trigger, out: str | Path, format: str = "onnx",
     inputs = None if codes else trigger.inputs
     with staged_file(Path(out), _is_ours) as staged:
         model = onnx_model(trigger.program, inputs, trigger.thresholds, trigger.firmware.top, format == "qonnx")
+        model.metadata_props.add(key="input_names", value=json.dumps(trigger.inputs.columns or trigger.inputs.names))
         _check(trigger, model, format, codes)
         staged.write_bytes(model.SerializeToString())
     graph = model.graph
@@ -54,16 +57,22 @@ def export(trigger: str | Path | Trigger, out: str | Path, format: str = "onnx",
 
 
 def _check(trigger: Trigger, model: onnx.ModelProto, format: str, reads_codes: bool) -> None:
-    values = spanning_values(trigger.inputs, _CHECKED_EVENTS)
-    values = np.where(values < trigger.inputs.least_values, -values, values)
-    codes = trigger.inputs.digitise(values)[0]
-    port = model.graph.input[0]
+    """The events are as a file may hold them: in any order, with ties, and past the ends of their fields."""
+    inputs = trigger.inputs
+    values = spanning_values(inputs, _CHECKED_EVENTS)
+    values = np.where(values < inputs.least_values, -values, values)
+    values[::5] *= 3
+    ordered = cleaned(values, inputs.layout, "GeV", "the checked events", first=1)[0] if inputs.layout else values
+    codes, port = inputs.digitise(ordered)[0], model.graph.input[0]
     given = (codes if reads_codes else values).astype(
         onnx.helper.tensor_dtype_to_np_dtype(port.type.tensor_type.elem_type)
     )
+    outputs = [output.name for output in model.graph.output]
     if format == "onnx":
-        found = onnxruntime.InferenceSession(model.SerializeToString()).run(["score_code"], {port.name: given})[0]
+        found = onnxruntime.InferenceSession(model.SerializeToString()).run(outputs, {port.name: given})
     else:
-        found = runnable(model, ["score_code"])(given)[0]
-    if not np.array_equal(np.reshape(found, (len(codes), -1)), trigger.emulator.run(codes)):
+        found = runnable(model, outputs)(given)
+    program, integers = trigger.program, trigger.emulator.run(codes)
+    expected = program.score_values(integers), integers, integers[:, [program.compared]] >= trigger.thresholds
+    if not all(np.array_equal(np.reshape(a, (len(codes), -1)), b) for a, b in zip(found, expected, strict=True)):
         raise InternalError(f"onnxruntime {onnxruntime.__version__} differs from the emulator. Nothing was written.")

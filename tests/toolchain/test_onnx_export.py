@@ -80,6 +80,9 @@ def test_a_quantised_network_is_float32_and_quant_nodes_from_events_to_score(rou
     for event in (random.integers(-80, 80, (5, 1, 4)) / 8).astype(np.float32):
         expected = expected_rows(program, inputs.digitise(event)[0]) / 2
         np.testing.assert_array_equal(execute_onnx(ModelWrapper(model), {"events": event})["score"], expected)
+    event[0, 2] = np.inf
+    found = execute_onnx(ModelWrapper(model), {"events": event})
+    assert np.isnan(found["score"]).all() and not found["fire"].any()
 
 
 @pytest.mark.parametrize(
@@ -92,7 +95,8 @@ def test_a_quantised_network_is_float32_and_quant_nodes_from_events_to_score(rou
 def test_digitising_in_the_graph_is_qtriggers_and_impossible_events_score_nan(inputs):
     random = np.random.default_rng(0)
     values = inputs.values(random.integers(-600, 600, (300, 57)) / 2) * 10.0 ** random.choice([0, 0, 0, 40], (300, 57))
-    values[:, 0::3] = np.abs(values[:, 0::3])
+    # Falling through every collection, so that none needs sorting.
+    values[:, 0::3] = -np.sort(-np.abs(values[:, 0::3]))
     expected = inputs.digitise(values)[0]
     values[0, 5], values[1, 4] = np.nan, -np.inf
     scores, codes, fire = run(onnx_model(passing_on(inputs), inputs, [-1000], "copy"), values)

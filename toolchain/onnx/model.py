@@ -1,4 +1,4 @@
-"""A whole trigger as an ONNX or QONNX model: digitisation, the Program, the score and the fire bits."""
+"""A whole trigger as an ONNX or QONNX model: sorting, digitisation, the Program, the score and the fire bits."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from onnx import TensorProto, helper
 
 from qtrigger.core.fixed_point import FixedFormat
 from qtrigger.events.codes import InputFormat
+from qtrigger.events.layout import Layout
 from qtrigger.toolchain.onnx.operators import GraphWriter, integer_result
 from qtrigger.toolchain.onnx.qonnx import DOMAIN, QuantisedTensors, fits_float32, quant
 from qtrigger.toolchain.program import Program
@@ -17,18 +18,35 @@ PRODUCER = "qtrigger"
 _OPSET, _IR_VERSION = 13, 8
 
 
+def _in_order(write: GraphWriter, events: str, layout: Layout) -> str:
+    """Collections that go by pT are sorted, as they are when a file is read. TopK keeps ties in their order."""
+    parts = []
+    for slots in layout.collections:
+        places = layout.places[slots.name]
+        if slots.count > 1 and not slots.hardware_order:
+            momenta = write.picked(events, layout.columns("pt", slots.name))
+            order = write("TopK", momenta, [slots.count], axis=1, results=2)
+            parts.append(write("GatherElements", events, write("Flatten", write("Gather", places, order)), axis=1))
+        else:
+            parts.append(write.picked(events, places.ravel()))
+    return write.joined(parts)
+
+
 def _digitised(write: GraphWriter, events: str, inputs: InputFormat) -> tuple[str, str]:
     """The codes of float64 values, and which of those values a detector can give."""
     low, high = (limit.astype(np.float64) for limit in inputs.code_limits)
     possible = write("And", write("GreaterOrEqual", events, inputs.least_values), write("Less", events, np.inf))
-    values = write("Sub", write("Where", possible, events, 0.0), inputs.offsets)
+    events = write("Where", possible, events, 0.0)
+    if inputs.layout and not all(slots.hardware_order for slots in inputs.layout.objects):
+        events = _in_order(write, events, inputs.layout)
+    values = write("Sub", events, inputs.offsets)
     if inputs.ties_to_even:
         steps = inputs.steps.astype(np.float32)
         codes = write.cast(write("Round", write("Div", write.cast(values, np.float32), steps)), np.float64)
     else:
         codes = write("Floor", write("Add", write("Div", values, inputs.steps), 0.5))
     if inputs.from_one.any():
-        codes = write("Where", write("And", write("Equal", events, 0.0), inputs.from_one), 0.0, codes)
+        codes = write("Where", write("And", write("LessOrEqual", events, 0.0), inputs.from_one), 0.0, codes)
     if inputs.phi_periods.any():
         periods = inputs.phi_periods.astype(np.float64)
         codes = write("Where", write("Less", codes, low), write("Add", codes, periods), codes)
@@ -44,7 +62,7 @@ def _accepted(write: GraphWriter, codes: str, program: Program) -> tuple[str, st
 
 def _is_one_quantiser(inputs: InputFormat) -> bool:
     first = inputs.fields[0]
-    plain = inputs.ties_to_even and not first.offset and 1 + first.signed <= first.width < 24
+    plain = inputs.ties_to_even and not (inputs.layout or first.offset) and 1 + first.signed <= first.width < 24
     return plain and all(field == first for field in inputs.fields)
 
 
@@ -63,6 +81,9 @@ def onnx_model(
         kind, first = TensorProto.FLOAT, inputs.fields[0]
         kept = FixedFormat(first.width, 0, first.signed)
         tensors.known_values[0] = quant(write, write("Div", port, np.float32(first.step)), (1, features), kept)
+        # Beside the network, whose own nodes stay those that QONNX's tools know.
+        write.layer = "outputs"
+        possible = write("Less", write("Abs", port), np.float32(np.inf))
     else:
         kind = TensorProto.FLOAT if qonnx else TensorProto.DOUBLE
         tensors.known_codes[0], possible = _digitised(write, write.cast(port, np.float64) if qonnx else port, inputs)

@@ -31,11 +31,13 @@ class GraphWriter:
         self.shapes: list[onnx.ValueInfoProto] = []
         self.layer = "input"
 
-    def __call__(self, kind: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
+    def __call__(self, kind: str, *inputs: Any, output: str = "", results: int = 1, **attributes: Any) -> str:
+        """Adds a node, and gives the name of the last of its `results`."""
         names = [each if isinstance(each, str) else self._constant(np.asarray(each)) for each in inputs]
         name = f"{self.layer}_{kind}_{len(self.nodes)}"
-        self.nodes.append(helper.make_node(kind, names, [output or f"{name}_out"], name, **attributes))
-        return self.nodes[-1].output[0]
+        outputs = [*(f"{name}_unused{at}" for at in range(results - 1)), output or f"{name}_out"]
+        self.nodes.append(helper.make_node(kind, names, outputs, name, **attributes))
+        return outputs[-1]
 
     def _constant(self, array: np.ndarray) -> str:
         self.constants.append(numpy_helper.from_array(array, f"constant_{len(self.constants)}"))
