@@ -91,14 +91,14 @@ def coverage() -> Iterator[Row]:
 def plain_readout(run: DeviceRun) -> tuple[np.ndarray, int]:
     """The circuit as written, through Qiskit's defaults: the scores, and the two-qubit gates."""
     from qiskit import transpile
-    from qiskit_ibm_runtime import SamplerV2
+    from qiskit.primitives import BackendSamplerV2
     from qiskit_ibm_runtime.fake_provider import FakeTorontoV2
 
     from qtrigger.quantum.devices.transpiling import to_qiskit
 
     circuit = transpile(to_qiskit(run.plan.circuit), backend := FakeTorontoV2(), seed_transpiler=0)
     values = run.events.features[:, [each.index for each in circuit.parameters]]
-    sampler = SamplerV2(backend, options={"simulator": {"seed_simulator": 1}})
+    sampler = BackendSamplerV2(backend=backend, options={"seed_simulator": 1})
     bits = sampler.run([(circuit, values)], shots=SHOTS).result()[0].data.c.to_bool_array()
     return bits.any(axis=2).mean(axis=1), circuit.num_nonlocal_gates()
 

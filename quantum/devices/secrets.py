@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from urllib.parse import quote
 
-from qtrigger.core.errors import InputError, ToolError
+from qtrigger.core.errors import ToolError
 
 SECRET_NAME = re.compile("token|key|secret|password|credential", re.IGNORECASE)
 # Authorization headers, signed web tokens, and the user and password of a URL.
@@ -22,10 +22,9 @@ def without_secrets(text: str, secrets: Iterable[str]) -> str:
 
 
 @contextmanager
-def provider_errors(device: str, secrets: Iterable[str], *user_errors: type[Exception]) -> Iterator[None]:
-    """A provider's client may raise anything, and quote credentials. Only `user_errors` are the user's to mend."""
+def provider_errors(device: str, secrets: Iterable[str]) -> Iterator[None]:
+    """A provider's client may raise anything, and quote credentials."""
     try:
         yield
     except Exception as error:
-        kind = InputError if isinstance(error, user_errors) else ToolError
-        raise kind(f"{device}: {without_secrets(str(error), secrets)}") from None
+        raise ToolError(f"{device}: {without_secrets(str(error), secrets)}") from None

@@ -1,6 +1,7 @@
 """IBM's service, in place of the wire. Everything above urllib3's one request is the real client, its retries too.
 
 The device has five qubits in a line and perfect gates. Each qubit misreads 0 and 1 at rates of its own.
+It speaks one version of the API, and reads and writes jobs with IBM's published schemas.
 """
 
 import base64
@@ -14,25 +15,29 @@ from urllib.parse import parse_qs, urlsplit
 import numpy as np
 import pytest
 import urllib3
+from ibm_quantum_schemas.common import CompressedTensorModel
+from ibm_quantum_schemas.executor import version_2_0 as schema
 from qiskit.primitives.containers import BitArray, DataBin, PrimitiveResult, SamplerPubResult
 from qiskit.quantum_info import Statevector
-from qiskit_ibm_runtime import RuntimeDecoder, RuntimeEncoder
+from qiskit_ibm_runtime import RuntimeEncoder
 from qiskit_ibm_runtime.accounts import management
 
 NAME, TOKEN = "ibm_line", "a-made-up-key-7d41c09b"
+API_VERSION = "2026-04-15"
 INSTANCES = [f"crn:v1:bluemix:public:quantum-computing:us-east:a/0:{number}::" for number in (1, 2)]
 MISREAD = np.array([[0.02, 0.10], [0.15, 0.03], [0.04, 0.20], [0.09, 0.01], [0.01, 0.13]])
 
 
-def _snapshot(kind):
+def _snapshot(kind, name):
     folder = resources.files("qiskit_ibm_runtime.fake_provider.backends.manila")
-    return json.loads((folder / f"{kind}_manila.json").read_text()) | {"backend_name": NAME}
+    return json.loads((folder / f"{kind}_manila.json").read_text()) | {"backend_name": name}
 
 
 class StandIn:
     """`jobs` are all that it ever took. `on_post(take)` may stand between a submission and its being taken."""
 
     def __init__(self, monkeypatch, home):
+        self.devices = [NAME]
         self.jobs, self.status, self.on_post = [], "Completed", lambda take: take()
         claims = {"iat": int(time.time()), "exp": int(time.time()) + 3600}
         parts = (json.dumps({"alg": "RS256"}), json.dumps(claims), "signed")
@@ -60,6 +65,9 @@ class StandIn:
 
     def answer(self, method, url, body, headers):
         instance = headers.get("Service-CRN")
+        # The cloud's own services, for tokens and instances, take neither header.
+        if instance and headers.get("IBM-API-Version") != API_VERSION:
+            return 400, {"errors": [{"message": "this version of the API is not served"}]}
         match method, url.path.removeprefix("/api/v1").strip("/").split("/"):
             case "POST", ["identity", "token"]:
                 return 200, {"access_token": self.bearer}
@@ -69,13 +77,13 @@ class StandIn:
             case "GET", ["plan"] | ["instances", "usage"]:
                 return 200, {}
             case "GET", ["backends"]:
-                return 200, {"devices": [{"name": NAME}]}
+                return 200, {"devices": [{"name": name} for name in self.devices]}
             case "GET", ["backends", _, "status"]:
                 return 200, {"state": True, "status": "active"}
-            case "GET", ["backends", _, part]:
-                return 200, _snapshot({"configuration": "conf", "properties": "props"}[part])
+            case "GET", ["backends", name, part] if name in self.devices:
+                return 200, _snapshot({"configuration": "conf", "properties": "props"}[part], name)
             case "POST", ["jobs"]:
-                return self.on_post(lambda: self._take(json.loads(body, cls=RuntimeDecoder), instance))
+                return self.on_post(lambda: self._take(json.loads(body), instance))
             case "GET", ["jobs"]:
                 tags = set(parse_qs(url.query)["tags"])
                 found = [job for job in self.jobs if tags <= set(job["tags"]) and job["instance"] == instance]
@@ -87,21 +95,41 @@ class StandIn:
         return 404, {"errors": [{"message": "not found"}]}
 
     def _take(self, job, instance):
-        if sum(len(rows) * shots for _, rows, shots in job["params"]["pubs"]) > 1e7:
+        if job["program_id"] != "executor":
+            return 404, {"errors": [{"message": "no such program"}]}
+        program = schema.ParamsModel.model_validate(job["params"]).quantum_program
+        items = zip(program.circuits.to_python(), program.items, strict=True)
+        pubs = [(circuit, item.circuit_arguments.to_numpy(), program.shots) for circuit, item in items]
+        if sum(len(rows) * shots for _, rows, shots in pubs) > 1e7:
             return 400, {"errors": [{"message": "too many executions"}]}
-        self.jobs.append(job | {"id": f"job{len(self.jobs)}", "instance": instance})
+        self.jobs.append(job | {"id": f"job{len(self.jobs)}", "instance": instance, "pubs": pubs})
         return 200, {"id": self.jobs[-1]["id"], "backend": NAME}
 
     def _listed(self, job):
-        state = job.get("state", {"status": self.status})
-        return {"id": job["id"], "backend": NAME, "tags": job["tags"], "program": {"id": "sampler"}, "state": state}
+        state, program = job.get("state", {"status": self.status}), {"id": job["program_id"]}
+        return {"id": job["id"], "backend": NAME, "tags": job["tags"], "program": program, "state": state}
 
     def _results(self, job):
-        """The same for the same circuits."""
+        """The same for the same circuits. A job of the program `sampler` is one that an earlier client sent."""
         if "results" not in job:
-            results = [SamplerPubResult(_sampled(*pub)) for pub in job["params"]["pubs"]]
-            job["results"] = json.dumps(PrimitiveResult(results), cls=RuntimeEncoder)
+            answer = _sampler_result if job["program_id"] == "sampler" else _executor_result
+            job["results"] = answer(job, [_sampled(*pub) for pub in job["pubs"]])
         return job["results"]
+
+
+def _sampler_result(job, parts):
+    bins = [DataBin(c=BitArray.from_bool_array(bits, "little"), shape=(len(bits),)) for bits in parts]
+    return json.dumps(PrimitiveResult(list(map(SamplerPubResult, bins))), cls=RuntimeEncoder)
+
+
+def _executor_result(job, parts):
+    sent = job["params"]["quantum_program"]
+    return schema.QuantumProgramResultModel(
+        data=[{"results": {"c": CompressedTensorModel.from_numpy(bits)}, "metadata": {}} for bits in parts],
+        metadata={"chunk_timing": []},
+        passthrough_data=sent["passthrough_data"],
+        semantic_role=sent["semantic_role"],
+    ).model_dump_json()
 
 
 def _sampled(circuit, rows, shots):
@@ -111,4 +139,4 @@ def _sampled(circuit, rows, shots):
     states = [random.choice(32, shots, p=Statevector(gates.assign_parameters(row)).probabilities()) for row in rows]
     bits = np.array(states)[..., None] >> read & 1
     bits ^= random.random(bits.shape) < MISREAD[read, bits]
-    return DataBin(c=BitArray.from_bool_array(bits.astype(bool), "little"), shape=(len(rows),))
+    return bits.astype(bool)

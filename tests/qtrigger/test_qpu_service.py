@@ -6,6 +6,7 @@ import shutil
 import traceback
 from functools import cache
 
+import ibm_stand_in
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -46,7 +47,7 @@ def submit(trigger, tmp_path):
 
 
 def sizes(service):
-    return sorted(len(job["params"]["pubs"][0][1]) for job in service.jobs)
+    return sorted(len(job["pubs"][0][1]) for job in service.jobs)
 
 
 def test_mitigation_undoes_the_misreadings_of_the_qubits_that_were_used(submit, tmp_path):
@@ -65,7 +66,7 @@ def test_jobs_keep_to_the_limit_and_only_the_quoted_ones_are_sent_after_consent(
     assert submit(dry_run=True, **settings).quote == quotes[0]
     assert (service.jobs, contents(tmp_path)) == ([], {})
     submit(**settings)
-    executions = [sum(len(rows) * shots for _, rows, shots in job["params"]["pubs"]) for job in service.jobs]
+    executions = [sum(len(rows) * shots for _, rows, shots in job["pubs"]) for job in service.jobs]
     assert executions == [10**7, 10**7, 45 * 10**5]
     assert (quotes[0].jobs, quotes[0].shots) == (3, sum(executions))
     # A shot is mostly the 250 microseconds of rest after it.
@@ -154,6 +155,30 @@ def test_collect_waits_and_never_sends_and_only_a_failed_job_is_sent_again(submi
     assert sizes(service) == [1, 2]
     submit()
     assert (submit().jobs, sizes(service)) == ({"done": 2}, [1, 2, 2])
+
+
+def test_a_service_of_another_api_version_takes_nothing(submit, service, monkeypatch):
+    monkeypatch.setattr(ibm_stand_in, "API_VERSION", "2025-05-01")
+    with pytest.raises(ToolError, match="listed no devices"):
+        submit()
+    assert not service.jobs
+
+
+def test_jobs_that_an_earlier_client_sent_are_fetched_alike_and_not_sent_again(submit, service, tmp_path):
+    submit(tmp_path / "new")
+    submit(tmp_path / "old")
+    for job in service.jobs[2:]:
+        job["program_id"] = "sampler"
+    assert (submit(tmp_path / "old").jobs, len(service.jobs)) == ({"done": 2}, 4)
+    np.testing.assert_array_equal(*(qpu_collect(tmp_path / run).scores["device"] for run in ("new", "old")))
+
+
+def test_a_retired_devices_jobs_are_still_collected_and_a_new_run_is_told_the_live_ones(submit, service, tmp_path):
+    submit(tmp_path / "run")
+    service.devices = ["ibm_successor"]
+    assert qpu_collect(tmp_path / "run").complete
+    with pytest.raises(InputError, match=r"may be retired\. It has ibm_successor"):
+        submit(tmp_path / "new")
 
 
 def test_a_second_submitter_is_turned_away(submit, service):
