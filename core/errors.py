@@ -1,5 +1,6 @@
 """The errors that the command line shows as a message, without a traceback."""
 
+import errno
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,6 +9,8 @@ from typing import TypeVar
 from zipfile import BadZipFile
 
 Loaded = TypeVar("Loaded")
+# In the name of every temporary folder.
+PARTIAL = "qtrigger-partial-"
 
 
 class InputError(Exception):
@@ -23,6 +26,11 @@ class InternalError(Exception):
 
 
 _FILE_ERRORS = (InputError, OSError, ValueError, EOFError, KeyError, RuntimeError, zlib.error)
+_NO_ROOM = {
+    errno.ENOSPC: "the disk is full, there or where temporary files go. Free some space, or write elsewhere",
+    errno.EDQUOT: "the disk quota is used up. Free some space, or write elsewhere",
+    errno.EFBIG: "a file would be larger than `ulimit -f` or the file system allows. Raise the limit, or write less",
+}
 
 
 def require_file(path: Path) -> None:
@@ -40,10 +48,27 @@ def reading(path: Path | str, kind: str, *others: type[Exception]) -> Iterator[N
     except InputError:
         raise
     except _FILE_ERRORS + others as error:
+        if getattr(error, "errno", None) in _NO_ROOM:
+            raise
         cause = " ".join(str(error).split())[:200]
         raise InputError(
             f"{path}: cannot be read as {kind}; it is truncated, damaged or of another kind ({cause})."
         ) from error
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turns a lack of room or of permission into an error that names the output, and not a temporary file."""
+    try:
+        yield
+    except OSError as error:
+        cause = _NO_ROOM.get(error.errno or 0)
+        if error.errno in (errno.EACCES, errno.EROFS) and PARTIAL in str(error.filename):
+            cause = "its folder is read-only. Write elsewhere"
+        # A file of a larger output is left for that output to name.
+        if cause is None or PARTIAL in str(path):
+            raise
+        raise InputError(f"{path}: cannot be written, and earlier output is as it was; {cause}.") from None
 
 
 def load_file(path: Path, parse: Callable[[bytes], Loaded]) -> Loaded:

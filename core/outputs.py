@@ -1,20 +1,25 @@
-"""Output that appears whole or not at all, and never replaces a file that qtrigger did not write."""
+"""Output that appears whole or not at all. It never replaces a user's file, and sets aside one that a user edited."""
 
 import fcntl
-import json
+import itertools
 import os
 import shutil
 import signal
-import tempfile
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from qtrigger.core.errors import InputError
+from qtrigger.core.errors import InputError, writing
+from qtrigger.core.manifest import MANIFEST, digest, is_edited, manifest_text, read_manifest
+from qtrigger.core.progress import log
+from qtrigger.core.scratch import scratch_folder
 
-MANIFEST = ".qtrigger-files.json"
-_PARTIAL = ".qtrigger-partial-"
+# No model's name starts with an underscore.
+REPLACED = "_replaced"
+# The thread, device and inode of each lock that this process holds.
+_held: set[tuple[int, int, int]] = set()
 
 
 def _not_ours(path: Path) -> InputError:
@@ -28,39 +33,73 @@ def staged_file(path: Path, is_ours: Callable[[Path], bool] = lambda path: False
     path = path.resolve() if path.is_symlink() else path
     if path.exists() and not (path.is_file() and (path.stat().st_size == 0 or is_ours(path))):
         raise _not_ours(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as scratch:
-        yield Path(scratch) / path.name
-        (Path(scratch) / path.name).replace(path)
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with scratch_folder(path.parent, path.name) as scratch:
+            yield scratch / path.name
+            (scratch / path.name).replace(path)
 
 
 def rewrite(path: Path, content: bytes) -> None:
     """Replaces one of qtrigger's own files."""
-    with staged_file(path, lambda path: True) as staged:
-        staged.write_bytes(content)
+    rewrite_all({path: content})
+
+
+def rewrite_all(contents: Mapping[Path, bytes]) -> None:
+    """Replaces all of these files of qtrigger's, or none if one cannot be written."""
+    with ExitStack() as stack:
+        for path, content in contents.items():
+            stack.enter_context(staged_file(path, lambda path: True)).write_bytes(content)
+        with _uninterrupted():
+            stack.close()
+
+
+def amend(folder: Path, contents: Mapping[str, bytes], redrawn: Iterable[str] = ()) -> None:
+    """Writes files in an output folder that the caller has locked, and brings their digests up to date.
+
+    The `redrawn` ones keep nothing of their earlier text, so any that a user wrote or edited is set aside first.
+    """
+    ours = read_manifest(folder)
+    lost = [
+        file for file in redrawn if is_edited(folder, file, ours) or (file not in ours and (folder / file).is_file())
+    ]
+    if lost:
+        with writing(folder):
+            aside = _new_aside(folder)
+            for file in lost:
+                shutil.copy2(folder / file, aside / file)
+        _say_where(lost, aside)
+    # A file that still holds an edit keeps its digest, so that the next output sets it aside.
+    current = {*redrawn, *(file for file in contents if digest(folder / file) == ours.get(file))}
+    files = {folder / file: content for file, content in contents.items()}
+    if current:
+        files[folder / MANIFEST] = manifest_text(ours | {file: digest(contents[file]) for file in current})
+    rewrite_all(files)
 
 
 @contextmanager
-def staged_folder(folder: Path, entries: Iterable[str]) -> Iterator[Path]:
+def staged_folder(
+    folder: Path, entries: Iterable[str], superseded: Callable[[str], bool] = lambda file: False
+) -> Iterator[Path]:
     """A folder to write `entries` in, which on success replace those of the same names in `folder`.
 
-    Everything else stays, and so do files that others have put inside those entries.
+    Everything else stays, and so do files that others have put inside those entries. Edited files are set aside,
+    with any others that are `superseded`, which is asked at the end about each path from `folder`.
     """
     if folder.exists() and not folder.is_dir():
         raise _not_ours(folder)
-    made = not folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
+    made, entries = not folder.exists(), set(entries)
     try:
-        with locked(folder):
-            ours = written_by_us(folder)
-            for entry in entries:
-                if os.path.lexists(folder / entry) and not any(Path(file).parts[0] == entry for file in ours):
-                    raise _not_ours(folder / entry)
-            for abandoned in folder.glob(f"{_PARTIAL}*"):
-                shutil.rmtree(abandoned)
-            with tempfile.TemporaryDirectory(prefix=_PARTIAL, dir=folder) as scratch:
-                yield Path(scratch).resolve()
-                _commit(Path(scratch), folder, ours)
+        with writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            with locked(folder):
+                ours = {file.partition("/")[0] for file in read_manifest(folder)}
+                for entry in sorted(entries - ours):
+                    if os.path.lexists(folder / entry):
+                        raise _not_ours(folder / entry)
+                with scratch_folder(folder) as scratch:
+                    yield scratch
+                    _commit(scratch, folder, entries | {entry.name for entry in scratch.iterdir()}, superseded)
     except BaseException:
         if made:
             with suppress(OSError):
@@ -68,47 +107,80 @@ def staged_folder(folder: Path, entries: Iterable[str]) -> Iterator[Path]:
         raise
 
 
-def written_by_us(folder: Path) -> set[str]:
-    manifest = folder / MANIFEST
-    return set(json.loads(manifest.read_bytes())) if manifest.exists() else set()
-
-
-def _files(root: Path, entries: Iterable[str]) -> set[str]:
-    paths = (path for entry in entries for path in (root / entry, *(root / entry).rglob("*")))
+def files_in(root: Path, entries: Iterable[str]) -> set[str]:
+    """The paths from `root` of the files and links that are among those entries, or inside them."""
+    tops = [root / entry for entry in entries]
+    paths = (*tops, *(path for top in tops if not top.is_symlink() for path in top.rglob("*")))
     return {path.relative_to(root).as_posix() for path in paths if path.is_symlink() or path.is_file()}
 
 
-def _commit(staged: Path, folder: Path, ours: set[str]) -> None:
-    entries = sorted(entry.name for entry in staged.iterdir())
-    new, old = _files(staged, entries), _files(folder, entries)
-    for file in sorted(old - ours):
+def _commit(staged: Path, folder: Path, entries: set[str], superseded: Callable[[str], bool]) -> None:
+    ours, old = read_manifest(folder), files_in(folder, entries)
+    new = {file: digest(staged / file) for file in files_in(staged, entries)}
+    lost = set(filter(superseded, old))
+    lost |= {file for file in old - lost if file in ours and digest(folder / file) not in (ours[file], new.get(file))}
+    for file in sorted(old - lost - set(ours)):
         if (staged / file).exists():
             raise _not_ours(folder / file)
         (staged / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(folder / file, staged / file, follow_symlinks=False)
+    others = {file: each for file, each in ours.items() if file.partition("/")[0] not in entries}
+    (staged / MANIFEST).write_bytes(manifest_text(others | new))
+    earlier = [entry for entry in entries if os.path.lexists(folder / entry)]
     with _uninterrupted():
-        # If the process is killed during these renames, the earlier files are still in this folder.
-        earlier = Path(tempfile.mkdtemp(prefix="earlier-", dir=folder))
-        rewrite(folder / MANIFEST, json.dumps(sorted(ours - old | new), indent=0).encode())
+        # All that is replaced goes there first, so a kill during these renames loses nothing.
+        aside = _new_aside(folder)
+        (staged / MANIFEST).replace(folder / MANIFEST)
         for entry in entries:
-            if os.path.lexists(folder / entry):
-                (folder / entry).rename(earlier / entry)
-            (staged / entry).rename(folder / entry)
-        shutil.rmtree(earlier)
+            if entry in earlier:
+                (folder / entry).rename(aside / entry)
+            if os.path.lexists(staged / entry):
+                (staged / entry).rename(folder / entry)
+        for file in old - lost:
+            (aside / file).unlink()
+        for empty in (*sorted(aside.rglob("*"), reverse=True), aside, aside.parent):
+            with suppress(OSError):
+                empty.rmdir()
+        if lost:
+            _say_where(lost, aside)
+
+
+def _new_aside(folder: Path) -> Path:
+    now = time.strftime("%Y-%m-%d_%H%M%S")
+    places = (folder / REPLACED / (f"{now}_{number}" if number else now) for number in itertools.count())
+    aside = next(place for place in places if not place.exists())
+    aside.mkdir(parents=True)
+    return aside
+
+
+def _say_where(files: Iterable[str], aside: Path) -> None:
+    names = sorted(files)
+    if len(names) > 5:
+        names = sorted({"".join(name.partition("/")[:2]) for name in names})
+    log.warning(f"What this replaces is set aside in {aside}: {', '.join(names)}")
 
 
 @contextmanager
 def locked(folder: Path, wait: bool = False) -> Iterator[None]:
-    """Locks the folder itself, so there is no lock file to leave behind, and the lock ends with the process."""
-    handle = os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(handle, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        except BlockingIOError:
-            raise InputError(f"{folder}: another qtrigger is writing there.") from None
+    """Locks the folder itself, so there is no lock file to leave behind, and the lock ends with the process.
+
+    A thread does not `wait` for itself: it goes on under the lock that it holds.
+    """
+    handle, found = os.open(folder, os.O_RDONLY), folder.stat()
+    key = threading.get_ident(), found.st_dev, found.st_ino
+    with ExitStack() as stack:
+        stack.callback(os.close, handle)
+        if not (wait and key in _held):
+            try:
+                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                if not wait:
+                    raise InputError(f"{folder}: another qtrigger is writing there. Try again when it ends.") from None
+                log.info(f"waiting for another qtrigger that is writing in {folder}")
+                fcntl.flock(handle, fcntl.LOCK_EX)
+            _held.add(key)
+            stack.callback(_held.remove, key)
         yield
-    finally:
-        os.close(handle)
 
 
 @contextmanager

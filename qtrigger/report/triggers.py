@@ -4,7 +4,8 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from qtrigger.core.outputs import locked, written_by_us
+from qtrigger.core.manifest import read_manifest
+from qtrigger.core.outputs import locked
 from qtrigger.core.results import OMITTED, Result
 from qtrigger.report.blind_spots import BlindSpots, blind_spot_plot, blind_spot_table
 from qtrigger.report.detection import Baseline, Detection, distribution_plot, roc_plot, signal_table
@@ -186,7 +187,7 @@ class BuildReport(TriggerReport):
 def add_hardware(folder: Path, name: str, program_hash: str, hardware: Hardware) -> None:
     """Sets a tool's figures beside the build's, if the folder holds the report of that very Program."""
     with locked(folder, wait=True):
-        if not (folder / "report.json").is_file() or not written_by_us(folder) >= set(report_files(TriggerReport)):
+        if not (folder / "report.json").is_file() or not set(read_manifest(folder)) >= set(report_files(TriggerReport)):
             return
         stored = json.loads((folder / "report.json").read_bytes())
         if stored.get("models", {}).get(name, {}).get("program_hash") == program_hash:

@@ -1,7 +1,12 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from qtrigger.core.errors import InputError
-from qtrigger.core.outputs import staged_file, staged_folder
+from qtrigger.core.manifest import MANIFEST
+from qtrigger.core.outputs import rewrite, staged_file, staged_folder
 from support import contents
 
 
@@ -46,3 +51,70 @@ def test_a_failure_leaves_nothing_new(tmp_path):
 def test_two_writers_cannot_share_a_folder(tmp_path):
     with staged_folder(tmp_path, []), pytest.raises(InputError, match="another qtrigger is writing there"):
         write(tmp_path, {})
+
+
+def set_aside(out):
+    return [contents(folder) for folder in sorted((out / "_replaced").glob("*"))]
+
+
+def test_only_an_edited_file_is_set_aside_and_only_once(tmp_path, caplog):
+    write(tmp_path, {"ae/a": "1", "ae/b": "1", "ae/c": "1", "ae/dropped": "1"})
+    for name, text in {"a": "edited", "c": "2", "dropped": "edited too"}.items():
+        (tmp_path / "ae" / name).write_text(text)
+    for _ in range(2):
+        write(tmp_path, {"ae/a": "2", "ae/b": "2", "ae/c": "2"})
+        assert set_aside(tmp_path) == [{"ae/a": b"edited", "ae/dropped": b"edited too"}]
+    assert caplog.text.count(f"set aside in {next((tmp_path / '_replaced').iterdir())}: ae/a, ae/dropped") == 1
+
+
+def test_under_a_manifest_without_digests_every_file_that_changes_is_set_aside(tmp_path):
+    write(tmp_path, {"ae/a": "1", "ae/b": "1"})
+    (tmp_path / MANIFEST).write_text('["ae/a", "ae/b"]')
+    write(tmp_path, {"ae/a": "1", "ae/b": "2"})
+    assert set_aside(tmp_path) == [{"ae/b": b"1"}]
+
+
+def test_a_plot_that_the_new_output_lacks_does_not_stay_beside_it(tmp_path):
+    write(tmp_path, {"a.json": "1", "a.png": "1"}, ["a.json", "a.png"])
+    write(tmp_path, {"a.json": "2"}, ["a.json", "a.png"])
+    assert sorted(path.name for path in tmp_path.iterdir()) == [MANIFEST, "a.json"]
+
+
+@pytest.mark.parametrize("text", [b"", b'["ae/a", ', b"null", b"7", b"[1]", b'{"ae/a": []}', b"\xff\x00", b"[" * 9999])
+def test_a_damaged_manifest_is_named_and_nothing_changes(tmp_path, text):
+    write(tmp_path, {"ae/a": "1"})
+    (tmp_path / MANIFEST).write_bytes(text)
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match=r"\.qtrigger-files\.json: is (empty|damaged)"):
+        write(tmp_path, {"ae/a": "2"})
+    assert contents(tmp_path) == before
+
+
+WRITER = """
+import sys, pathlib
+from qtrigger.core.outputs import staged_file, staged_folder
+out = pathlib.Path(sys.argv[1])
+with staged_file(out / "a.h5") as file, staged_folder(out, ["ae"]) as folder:
+    file.write_text("half"), (folder / "ae").write_text("half")
+    print(flush=True)
+    input()
+"""
+
+
+def test_the_next_run_removes_a_killed_writers_files_but_not_a_live_ones(tmp_path):
+    def halves_after_a_run():
+        rewrite(tmp_path / "other", b"")
+        return list(contents(tmp_path).values()).count(b"half")
+
+    with subprocess.Popen([sys.executable, "-c", WRITER, tmp_path], stdin=-1, stdout=-1) as writer:
+        writer.stdout.readline()
+        assert halves_after_a_run() == 2
+        writer.kill()
+    assert halves_after_a_run() == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["other"]
+
+
+def test_writers_that_start_at_once_never_remove_each_others_files(tmp_path):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda number: rewrite(tmp_path / str(number), b"whole"), range(300)))
+    assert contents(tmp_path) == {str(number): b"whole" for number in range(300)}
