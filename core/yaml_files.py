@@ -1,6 +1,7 @@
 """Reads settings from YAML, with errors that name the key and the line."""
 
 import difflib
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -8,21 +9,50 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.constructor import ConstructorError, RoundTripConstructor
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.settings import Settings
 
-MAX_BYTES = 1 << 20
+MAX_BYTES, MAX_DEPTH = 1 << 20, 50
 Checked = TypeVar("Checked", bound=Settings)
+
+
+class _BoundedConstructor(RoundTripConstructor):
+    """Aliases of aliases let a few lines stand for billions of values, which whatever reads them would go through."""
+
+    def construct_document(self, node: Node) -> Any:
+        _expanded(node, {})
+        return super().construct_document(node)
+
+
+def _expanded(node: Node, known: dict[int, tuple[int, int]]) -> tuple[int, int]:
+    """The least bytes and the depth that the node has once its aliases are written out."""
+    if id(node) not in known:
+        if isinstance(node, ScalarNode):
+            return len(node.value) + 1, 0
+        # A node that holds itself meets this figure.
+        known[id(node)] = MAX_BYTES, 0
+        inner = chain.from_iterable(node.value) if isinstance(node, MappingNode) else node.value
+        sizes, depths = zip((1, 0), *(_expanded(each, known) for each in inner), strict=True)
+        known[id(node)] = sum(sizes), max(depths) + 1
+        if sum(sizes) > MAX_BYTES or max(depths) >= MAX_DEPTH:
+            limit = f"{MAX_BYTES:,} bytes" if sum(sizes) > MAX_BYTES else f"{MAX_DEPTH} levels"
+            problem = f"with any aliases written out, it has over {limit}. Use fewer"
+            raise ConstructorError(problem=problem, problem_mark=node.start_mark)
+    return known[id(node)]
 
 
 def read_yaml(path: Path, what: str, text: str | None = None) -> dict[str, Any]:
     """The mapping in the file, or in `text` if that is given."""
     if text is None and path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: a {what} has at most {MAX_BYTES:,} bytes.")
+    reader = YAML()
+    reader.Constructor = _BoundedConstructor
     try:
-        document = YAML().load(path.read_bytes() if text is None else text)
-    except (YAMLError, RecursionError, ValueError) as error:
+        document = reader.load(path.read_bytes() if text is None else text)
+    except (YAMLError, RecursionError, ValueError, TypeError, KeyError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{path}, line {mark.line + 1}" if mark else str(path)
         cause = " ".join(str(getattr(error, "problem", error)).split())
