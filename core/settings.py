@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from qtrigger.core.errors import InputError
+from qtrigger.core.keywords import UnknownKeyword
 
 
 class Settings(BaseModel):
@@ -14,6 +15,9 @@ class Settings(BaseModel):
     @classmethod
     def checked(cls, **given: Any) -> Self:
         """Settings from a function's keyword arguments. One that is None takes its default."""
+        for key in given:
+            if key not in cls.model_fields and given[key] is not None:
+                raise UnknownKeyword(key, cls.model_fields)
         try:
             return cls(**{key: value for key, value in given.items() if value is not None})
         except ValidationError as error:

@@ -5,4 +5,18 @@ __init__.pyi lists them. Each is imported on first use, since some take seconds 
 
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+from qtrigger.core.caches import place_compiled_code
+from qtrigger.core.keywords import checking_keywords
+
+place_compiled_code()
+_load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name: str) -> object:
+    found = _load(name)
+    if not isinstance(found, type):
+        found = checking_keywords(found)
+        # A process pool sends a function as the place where it is found.
+        found.__module__ = __name__
+    globals()[name] = found
+    return found

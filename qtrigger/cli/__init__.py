@@ -2,6 +2,8 @@
 
 import gc
 import logging
+import os
+import resource
 import signal
 import sys
 import textwrap
@@ -26,6 +28,7 @@ from qtrigger.cli import (
     synth,
     verify,
 )
+from qtrigger.core.caches import cache_variables
 from qtrigger.core.errors import InputError, InternalError
 
 
@@ -68,8 +71,18 @@ def _start_quickly() -> None:
     if sys.argv[1:] and not {"-h", "--help", "--version", "init"}.intersection(sys.argv[1:]):
         from numba.core import entrypoints
 
-        # numba would import every installed extension, awkward among them, and our loops use none.
+        # numba would import every installed extension, awkward among them, and our loops use none. The variable
+        # is not public, so pyproject.toml holds numba to the versions tested.
         entrypoints._already_initialized = True
+
+
+def _set_environment() -> None:
+    """For a process that is ours alone."""
+    os.environ.update(cache_variables(), KERAS_BACKEND="tensorflow")
+    os.environ.setdefault("CUDA_VISIBLE_DEVICES", "-1")
+    if resource.getrlimit(resource.RLIMIT_FSIZE)[0] != resource.RLIM_INFINITY:
+        # Python 3.11 would keep a .pyc file that the limit cut short, and then fail to import it in every later run.
+        sys.dont_write_bytecode = True
 
 
 def main() -> None:
@@ -79,6 +92,7 @@ def main() -> None:
     log.propagate = False
     # A batch system's polite kill cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _set_environment()
     _start_quickly()
     try:
         command(prog_name="qtrigger")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from qtrigger.core.errors import InputError
+from qtrigger.core.keywords import also_taking
 from qtrigger.core.outputs import staged_folder
 from qtrigger.events.samples import Events
 from qtrigger.kinds.detector import Importer
@@ -41,7 +42,8 @@ def compile(
     if error is not None and not 0 < error < math.inf:
         raise InputError(f"the error must be a positive number, not {error}.")
     target = Target.checked(**{key: settings.pop(key) for key in Target.model_fields if key in settings})
-    importer, name = Importer.of(model, codes=codes, **settings), _trigger_name(Path(out))
+    with also_taking(Target.model_fields):
+        importer, name = Importer.of(model, codes=codes, **settings), _trigger_name(Path(out))
     require_compiler()
     with staged_folder(Path(out), [*TRIGGER_ENTRIES, *report_files(CompileReport)]) as folder:
         ports, typical = ports_and_events(inputs, codes, data)
