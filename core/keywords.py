@@ -2,11 +2,11 @@
 
 import difflib
 import functools
-import inspect
 import re
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from inspect import signature
 from typing import ParamSpec, TypeVar
 
 from qtrigger.core.errors import InputError
@@ -56,5 +56,5 @@ def checking_keywords(function: Callable[Given, Returned]) -> Callable[Given, Re
 
 
 def _keywords(function: Callable[..., object]) -> list[str]:
-    parameters = inspect.signature(function).parameters.values()
+    parameters = signature(function).parameters.values()
     return [each.name for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]

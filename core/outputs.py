@@ -81,7 +81,7 @@ def amend(folder: Path, contents: Mapping[str, bytes], redrawn: Iterable[str] = 
 def staged_folder(
     folder: Path, entries: Iterable[str], superseded: Callable[[str], bool] = lambda file: False
 ) -> Iterator[Path]:
-    """A folder to write `entries` in, which on success replace those of the same names in `folder`.
+    """A folder inside `folder` to write `entries` in, which on success replace those of the same names there.
 
     Everything else stays, and so do files that others have put inside those entries. Edited files are set aside,
     with any others that are `superseded`, which is asked at the end about each path from `folder`.

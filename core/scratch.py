@@ -3,7 +3,6 @@
 import fcntl
 import os
 import shutil
-import stat
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,8 +10,8 @@ from pathlib import Path
 
 from qtrigger.core.errors import PARTIAL
 
-# Its owner holds a lock on this file while it lives. Unlike a folder's, a file's lock also holds across NFS.
-_LOCK = "lock"
+# A folder's owner holds the file of this suffix beside it locked. Unlike a folder's lock, a file's holds across NFS.
+_LOCK = ".lock"
 
 
 @contextmanager
@@ -20,42 +19,37 @@ def scratch_folder(parent: Path | None = None, name: str = "") -> Iterator[Path]
     """An empty, hidden folder in `parent` or among the system's temporary files, for work on the output `name`."""
     parent = (parent or Path(tempfile.gettempdir())).resolve()
     _remove_abandoned(parent)
-    while True:
-        folder = Path(tempfile.mkdtemp(prefix=f".{name[:50]}.{PARTIAL}" if name else f".{PARTIAL}", dir=parent))
-        try:
-            handle = _claim(folder)
-            if handle is None:
-                continue
-            try:
-                (folder / "files").mkdir()
-                yield folder / "files"
-                return
-            finally:
-                os.close(handle)
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
-
-
-def _claim(folder: Path) -> int | None:
-    """The locked file, or None if another process took the new folder for an abandoned one."""
+    handle, lock = _new_lock(parent, f".{name[:50]}.{PARTIAL}" if name else f".{PARTIAL}")
     try:
-        handle = os.open(folder / _LOCK, os.O_RDWR | os.O_CREAT, 0o600)
-    except FileNotFoundError:
-        return None
-    # Where a file system has no locks, no other process can take one either, and so none removes this folder.
-    with suppress(OSError):
-        fcntl.flock(handle, fcntl.LOCK_EX)
-    if (folder / _LOCK).exists():
-        return handle
-    os.close(handle)
-    return None
+        lock.with_suffix("").mkdir(0o700)
+        yield lock.with_suffix("")
+    finally:
+        _remove(lock)
+        os.close(handle)
+
+
+def _new_lock(parent: Path, prefix: str) -> tuple[int, Path]:
+    while True:
+        handle, name = tempfile.mkstemp(_LOCK, prefix, parent)
+        # Where a file system has no locks, no other process can take one either, and so none removes this folder.
+        with suppress(OSError):
+            fcntl.flock(handle, fcntl.LOCK_EX)
+        # Until it was locked, another process could take it for an abandoned one.
+        if os.fstat(handle).st_nlink:
+            return handle, Path(name)
+        os.close(handle)
+
+
+def _remove(lock: Path) -> None:
+    shutil.rmtree(lock.with_suffix(""), ignore_errors=True)
+    lock.unlink(missing_ok=True)
 
 
 def _remove_abandoned(parent: Path) -> None:
-    for folder in parent.glob(f".*{PARTIAL}*"):
+    for found in list(parent.glob(f".*{PARTIAL}*")):
+        lock = found.with_name(found.name.removesuffix(_LOCK) + _LOCK)
         with suppress(OSError):
-            found = folder.lstat()
-            if stat.S_ISDIR(found.st_mode) and found.st_uid == os.getuid():
-                with (folder / _LOCK).open("ab") as file:
+            if found.lstat().st_uid == os.getuid():
+                with os.fdopen(os.open(lock, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600), "wb") as file:
                     fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    shutil.rmtree(folder)
+                    _remove(lock)
