@@ -1,7 +1,8 @@
-"""Scoring on a device: the coverage of the intervals, and two exercises on FakeToronto. No real device is run."""
+"""Scoring on a device: the coverage of the intervals, and two exercises on fake devices. No real device is run."""
 
 import shutil
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,6 @@ from qtrigger.kinds.reuploading import Reuploading
 from qtrigger.models.encodings import raw_encoding
 from qtrigger.models.examples import Examples
 from qtrigger.qpu.collecting import Collected, qpu_collect
-from qtrigger.qpu.results import device_scores
 from qtrigger.qpu.runs import DeviceRun
 from qtrigger.qpu.submitting import qpu_submit
 from qtrigger.toolchain.target import Target
@@ -31,6 +31,7 @@ from qtrigger.triggers.trigger import Trigger
 FOLDER = OUT / "qpu"
 SHOTS, EVENTS = 4096, 2000
 PLAIN_ERROR = 0.078
+DEVICES = ("fake_kingston", "fake_fez", "fake_toronto", "fake_cambridge")
 
 
 def trained(name: str, model: ModelSettings, values: np.ndarray, signal: int = 0) -> Trigger:
@@ -104,19 +105,28 @@ def plain_readout(run: DeviceRun) -> tuple[np.ndarray, int]:
 
 
 def autoencoders() -> Iterator[Row]:
+    """Each mitigation's rms error. `readout` with twice the shots has the price of `gates`."""
     mixed = np.vstack([qtrigger.simulate(sample, 100, seed=11) for sample in ("background", "a4l")])
-    cases = {"angles over [0, pi]": spread_autoencoder(), "qae-nonlocal": (default_build() / "qae-nonlocal", mixed)}
-    for name, (trigger, events) in cases.items():
-        ours = scored("autoencoder", trigger, events[:200], backend="fake_toronto")
-        plain, gates = plain_readout(run := DeviceRun.open(FOLDER / "runs" / "autoencoder"))
-        arms, errors = np.array([plain, device_scores(run, "readout").value[:, 0]]), ours.report["errors"]
-        error, readout = np.sqrt(np.mean((arms - ours.scores["ideal"]) ** 2, axis=1))
-        chained = f"{errors['unmitigated']['rms']:.4f}, {ours.report['circuits'][0]['two_qubit_gates']} CNOTs"
-        what, rms, most = f"FakeToronto rms error, {name}", errors["device"]["rms"], min(error, PLAIN_ERROR) / 2
-        yield f"{what}: plain", f"{error:.4f}, {gates} CNOTs", "", None
-        yield f"{what}: chain and qubit choice", chained, "", None
-        yield f"{what}: and readout mitigation", f"{readout:.4f}", "", None
-        yield f"{what}: and extrapolation, the default", f"{rms:.4f}", f"at most {most:.4f}", rms <= most
+    spread, default = spread_autoencoder(), default_build() / "qae-nonlocal"
+    background = qtrigger.simulate("background", 200_000, seed=3)
+    highest = background[np.argsort(qtrigger.score(default, background))[-200:]]
+    cases = {"mixed": (default, mixed), "highest scores": (default, highest), "spread": (spread[0], spread[1][:200])}
+    arms = {"readout": ("readout", SHOTS), "twice the shots": ("readout", 2 * SHOTS), "gates": ("gates", SHOTS)}
+    for backend, (name, (trigger, events)) in product(DEVICES, cases.items()):
+        what, errors = f"{backend} rms error, {name}", {}
+        for arm, (mitigation, shots) in arms.items():
+            report = scored("autoencoder", trigger, events, backend=backend, mitigation=mitigation, shots=shots).report
+            errors[arm] = report["errors"]["device"]["rms"]
+        errors["none"] = report["errors"]["unmitigated"]["rms"]
+        scored("autoencoder", trigger, events, backend=backend)
+        chosen = (run := DeviceRun.open(FOLDER / "runs" / "autoencoder")).record.request.mitigation
+        measured = ", ".join(f"{arm} {error:.4f}" for arm, error in errors.items())
+        yield what, f"{measured}; the default is {chosen}", "", None
+        if backend == "fake_toronto":
+            plain, gates = plain_readout(run)
+            error = np.sqrt(np.mean((plain - run.plan.ideal()) ** 2))
+            most, measured = min(error, PLAIN_ERROR) / 2, f"{error:.4f}, {gates} CNOTs; {errors[chosen]:.4f}"
+            yield f"{what}: plain; the default", measured, f"at most {most:.4f}", errors[chosen] <= most
 
 
 def kernel_exercise(depths: tuple[int, ...] = (1, 3)) -> Iterator[Row]:

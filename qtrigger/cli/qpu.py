@@ -52,7 +52,7 @@ def _ask(quote: object) -> bool:
 @click.option(
     "--mitigation",
     type=click.Choice(["none", "readout", "gates"]),
-    help="Of a noisy device's errors.  [default: gates for an autoencoder read directly, or else readout]",
+    help="Of a noisy device's errors.  [default: readout, or gates where an autoencoder's gates are noisy]",
 )
 @click.option("--gram", is_flag=True, help="Measure the kernel's Gram matrix of these events.")
 @click.option("--machine", type=options.PATH, help="Score with a machine trained on this run's Gram matrix.")

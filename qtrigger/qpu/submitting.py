@@ -19,7 +19,7 @@ from qtrigger.qpu.runs import FORMAT_VERSION, RECORD, DeviceRun, RunRecord, RunR
 from qtrigger.qpu.selection import select
 from qtrigger.qpu.sending import Quote, due_jobs, send
 from qtrigger.quantum.devices.base import Device
-from qtrigger.quantum.devices.mitigation import Mitigation
+from qtrigger.quantum.devices.mitigation import Mitigation, extrapolation_pays
 from qtrigger.quantum.devices.names import open_device
 from qtrigger.quantum.devices.plans import DevicePlan, Readout
 from qtrigger.triggers.trigger import Trigger
@@ -76,12 +76,21 @@ def qpu_submit(
     selected = select(trigger, samples, fired, top, first, head.angle_unit)
     plan = head.device_plan(selected.features, readout, gram)
     device = open_device(backend)
+    if not device.noisy:
+        mitigation = "none"
+    elif mitigation is None and (folder / RECORD).exists():
+        # The default depends on the device's calibration, which changes while a run waits.
+        mitigation = read_record(folder).request.mitigation
+    elif mitigation is None:
+        mitigation = "readout"
+        if head.default_mitigation(readout) == "gates" and _has_gate_errors(plan, selected.features, device, shots):
+            mitigation = "gates"
     request = RunRequest(
         backend=device.name,
         account=device.account,
         shots=int(shots),
         readout=readout,
-        mitigation=(mitigation or head.default_mitigation(readout)) if device.noisy else "none",
+        mitigation=mitigation,
         seed=int(seed),
         gram=gram,
         trigger=trigger.program.hash,
@@ -150,6 +159,12 @@ def _samples(
     if taken := set(samples) & set(signals):
         raise InputError(f"a signal cannot be called {taken.pop()}; choose another name.")
     return samples | {name: trigger.sample(each, codes, unit) for name, each in signals.items()}
+
+
+def _has_gate_errors(plan: DevicePlan, angles: np.ndarray, device: Device, shots: int) -> bool:
+    """Whether they are large enough for extrapolation to be worth twice the circuits."""
+    excitation = float(np.mean(np.sin(angles / 2) ** 2)) if angles.size else 0.0
+    return extrapolation_pays(max(device.gate_error(each, excitation) for each in plan.measurements("none")), shots)
 
 
 def _job_sizes(plan: DevicePlan, device: Device, request: RunRequest, most: int | None) -> list[int]:

@@ -38,6 +38,10 @@ class Device(ABC):
         """Refuses a circuit that the device cannot run."""
         return Footprint.of(measurement.written_out)
 
+    def gate_error(self, measurement: Measurement, excitation: float) -> float:
+        """The errors of the two-qubit gates added up, if a qubit is 1 with that probability; 0 if none are listed."""
+        return 0.0
+
     @abstractmethod
     def most_circuits(self, measurement: Measurement, shots: int) -> int:
         """How many circuits one job may hold."""

@@ -17,6 +17,14 @@ CALIBRATION_CIRCUITS = 8
 _MAX_ERROR = 0.9
 
 
+def extrapolation_pays(gate_error: float, shots: int) -> bool:
+    """Whether `gates` beats `readout` with twice the shots. docs/qpu.md has the measurements.
+
+    Gates bias a score by about a third of their summed errors, and extrapolating adds noise of up to 0.7 / sqrt(shots).
+    """
+    return gate_error > max(0.05, 3 / shots**0.5)
+
+
 def calibration_bits(bits: int) -> np.ndarray:
     """All 0, all 1 and the two alternations, twice: each qubit is prepared both ways, beside both kinds of bit."""
     alternating = np.arange(bits) % 2

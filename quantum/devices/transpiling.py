@@ -8,9 +8,9 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
-from qiskit import QuantumCircuit, transpile
+from qiskit import QiskitError, QuantumCircuit, transpile
 from qiskit.circuit import CircuitInstruction, ParameterVector
-from qiskit.transpiler import InstructionProperties, Target
+from qiskit.transpiler import InstructionProperties, Target, TranspilerError
 
 from qtrigger.core.errors import InputError
 from qtrigger.quantum.circuit import Circuit
@@ -54,8 +54,12 @@ class TranspilingDevice(Device):
     backend: Any
 
     @cached_property
+    def _target(self) -> Target:
+        return _with_decoherence(self.backend.target)
+
+    @cached_property
     def _placed(self) -> Callable[[Circuit], QuantumCircuit]:
-        return cache(partial(_best_placed, backend=self.backend))
+        return cache(partial(_best_placed, target=self._target, name=self.name))
 
     @cached_property
     def transpiled(self) -> Callable[[Measurement], Transpiled]:
@@ -64,6 +68,15 @@ class TranspilingDevice(Device):
 
     def footprint(self, measurement: Measurement) -> Footprint:
         return self.transpiled(measurement).footprint
+
+    def gate_error(self, measurement: Measurement, excitation: float) -> float:
+        circuit = self.transpiled(measurement).circuit
+        listed, decohered = (
+            sum(_error(step, circuit, target) for step in circuit.data if len(step.qubits) == 2)
+            for target in (self.backend.target, self._target)
+        )
+        # Decoherence leaves a qubit in 0 alone, and its error is an average over all states.
+        return listed + min(2 * excitation, 1) * (decohered - listed)
 
     def most_circuits(self, measurement: Measurement, shots: int) -> int:
         used = self.footprint(measurement)
@@ -101,19 +114,27 @@ def _places(step: CircuitInstruction, placed: QuantumCircuit) -> tuple[int, ...]
     return tuple(placed.find_bit(qubit).index for qubit in step.qubits)
 
 
-def _best_placed(circuit: Circuit, backend: Any) -> QuantumCircuit:
+def _error(step: CircuitInstruction, placed: QuantumCircuit, target: Target) -> float:
+    known = target[step.name].get(_places(step, placed)) if step.name in target else None
+    return (known and known.error) or 0.0
+
+
+def _best_placed(circuit: Circuit, target: Target, name: str) -> QuantumCircuit:
     """Of several layouts and routings, the one with the least error by the device's own calibration."""
-    target = _with_decoherence(backend.target)
     if circuit.qubits > target.num_qubits:
-        raise InputError(f"{backend.name} has {target.num_qubits} qubits, and the circuit needs {circuit.qubits}.")
+        raise InputError(f"{name} has {target.num_qubits} qubits, and the circuit needs {circuit.qubits}.")
 
     def loss(placed: QuantumCircuit) -> float:
-        known = (target[step.name].get(_places(step, placed)) for step in placed.data if step.name in target)
-        return -sum(math.log(max(1 - (each.error or 0), 1e-9)) for each in known if each)
+        return -sum(math.log(max(1 - _error(step, placed, target), 1e-9)) for step in placed.data)
 
     written = to_qiskit(circuit)
     attempts = (transpile(written, target=target, optimization_level=3, seed_transpiler=at) for at in range(_ATTEMPTS))
-    return min(attempts, key=loss)
+    try:
+        return min(attempts, key=loss)
+    except TranspilerError as error:
+        raise InputError(
+            f"{name}: Qiskit cannot map the circuit onto it: {error.message} Name another device."
+        ) from None
 
 
 def _finished(measurement: Measurement, placed: QuantumCircuit, backend: Any) -> Transpiled:
@@ -131,6 +152,10 @@ def _finished(measurement: Measurement, placed: QuantumCircuit, backend: Any) ->
     circuit.global_phase = calibration.global_phase = 0
     rest_seconds = getattr(backend.configuration(), "default_rep_delay", None) or _USUAL_REST_SECONDS
     qubits = len({qubit for step in circuit.data for qubit in step.qubits})
-    seconds = circuit.estimate_duration(backend.target) + rest_seconds
+    try:
+        seconds = circuit.estimate_duration(backend.target) + rest_seconds
+    except QiskitError:
+        # The oldest snapshots do not say how long a measurement takes.
+        seconds = None
     footprint = Footprint(qubits, read, circuit.depth(), circuit.num_nonlocal_gates(), seconds)
     return Transpiled(circuit, calibration, footprint)

@@ -134,6 +134,36 @@ def test_extrapolation_removes_most_of_a_fake_devices_error(triggers, tmp_path):
     assert (first.read, first.two_qubit_gates, second.two_qubit_gates) == (second.read, 2, 6)
 
 
+@pytest.mark.parametrize(
+    ("backend", "excited", "shots", "chosen"),
+    [
+        ("FakeToronto", True, 4096, "gates"),
+        ("FakeToronto", False, 4096, "readout"),
+        ("FakeToronto", True, 100, "readout"),
+        ("FakeManila", True, 4096, "readout"),
+    ],
+)
+def test_the_default_extrapolates_only_where_gates_err_more_than_that_costs(
+    backend, excited, shots, chosen, triggers, tmp_path
+):
+    """The lowest features are angles near 0, which FakeToronto's slow gates hardly disturb."""
+    events = features(5) if excited else features(5) / 100 - 0.95
+    qpu_submit(triggers("qae"), events, tmp_path, backend=backend, shots=shots)
+    assert DeviceRun.open(tmp_path).record.request.mitigation == chosen
+
+
+def test_a_run_keeps_its_mitigation_when_the_default_is_now_another(triggers, tmp_path):
+    qpu_submit(triggers("qae"), features(2), tmp_path, backend="FakeManila", shots=10, mitigation="gates")
+    (tmp_path / "counts" / "00001.npz").unlink()
+    assert qpu_submit(triggers("qae"), features(2), tmp_path, backend="FakeManila", shots=10).jobs == {"done": 2}
+
+
+def test_a_snapshot_without_timings_runs_and_one_that_qiskit_cannot_map_is_refused(triggers, tmp_path):
+    assert qpu_submit(triggers("qae"), features(2), tmp_path, backend="FakeAlmaden", shots=10).quote.seconds is None
+    with pytest.raises(InputError, match="cannot map the circuit"):
+        qpu_submit(triggers("qae"), features(2), tmp_path / "other", backend="FakeCairo", shots=10)
+
+
 def test_an_unknown_pennylane_device_is_paid_and_a_lost_job_is_resent_only_on_request(triggers, tmp_path, monkeypatch):
     executed, secret = [], "a-made-up-key-51c2"
 

@@ -80,7 +80,7 @@ def test_the_command_pays_only_with_yes(trigger, service, tmp_path):
     )
     assert "Pass --yes" in str(CliRunner().invoke(command, words, input="y\n").exception)
     assert not service.jobs
-    assert "2 queued" in CliRunner().invoke(command, [*words, "--yes"]).stdout
+    assert "1 queued" in CliRunner().invoke(command, [*words, "--yes"]).stdout
     service.status = "Queued"
     assert CliRunner().invoke(command, ["collect", str(tmp_path / "run")]).exit_code == 3
 
