@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 from scipy.linalg.blas import zgemm
-from threadpoolctl import threadpool_limits
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.parallel import ordered_map
@@ -100,6 +99,9 @@ class KernelMachine:
         if threads == 1:
             return np.concatenate(list(map(scored, blocks)))
         # BLAS's own threads would spin while the states are made.
+        # Importing it sets an environment variable, so it waits until it is needed.
+        from threadpoolctl import threadpool_limits
+
         with threadpool_limits(1, "blas"):
             return np.concatenate(list(ordered_map(scored, blocks)))
 

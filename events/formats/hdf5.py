@@ -13,6 +13,7 @@ import h5py
 import numba
 import numpy as np
 
+from qtrigger.core.deferred_file import DeferredErrorFile
 from qtrigger.core.errors import InputError, reading
 from qtrigger.events.columns import CHUNK_EVENTS, Column, ColumnReader, Columns, listed
 from qtrigger.events.layout import FEATURE_COUNT
@@ -187,7 +188,7 @@ def write_arrays(
     If their `count` is known, the arrays are contiguous, which is quickest. Otherwise they grow by `chunk_events`.
     """
     written = 0
-    with h5py.File(path, "w") as file:
+    with DeferredErrorFile(path, "w+") as raw, h5py.File(raw, "w") as file:
         file.attrs.update(attributes)
         file.update({name: np.array(texts) for name, texts in labels.items()})
         for chunk in chunks:
@@ -199,6 +200,7 @@ def write_arrays(
                 if not count:
                     file[name].resize(end, axis=0)
                 file[name][written:end] = values
+            raw.check()
             written = end
     return written
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from qtrigger.core.errors import InputError, ToolError
 from qtrigger.core.extras import require
@@ -78,6 +77,9 @@ def simulate_dijets(sample: str, count: int, seed: int, processes: int | None = 
     sizes = [min(BLOCK_DIJETS, count - start) for start in range(0, count, BLOCK_DIJETS)]
     # Pythia has few seeds. Consecutive ones cannot repeat within a file, as random ones would.
     first = int(block_random(sample, seed, 0).integers(_PYTHIA_SEEDS))
+    # Importing joblib sets an environment variable, so it waits until it is needed.
+    from joblib import Parallel, delayed
+
     tasks = (delayed(_block)(sample, 1 + (first + block) % _PYTHIA_SEEDS, size) for block, size in enumerate(sizes))
     with progress(f"simulating {sample}", count, " events") as bar:
         for events in Parallel(min(processes or core_count(), len(sizes)), return_as="generator")(tasks):

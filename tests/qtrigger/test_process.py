@@ -22,7 +22,9 @@ def python(script, *arguments, before=(), **variables):
 UNTOUCHED = """
 import os, sys
 before = dict(os.environ)
-import numpy as np
+import numpy as np, qtrigger
+from qtrigger.kinds import quantum_kernel
+[getattr(qtrigger, name) for name in dir(qtrigger)]
 from qtrigger.models.networks import objectives, training
 from qtrigger.models.quantised import keras, qkeras
 assert dict(os.environ) == before and not {"keras", "tensorflow"} & set(sys.modules)
