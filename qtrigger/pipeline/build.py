@@ -18,6 +18,7 @@ from qtrigger.pipeline.datasets import Datasets, input_format, open_datasets, re
 from qtrigger.pipeline.evaluation import Evaluation
 from qtrigger.pipeline.finish import NewTrigger, finish, verification_events
 from qtrigger.pipeline.held_out import COMPARED_EVENTS
+from qtrigger.pipeline.rebuild import BUILT_RECIPE, LATENTS, Rebuild
 from qtrigger.pipeline.training import Trainer
 from qtrigger.recipes.files import load_recipe, recipe_text
 from qtrigger.recipes.recipe import Recipe
@@ -26,8 +27,6 @@ from qtrigger.report.triggers import BuildReport, BuiltModel, SampleSummary
 from qtrigger.report.writer import report_files
 from qtrigger.toolchain.tools import require_compiler
 from qtrigger.triggers.trigger import Trigger
-
-_LATENTS, _RECIPE = "latents", "built-recipe.yaml"
 
 
 def build(
@@ -59,21 +58,21 @@ def build(
     )
     require_compiler()
     jets = any(map(holds_constituents, expanded(recipe.data.background)))
-    entries = [*recipe.models, *report_files(BuildReport), _RECIPE]
-    with staged_folder(Path(out), [*entries, _LATENTS] if jets else entries) as folder:
+    entries, rebuild = [*recipe.models, *report_files(BuildReport), BUILT_RECIPE], Rebuild(Path(out))
+    with staged_folder(Path(out), [*entries, LATENTS] if jets else entries, rebuild.supersedes) as folder:
         recipe, data = _encoded(recipe, folder, Path(out).absolute()) if jets else (recipe, open_datasets(recipe))
         ports = input_format(recipe, data)
         for sample in (data.training, *data.signals.values()):
             sample.for_inputs(ports)
         require_calibration_events(recipe, data)
-        return _build(recipe, data, ports, folder)
+        return _build(recipe, data, ports, folder, rebuild)
 
 
 def _encoded(recipe: Recipe, folder: Path, out: Path) -> tuple[Recipe, Datasets]:
     """Turns files of constituents into latents. The recipe names those where they will be, once `folder` is `out`."""
     from qtrigger.data.encode import encode_into
 
-    files = encode_into(folder / _LATENTS, recipe.data.background, recipe.data.signals, recipe.jets, recipe.seed)
+    files = encode_into(folder / LATENTS, recipe.data.background, recipe.data.signals, recipe.jets, recipe.seed)
 
     def within(root: Path) -> Recipe:
         signals = {name: root / path.relative_to(folder) for name, path in files.signals.items()}
@@ -82,13 +81,13 @@ def _encoded(recipe: Recipe, folder: Path, out: Path) -> tuple[Recipe, Datasets]
     return within(out), open_datasets(within(folder))
 
 
-def _build(recipe: Recipe, data: Datasets, inputs: InputFormat, folder: Path) -> dict[str, Any]:
+def _build(recipe: Recipe, data: Datasets, inputs: InputFormat, folder: Path, rebuild: Rebuild) -> dict[str, Any]:
     log.info(f"reading {data.training.count:,} training events from {data.training.name}")
     training = data.training.load(inputs, "reading")
     signal = [sample.load(inputs, "reading").codes for sample in data.training_signals.values()]
     trainer = Trainer(recipe, inputs, training.codes, np.concatenate(signal) if signal else None)
     recipe, trained, search = meet_budgets(trainer)
-    (folder / _RECIPE).write_text(recipe_text(recipe), encoding="utf-8")
+    (folder / BUILT_RECIPE).write_text(recipe_text(recipe), encoding="utf-8")
     programs = {name: model.program for name, model in trained.items()}
     evaluation = Evaluation(recipe, data, programs, Baselines.fit(training.codes, inputs))
 
@@ -139,4 +138,5 @@ def _build(recipe: Recipe, data: Datasets, inputs: InputFormat, folder: Path) ->
         )
 
     files = [fingerprint(source) for source in data.training.for_inputs(inputs).sources]
-    return finish(folder, {name: new_trigger(name) for name in trained}, report, recipe, files)
+    new = {name: new_trigger(name) for name in trained}
+    return finish(folder, new, rebuild.carrying_over(folder, report), recipe, files)

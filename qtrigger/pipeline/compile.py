@@ -12,6 +12,7 @@ from qtrigger.events.samples import Events
 from qtrigger.kinds.detector import Importer
 from qtrigger.pipeline.compile_data import ports_and_events
 from qtrigger.pipeline.finish import NewTrigger, finish, verification_events
+from qtrigger.pipeline.rebuild import Rebuild
 from qtrigger.recipes.recipe import VerificationSettings
 from qtrigger.report.firmware import FirmwareResult
 from qtrigger.report.triggers import CompiledModel, CompileReport
@@ -45,7 +46,8 @@ def compile(
     with also_taking(Target.model_fields):
         importer, name = Importer.of(model, codes=codes, **settings), _trigger_name(Path(out))
     require_compiler()
-    with staged_folder(Path(out), [*TRIGGER_ENTRIES, *report_files(CompileReport)]) as folder:
+    rebuild = Rebuild(Path(out))
+    with staged_folder(Path(out), [*TRIGGER_ENTRIES, *report_files(CompileReport)], rebuild.supersedes) as folder:
         ports, typical = ports_and_events(inputs, codes, data)
         imported = importer.lower(model, typical, target, error, output, ports)
 
@@ -62,7 +64,7 @@ def compile(
             return CompileReport(part=target.part, models={name: section})
 
         events = verification_events(imported.model.inputs, imported.codes, {}, VerificationSettings().events, seed=0)
-        return finish(folder, {name: NewTrigger(folder, imported.model, events)}, report)
+        return finish(folder, {name: NewTrigger(folder, imported.model, events)}, rebuild.carrying_over(folder, report))
 
 
 def _trigger_name(out: Path) -> str:

@@ -7,7 +7,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from qtrigger.core.outputs import rewrite, staged_folder
+from qtrigger.core.outputs import rewrite_all, staged_folder
 from qtrigger.report.parts import Report, Table
 
 
@@ -24,12 +24,17 @@ def report_folder(out: str | Path | None, kind: type[Report], *others: str) -> A
 def write_report(folder: Path | None, report: Report) -> dict[str, Any]:
     """Gives the contents of the JSON file, which the Python API returns. Without a folder, nothing is written."""
     if folder:
-        plots = report.plots()
-        for name, plot in plots.items():
-            rewrite(folder / f"{report.stem}-{name}.png", plot.png)
-        rewrite(folder / f"{report.stem}.html", _page(report.title(), report.lead(), report.sections(plots)))
-        rewrite(folder / f"{report.stem}.json", report.model_dump_json().encode())
+        rewrite_all({folder / file: content for file, content in report_contents(report).items()})
     return report.as_json()
+
+
+def report_contents(report: Report) -> dict[str, bytes]:
+    """By the names of its files."""
+    plots = report.plots()
+    return {f"{report.stem}-{name}.png": plot.png for name, plot in plots.items()} | {
+        f"{report.stem}.html": _page(report.title(), report.lead(), report.sections(plots)),
+        f"{report.stem}.json": report.model_dump_json().encode(),
+    }
 
 
 def _page(title: str, lead: str, sections: dict[str, Any]) -> bytes:

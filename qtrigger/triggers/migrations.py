@@ -1,6 +1,7 @@
 """Reads the JSON of an earlier trigger folder as today's. The files themselves stay as they are.
 
 Format 2 stores a layout, and trained networks as graphs. It renames `taps`, and a compiled model has no recipe.
+It lists the ports that the user saved; in format 1, they are not known.
 """
 
 from dataclasses import replace
@@ -15,7 +16,7 @@ from qtrigger.events.layout import ADC2021, Layout, Slots
 def record_from_version_1(record: dict[str, Any]) -> dict[str, Any]:
     recipe = record["recipe"] if "models" in record["recipe"] else None
     inputs = record["inputs"] | {"layout": _layout(recipe) if record["inputs"]["objects"] else None}
-    return record | {"probes": record["taps"], "recipe": recipe, "inputs": inputs}
+    return {"saved_ports": None} | record | {"probes": record["taps"], "recipe": recipe, "inputs": inputs}
 
 
 def _layout(recipe: dict[str, Any] | None) -> Layout:

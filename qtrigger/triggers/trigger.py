@@ -1,7 +1,8 @@
 """A trigger folder: its record, its Program and its float model. docs/formats.md specifies the files."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from pathlib import Path
@@ -11,7 +12,6 @@ from pydantic import TypeAdapter
 
 from qtrigger.calibration.working_points import Threshold
 from qtrigger.core.errors import InputError, load_file
-from qtrigger.core.outputs import rewrite
 from qtrigger.events.codes import InputFormat
 from qtrigger.events.layout import ADC2021
 from qtrigger.events.reading import Branches, Reading
@@ -22,9 +22,11 @@ from qtrigger.toolchain.hardware import Hardware
 from qtrigger.toolchain.program import Program
 from qtrigger.toolchain.target import Target
 from qtrigger.triggers.migrations import model_from_version_1, record_from_version_1
+from qtrigger.triggers.ports import PortSettings
 
 if TYPE_CHECKING:
     from qtrigger.kinds.detector import Detector, LoweredModel
+    from qtrigger.triggers.storing import OutputFolder
 
 FORMAT_VERSION = 2
 TRIGGER_ENTRIES = ("trigger.json", "program.json", "model.json", "hls", "rtl", "emulator", "hardware")
@@ -32,7 +34,7 @@ TRIGGER_ENTRIES = ("trigger.json", "program.json", "model.json", "hls", "rtl", "
 
 @dataclass(frozen=True)
 class TriggerRecord:
-    """The contents of trigger.json. A compiled model has no `recipe`."""
+    """The contents of trigger.json. A compiled model has no `recipe`. `saved_ports` has the ports of each save."""
 
     format_version: int
     name: str
@@ -43,6 +45,7 @@ class TriggerRecord:
     recipe: dict[str, Any] | None
     training_files: list[str]
     thresholds: list[Threshold] = field(default_factory=list)
+    saved_ports: list[list[int]] | None = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -90,18 +93,34 @@ class Trigger:
         return Trigger.open(folder)
 
     def store_thresholds(self, cuts: Sequence[Threshold]) -> None:
-        """In place of their ports' earlier ones. The rest of trigger.json stays as it is, in its own format."""
-        stored = load_file(self.folder / "trigger.json", json.loads)
-        if stored["program_hash"] != self.program.hash:
-            raise InputError(f"{self.folder}: was built again since it was opened, so this threshold is not for it.")
-        by_port = {cut["port"]: cut for cut in (*stored["thresholds"], *(cut.as_json() for cut in cuts))}
-        stored["thresholds"] = [by_port[port] for port in sorted(by_port)]
-        rewrite(self.folder / "trigger.json", json.dumps(stored, indent=1).encode())
+        """As one save of the user's, in trigger.json and in the report."""
+        with self._changing() as (output, record):
+            built = output.reported.built_cut if output.reported else None
+            ports = PortSettings.of(record.thresholds, record.saved_ports, built).after_saving(cuts)
+            text = record_with(self.folder / "trigger.json", ports)
+            output.store({"trigger.json": text}, working_points=ports.thresholds)
 
-    def save_hardware(self, hardware: Hardware) -> None:
-        """Keeps the figures under their source's name, with the hash of the Program that they are for."""
-        figures = {"program_hash": self.program.hash, **hardware.as_json()}
-        rewrite(self.folder / "hardware" / f"{hardware.source}.json", json.dumps(figures, indent=1).encode())
+    def save_hardware(self, hardware: Hardware, logs: Sequence[Path] = ()) -> None:
+        """Keeps the figures and the tool's `logs` under their source's name, and sets the figures in the report."""
+        with self._changing() as (output, record):
+            figures = {"program_hash": self.program.hash, **hardware.as_json()}
+            if output.has_edits(hardware.describes):
+                figures["edited_firmware"] = True
+            files = {f"hardware/{hardware.source}/{file.name}": file.read_bytes() for file in logs}
+            files[f"hardware/{hardware.source}.json"] = json.dumps(figures, indent=1).encode()
+            measured = (output.reported.hardware if output.reported else {}) | {hardware.source: hardware}
+            output.store(files, hardware=measured, working_points=record.thresholds)
+
+    @contextmanager
+    def _changing(self) -> Iterator[tuple["OutputFolder", TriggerRecord]]:
+        """Keeps other writers out, and gives the record as they left it."""
+        from qtrigger.triggers.storing import locked_output
+
+        with locked_output(self.folder, self.name, self.program.hash, compiled=self.record.recipe is None) as output:
+            now, opened = load_file(self.folder / "trigger.json", _record), self.record
+            if (now.program_hash, now.inputs, now.target) != (opened.program_hash, opened.inputs, opened.target):
+                raise InputError(f"{self.folder}: was built again since it was opened, so this result is not for it.")
+            yield output, now
 
     def built_hardware(self) -> Hardware:
         """The build's own figures."""
@@ -174,9 +193,23 @@ def _received(folder: Path, record: bytes, program: bytes) -> Trigger:
     return Trigger(folder, _RECORD.validate_json(record), Program.from_json(program))
 
 
+def record_with(file: Path, ports: PortSettings) -> bytes:
+    """The text of a trigger.json with those thresholds. The rest stays as it is, in its own format."""
+    changes = {"thresholds": [cut.as_json() for cut in ports.thresholds], "saved_ports": ports.saved}
+    return json.dumps(load_file(file, json.loads) | changes, indent=1).encode()
+
+
+def stored_record(folder: Path) -> TriggerRecord | None:
+    """None if the folder has no trigger.json that can be read."""
+    try:
+        return _record((folder / "trigger.json").read_bytes())
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
 def _record(text: bytes) -> TriggerRecord:
     stored = json.loads(text)
     version = stored.get("format_version") if isinstance(stored, dict) else None
     if version not in (1, FORMAT_VERSION):
-        raise InputError(f"it has format version {version}, and this qtrigger reads versions 1 to {FORMAT_VERSION}")
+        raise ValueError(f"it has format version {version}, and this qtrigger reads versions 1 to {FORMAT_VERSION}")
     return _RECORD.validate_python(record_from_version_1(stored) if version == 1 else stored)
