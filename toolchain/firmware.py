@@ -1,7 +1,8 @@
 """The interface of the back ends that write firmware: each writes one form of it, and runs what it wrote."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
@@ -61,8 +62,8 @@ class BackEnd:
     def compile(firmware: Firmware) -> None:
         """Any slow step after all the sources are written. It runs beside the other back ends' checks."""
 
-    @staticmethod
-    def unavailable() -> str | None:
+    @classmethod
+    def unavailable(cls) -> str | None:
         """Why this machine cannot run it, if a build may go on without that."""
         return None
 
@@ -72,17 +73,25 @@ class BackEnd:
         self.folder = Path(self._scratch.name)
         self.bench = self.folder / "bench"
         self.arguments: list[str] = []
+        # What is wrong with the files whatever the events show, and what a pass would leave open.
+        self.faults: list[str] = []
+        self.not_checked: list[str] = []
+
+    @contextmanager
+    def exchange(self, codes: np.ndarray, thresholds: np.ndarray) -> Iterator[tuple[Path, Path]]:
+        """A file of the events for the bench, and the place for its results."""
+        with tempfile.TemporaryDirectory(dir=self.folder) as run:
+            np.savetxt(Path(run) / "inputs.txt", np.hstack([codes, thresholds]), "%d")
+            yield Path(run) / "inputs.txt", Path(run) / "outputs.txt"
 
     def run(self, codes: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
         """A row for each event, which starts with its outputs."""
-        with tempfile.TemporaryDirectory(dir=self.folder) as run:
-            inputs, outputs = Path(run) / "inputs.txt", Path(run) / "outputs.txt"
-            np.savetxt(inputs, np.hstack([codes, thresholds]), "%d")
+        with self.exchange(codes, thresholds) as (inputs, outputs):
             run_tool([self.bench, *self.arguments, inputs, outputs], self.folder, self.purpose)
             return np.loadtxt(outputs, np.int64, ndmin=2)
 
     def differs(self, vectors: Vectors) -> np.ndarray:
-        """For each event, whether any bit is not the expected one."""
+        """For each event, whether any bit is not the expected one. A slow engine masks those that it left out."""
         return (self.run(vectors.codes, vectors.thresholds) != vectors.expected).any(axis=1)
 
     def __enter__(self) -> Self:

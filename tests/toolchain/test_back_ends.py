@@ -10,9 +10,10 @@ from qtrigger.toolchain.hls.back_end import Hls
 from qtrigger.toolchain.rtl.back_end import Rtl
 from qtrigger.toolchain.rtl.cells import REGISTER_NS
 from qtrigger.toolchain.rtl.pipeline import pipeline
+from qtrigger.toolchain.rtl.vhdl import Vhdl
 from qtrigger.toolchain.target import Target
 from qtrigger.toolchain.vectors import make_vectors
-from support import assert_exact, interpret, needs, new_firmware, random_codes, random_program, run_cells, run_vhdl
+from support import assert_exact, interpret, needs, new_firmware, random_codes, random_program, run_cells
 
 
 def vectors_of(program, count=1500):
@@ -88,5 +89,7 @@ def test_verilog_equals_the_emulator_with_an_event_on_every_clock(seed, tmp_path
 def test_vhdl_equals_the_emulator(seed, tmp_path):
     program = random_program(seed, steps=21, wide=seed % 2, outputs=1 + seed % 3)
     vectors = vectors_of(program, 100)
-    Rtl.write(new_firmware(tmp_path, program, vectors))
-    assert np.array_equal(run_vhdl(tmp_path / "rtl", program, vectors, tmp_path), vectors.expected)
+    needs("ghdl")
+    Rtl.write(firmware := new_firmware(tmp_path, program, vectors))
+    with Vhdl(firmware) as bench:
+        assert np.array_equal(bench.run(vectors.codes, vectors.thresholds), vectors.expected)

@@ -1,25 +1,27 @@
-"""The Verilog and VHDL. Verilator runs the Verilog."""
-
-import shutil
+"""Writes the Verilog and VHDL, and runs the Verilog in Verilator."""
 
 import numpy as np
 
+from qtrigger.core.errors import ToolError
 from qtrigger.core.parallel import core_count
-from qtrigger.toolchain.firmware import BackEnd, Firmware, NewFirmware
-from qtrigger.toolchain.tools import require_compiler, require_tool, run_tool
+from qtrigger.toolchain.firmware import Firmware, NewFirmware
+from qtrigger.toolchain.rtl.simulation import RtlSimulation
+from qtrigger.toolchain.tools import require_compiler, run_tool
 from qtrigger.toolchain.vectors import Vectors
 
 # Compiling takes longer than running, so it is one file, unoptimised. Don't-care table entries become ones.
+# Verilator's makefile refuses a CURDIR with a space in it, though it uses only relative paths here.
 _OPTIONS = (
     *("--cc", "--exe", "--build", "-Wno-fatal", "-Wno-lint", "-Wno-style", "--x-assign", "1", "--output-split", "0"),
-    *("-MAKEFLAGS", "VM_PARALLEL_BUILDS=0 OPT_FAST=-O0 OPT_GLOBAL=-O0 CXX=g++ LINK=g++ AR=ar", "--Mdir", "."),
+    *("-MAKEFLAGS", "VM_PARALLEL_BUILDS=0 OPT_FAST=-O0 OPT_GLOBAL=-O0 CXX=g++ LINK=g++ AR=ar CURDIR=.", "--Mdir", "."),
 )
 
 
-class Rtl(BackEnd):
+class Rtl(RtlSimulation):
     """After its fire bits, each event's row holds the clock cycles that it took from port to port."""
 
     purpose = "the RTL simulation"
+    language, simulator, bench_file = "verilog", "Verilator", "bench.cpp"
 
     @staticmethod
     def write(firmware: NewFirmware) -> None:
@@ -27,24 +29,17 @@ class Rtl(BackEnd):
 
         write_rtl(firmware)
 
-    @staticmethod
-    def unavailable() -> str | None:
-        return None if shutil.which("verilator") else "Verilator is not on PATH"
-
     def __init__(self, firmware: Firmware) -> None:
-        remedy = "Install version 5 from your system's packages or conda-forge."
-        verilator = require_tool("verilator", self.purpose, remedy)
         require_compiler()
         super().__init__(firmware)
-        # Verilator's makefiles cannot take paths with spaces, so it sees only short relative ones.
-        shutil.copytree(firmware.folder / "rtl" / "verilog", self.folder / "verilog")
-        shutil.copyfile(firmware.folder / "rtl" / "bench" / "bench.cpp", self.folder / "bench.cpp")
-        sources = sorted(file.relative_to(self.folder) for file in (self.folder / "verilog").glob("*.v"))
         options = [*_OPTIONS, "-j", str(core_count()), "--top-module", firmware.top, "-o", "bench"]
-        run_tool([verilator, *options, *sources, "bench.cpp"], self.folder, self.purpose)
+        run_tool([self.tool, *options, *self.sources(".v"), self.bench_file], self.folder, self.purpose, scratch=True)
 
-    def differs(self, vectors: Vectors) -> np.ndarray:
+    def simulate(self, codes: np.ndarray, thresholds: np.ndarray) -> np.ndarray | ToolError:
+        with self.exchange(codes, thresholds) as (inputs, outputs):
+            return self.bench_failure([self.bench, inputs, outputs]) or np.loadtxt(outputs, np.int64, ndmin=2)
+
+    def wrong(self, rows: np.ndarray, vectors: Vectors) -> np.ndarray:
         """An event also differs if it does not take as long as the first."""
-        rows = self.run(vectors.codes, vectors.thresholds)
         self.latency_cycles = int(rows[0, -1])
-        return (rows[:, :-1] != vectors.expected).any(axis=1) | (rows[:, -1] != self.latency_cycles)
+        return super().wrong(rows[:, :-1], vectors) | (rows[:, -1] != self.latency_cycles)

@@ -13,6 +13,7 @@ from qtrigger.firmware_templates import render
 from qtrigger.toolchain.firmware import NewFirmware
 from qtrigger.toolchain.program import Program
 from qtrigger.toolchain.rtl.cells import Opcode
+from qtrigger.toolchain.rtl.edits import write_checksums
 from qtrigger.toolchain.rtl.languages import VERILOG, VHDL, ExpressionWriter, Language
 from qtrigger.toolchain.rtl.pipeline import Pipeline
 
@@ -57,12 +58,13 @@ def write_rtl(firmware: NewFirmware) -> None:
         (folder / language.folder).mkdir(parents=True)
         text = render(f"rtl/top.{language.suffix}", **values, **_body(language, program, staged, ports))
         (folder / language.folder / f"{name}.{language.suffix}").write_text(text)
+    write_checksums(folder, [VERILOG.folder, VHDL.folder])
     (folder / "layers.json").write_text(json.dumps([cell.layer for cell in staged.cells]))
     (folder / "bench").mkdir()
     for bench in ("bench.cpp", "bench.vhd"):
         (folder / "bench" / bench).write_text(render(f"rtl/{bench}", **values))
     for script in ("vivado.tcl", "clock.xdc"):
-        (folder / script).write_text(render(f"rtl/{script}", name=name, part=part, clock_ns=staged.clock_ns))
+        (folder / script).write_text(render(f"rtl/{script}", **values, part=part, clock_ns=staged.clock_ns))
 
 
 def _body(language: Language, program: Program, staged: Pipeline, ports: list[Port]) -> dict[str, Any]:
