@@ -6,7 +6,8 @@ from common import OUT, Row, default_build
 
 import qtrigger
 from qtrigger.recipes.recipe import Recipe
-from qtrigger.toolchain.hardware import PARTS, Hardware
+from qtrigger.toolchain.hardware import Hardware
+from qtrigger.toolchain.parts import PARTS
 
 _DIE = PARTS["xcvu9p"]
 # Latency in ns, LUTs and DSPs.

@@ -1,49 +1,25 @@
-"""Hardware figures, each with where it comes from and what it describes, and the sizes of the parts."""
+"""Hardware figures, each with where it comes from and what it describes."""
 
-from collections.abc import Iterable
-from dataclasses import astuple, dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from qtrigger.toolchain.target import BUNCH_CROSSING_NS
+from qtrigger.toolchain.parts import PARTS, Part, Resources, require_part
+from qtrigger.toolchain.target import BUNCH_CROSSING_NS, Target
 
-
-@dataclass(frozen=True)
-class Resources:
-    """Block RAM is counted in 18 kb halves."""
-
-    lut: int
-    ff: int
-    dsp: int
-    bram: int
-
-    @staticmethod
-    def total(parts: Iterable["Resources"]) -> "Resources":
-        return Resources(*map(sum, zip((0, 0, 0, 0), *map(astuple, parts), strict=True)))
-
-
-@dataclass(frozen=True)
-class Part:
-    name: str
-    resources: Resources
-    dies: int
-
-
-# From AMD's product tables, by the start of the part's name.
-PARTS = {
-    "xcvu9p": Part("VU9P", Resources(1_182_240, 2_364_480, 6_840, 4_320), 3),
-    "xcvu13p": Part("VU13P", Resources(1_728_000, 3_456_000, 12_288, 5_376), 4),
-    "xc7vx690t": Part("Virtex-7 690T", Resources(433_200, 866_400, 3_600, 2_940), 1),
-}
+# The parts of CMS's Level-1 trigger, which every design is set beside.
+_COMPARED_PARTS = [PARTS[start] for start in ("xcvu9p", "xcvu13p", "xc7vx690t")]
 
 
 def part_named(name: str) -> Part:
-    """A part that we do not know is taken to be as large as the largest that we do."""
-    return next((part for start, part in PARTS.items() if name.lower().startswith(start)), PARTS["xcvu13p"])
+    return require_part(Target(part=name))
 
 
 @dataclass(frozen=True)
 class Hardware:
-    """`source` gave the resources and the slowest stage, and `latency_source` the latency."""
+    """`source` gave the resources and the slowest stage, and `latency_source` the latency.
+
+    `part` is the one that the design must fit. `not_checked` names what these figures leave open.
+    """
 
     source: Literal["estimate", "yosys", "vitis", "vivado"]
     describes: Literal["rtl", "hls"]
@@ -60,10 +36,16 @@ class Hardware:
     series7_stage_ns: float | None = None
     layers: dict[str, Resources] = field(default_factory=dict)
     tool: str = ""
+    part: Part | None = None
+    not_checked: list[str] = field(default_factory=list)
 
     @staticmethod
     def of(used: Resources, **figures: Any) -> "Hardware":
         return Hardware(**vars(used), **figures)
+
+    @property
+    def used(self) -> Resources:
+        return Resources(self.lut, self.ff, self.dsp, self.bram)
 
     @property
     def latency_ns(self) -> float:
@@ -74,21 +56,37 @@ class Hardware:
         """Unknown where the source gives no timing for this part."""
         return None if self.slowest_stage_ns is None else self.slowest_stage_ns <= self.clock_ns + 1e-6
 
+    @property
+    def fits_part(self) -> bool | None:
+        return None if self.part is None else not self.part.shortages(self.used)
+
+    def failures(self) -> list[str]:
+        """Each way in which the design cannot run as it is meant to."""
+        found = []
+        if self.meets_clock is False:
+            found.append(
+                f"misses its clock: a stage takes {self.slowest_stage_ns:.3f} ns, and "
+                f"{1000 / self.clock_ns:g} MHz leaves {self.clock_ns:.3f} ns"
+            )
+        if self.part and (shortages := self.part.shortages(self.used)):
+            found.append(f"does not fit its part: it takes {', and '.join(shortages)}")
+        return found
+
     def shares(self) -> dict[str, dict[str, dict[str, float]]]:
-        """For each known part, the share of each resource that is used of all of it and of one die."""
+        """For its own part and the compared ones, the share of each resource that is used of all of it and of a die."""
         return {
             part.name: {
-                scope: {name: getattr(self, name) * divisor / size for name, size in vars(part.resources).items()}
+                scope: {key: getattr(self, key) * divisor / max(size, 1) for key, size in vars(part.resources).items()}
                 for scope, divisor in (("part", 1), ("die", part.dies))
             }
-            for part in PARTS.values()
+            for part in filter(None, (self.part, *_COMPARED_PARTS))
         }
 
     def as_json(self) -> dict[str, Any]:
-        return vars(self) | {
+        return asdict(self) | {
             "latency_ns": self.latency_ns,
             "meets_clock": self.meets_clock,
+            "fits_part": self.fits_part,
             "latency_bunch_crossings": self.latency_ns / BUNCH_CROSSING_NS,
-            "layers": {name: vars(used) for name, used in self.layers.items()},
             "shares": self.shares(),
         }

@@ -10,9 +10,19 @@ BUNCH_CROSSING_MHZ = 40.079
 BUNCH_CROSSING_NS = 1000 / BUNCH_CROSSING_MHZ
 
 
+class PartResources(Settings):
+    """The size of a part, or of the share of it that a trigger may take. Block RAMs are of 18 kb."""
+
+    luts: Count
+    flip_flops: Count
+    dsps: int = Field(ge=0)
+    block_rams: int = Field(ge=0)
+
+
 class Target(Settings):
     # The pattern keeps a part's name plain text in Tcl.
     part: str = Field(default="xcvu13p-flga2577-2-e", pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{2,63}$")
+    resources: PartResources | None = None
     clock_mhz: float = Field(default=5 * BUNCH_CROSSING_MHZ, ge=10, le=800)
     initiation_interval: int | None = Field(default=None, ge=1, le=1000)
     threshold_ports: int = Field(default=5, ge=1, le=32)

@@ -28,12 +28,22 @@ from qtrigger.cli import options
 )
 @click.option("--log-pt", is_flag=True, help="The model reads log(1 + pT), before any --scaling.")
 @click.option("--part", help="The FPGA.")
+@click.option(
+    "--resources",
+    type=int,
+    nargs=4,
+    metavar="LUTS FLIP_FLOPS DSPS BLOCK_RAMS",
+    help="The size of a part that is not known, or of the trigger's share of one. Block RAMs are of 18 kb.",
+)
 @click.option("--clock-mhz", type=float, help="The firmware's clock.")
 @click.option("--threshold-ports", type=int, help="How many cuts on the score the firmware has.  [default: 5]")
 @options.as_json
 def command(model: Path, out: Path, as_json: bool, **settings: Any) -> None:
     """Turn a trained Keras, QKeras, ONNX or QONNX model into a verified trigger."""
     from qtrigger.report.triggers import CompileReport
+    from qtrigger.toolchain.target import PartResources
 
+    if settings["resources"]:
+        settings["resources"] = dict(zip(PartResources.model_fields, settings["resources"], strict=True))
     report = qtrigger.compile(model, out, **{key: value for key, value in settings.items() if value not in (None, ())})
     options.show_report(CompileReport, report, as_json, f"The trigger and its report.html are in {out}.")

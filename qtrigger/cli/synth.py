@@ -20,10 +20,11 @@ from qtrigger.cli import options
 @click.option("--timing/--no-timing", default=True, help="Whether Yosys also times the design, in a second run.")
 @options.as_json
 def command(trigger: Path, as_json: bool, **settings: Any) -> None:
-    """Measure the firmware with a synthesis tool."""
+    """Measure the firmware with a synthesis tool; exit 1 if it misses its clock or does not fit."""
     from qtrigger.report.firmware import hardware_table, resource_tables
 
     opened = qtrigger.Trigger.open(trigger)
     figures = opened.built_hardware(), qtrigger.synthesise(opened, **settings)
     tables = [hardware_table((opened.name, used) for used in figures), *resource_tables(opened.name, figures)]
     options.show(figures[-1].as_json(), as_json, lambda: tables)
+    raise SystemExit(1 if figures[-1].failures() else 0)

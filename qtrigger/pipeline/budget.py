@@ -20,6 +20,7 @@ from qtrigger.recipes.recipe import Recipe
 from qtrigger.report.training import SearchedDesign, SearchedModel
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.hardware import Hardware
+from qtrigger.toolchain.parts import require_part
 
 _JUDGED_EVENTS = 20_000
 # The search retrains when the area has fallen to this share since it last did.
@@ -51,16 +52,10 @@ class _Candidate:
                     yield name, setting, used, limit
 
     def misses(self) -> list[str]:
-        missed = [
+        return [
             f"{name} takes {used:,.5g} where {setting} is {limit:,g}"
             for name, setting, used, limit in self.limits()
             if used > limit
-        ]
-        timed = {name for name, setting, *_ in self.limits() if setting == "latency_ns"}
-        return missed + [
-            f"{name} has a stage too slow for the clock"
-            for name in sorted(timed)
-            if not self.hardware[name].meets_clock
         ]
 
     @property
@@ -85,9 +80,10 @@ class _Candidate:
 
 def meet_budgets(trainer: Trainer) -> tuple[Recipe, dict[str, LoweredModel], list[SearchedDesign]]:
     """The recipe as it was built, its trained models, and each design that a search trained on the way."""
+    require_part(trainer.recipe.firmware)
     design = _train(trainer, trainer.recipe)
     if not design.misses():
-        return design.recipe, design.trained, []
+        return design.recipe, _fitting(design.trained), []
     if not design.recipe.budget.search:
         raise InputError(
             f"the budget is not met: {'; '.join(design.misses())}.\nRaise it, or set budget.search to true."
@@ -118,13 +114,26 @@ def meet_budgets(trainer: Trainer) -> tuple[Recipe, dict[str, LoweredModel], lis
         }
         points.append(SearchedDesign(models=figures, within_budget=not each.misses()))
     found = design.recipe.model_copy(update={"budget": design.recipe.budget.model_copy(update={"search": False})})
-    return found, design.trained, points
+    return found, _fitting(design.trained), points
 
 
 def _train(trainer: Trainer, recipe: Recipe) -> _Candidate:
-    return _Candidate.of(
-        recipe, {name: trainer.train(name, model, recipe.embedding) for name, model in recipe.models.items()}
-    )
+    trained = {}
+    for name, model in recipe.models.items():
+        trained[name] = trainer.train(name, model, recipe.embedding)
+        # Unless a search may yet make it smaller, a model that cannot run stops the build before the next is trained.
+        if not recipe.budget.search:
+            _fitting({name: trained[name]})
+    return _Candidate.of(recipe, trained)
+
+
+def _fitting(trained: dict[str, LoweredModel]) -> dict[str, LoweredModel]:
+    """The same models, once each meets its clock and fits its part."""
+    from qtrigger.toolchain.rtl.fit import require_fit
+
+    for name, model in trained.items():
+        require_fit(name, model.program, model.pipeline, model.target)
+    return trained
 
 
 def _rarities(design: _Candidate, samples: list[np.ndarray]) -> dict[str, np.ndarray]:

@@ -59,7 +59,12 @@ def finish(
 
 def _write_and_verify(trigger: Trigger, new: NewTrigger, destination: Path) -> FirmwareResult:
     """The hardware and verification parts of the trigger's report."""
+    from qtrigger.toolchain.rtl.fit import require_fit
+
     codes, program, pipeline = np.concatenate(list(new.events.values())), trigger.program, new.model.pipeline
+    hardware = require_fit(trigger.name, program, pipeline, new.model.target)
+    for unchecked in hardware.not_checked:
+        log.warning("%s: not checked: %s. `qtrigger synth --tool vivado` does that.", trigger.name, unchecked)
     log.info("writing the firmware of %s, and checking it on %s events", trigger.name, f"{len(codes):,}")
     vectors = make_vectors(program, codes, np.random.default_rng(0), trigger.thresholds[0], trigger.emulator)
     design = new.model.target, trigger.inputs.names, pipeline, vectors, destination, trigger.inputs
@@ -68,7 +73,7 @@ def _write_and_verify(trigger: Trigger, new: NewTrigger, destination: Path) -> F
     verification = verify_sample(trigger, Sample((array_source(codes, holds_codes=True),)), new=True)
     if not verification.passed:
         raise InternalError(f"{trigger.name}: {verification.failures()[0]} Nothing was written.")
-    hardware, counts = pipeline.estimate(), {name: len(group) for name, group in new.events.items()}
+    counts = {name: len(group) for name, group in new.events.items()}
     if verification.rtl_latency_cycles is not None:
         hardware = replace(hardware, latency_cycles=verification.rtl_latency_cycles, latency_source="simulation")
     trigger.save_hardware(hardware)

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -10,8 +11,11 @@ from qtrigger.core.outputs import rewrite
 from qtrigger.core.progress import log
 from qtrigger.report.triggers import add_hardware
 from qtrigger.toolchain.hardware import Hardware
-from qtrigger.toolchain.synthesis.reports import read_hls_report, read_vivado_reports
+from qtrigger.toolchain.parts import known_part
+from qtrigger.toolchain.synthesis.reports import SynthesisedDesign, other_design
 from qtrigger.toolchain.synthesis.vendor import run_vitis, run_vivado
+from qtrigger.toolchain.synthesis.vitis_reports import read_hls_report
+from qtrigger.toolchain.synthesis.vivado_reports import read_vivado_reports
 from qtrigger.toolchain.synthesis.yosys import run_yosys
 from qtrigger.triggers.trigger import Trigger
 
@@ -21,30 +25,50 @@ Tool = Literal["yosys", "vitis", "vivado"]
 def synthesise(
     trigger: Trigger | str | Path, tool: Tool = "yosys", *, reports: Sequence[str | Path] = (), timing: bool = True
 ) -> Hardware:
-    """Runs the tool, or reads the `reports` of a vendor's run elsewhere. Without `timing`, Yosys only counts."""
+    """Runs the tool, or reads the `reports` of a vendor's run elsewhere. Without `timing`, Yosys only counts.
+
+    The figures are kept even if the design misses its clock or does not fit. Their `failures()` say so.
+    """
     trigger = Trigger.open(trigger)
-    built, top, rtl = trigger.built_hardware(), trigger.firmware.top, trigger.folder / "rtl"
+    target, rtl = trigger.record.target, trigger.folder / "rtl"
+    built = replace(trigger.built_hardware(), part=known_part(target))
+    design = SynthesisedDesign(trigger.firmware.top, target.part, trigger.program.hash, built)
     with tempfile.TemporaryDirectory(prefix="qtrigger-") as scratch:
         work = Path(scratch)
         if not reports:
             log.info("running %s on %s, which takes minutes", tool, trigger.name)
         match tool, [Path(report) for report in reports]:
             case "yosys", []:
-                hardware = run_yosys(rtl, top, trigger.record.target.part, built, work, timing)
+                hardware = run_yosys(rtl, design.top, target.part, built, work, timing)
             case "vitis", []:
-                hardware = run_vitis(trigger.folder / "hls", top, built, work)
+                hardware = run_vitis(trigger.folder / "hls", design, work)
             case "vivado", []:
-                hardware = run_vivado(rtl, built, work)
+                hardware = run_vivado(rtl, design, work)
             case "vitis", [report]:
-                hardware = read_hls_report(report, built.clock_ns)
+                hardware = read_hls_report(report, design)
             case "vivado", given:
-                hardware = read_vivado_reports(given, built)
+                hardware = read_vivado_reports(given, design)
             case _:
                 raise InputError("the tool is yosys; or vitis, with at most one report; or vivado, with any.")
+        for given_report in reports:
+            _require_own_folder(Path(given_report), design)
         for file in (*work.glob("*.log"), *work.glob("*.rpt"), *work.glob("*.xml")):
             rewrite(trigger.folder / "hardware" / tool / file.name, file.read_bytes())
     trigger.save_hardware(hardware)
     # A compiled model's report is in its own folder, and a build's is above its triggers.
     for folder in (trigger.folder, trigger.folder.resolve().parent):
         add_hardware(folder, trigger.name, trigger.program.hash, hardware)
+    for unchecked in hardware.not_checked:
+        log.warning("not checked: %s.", unchecked)
+    for failure in hardware.failures():
+        log.error("%s, by %s, %s.", trigger.name, hardware.tool, failure)
     return hardware
+
+
+def _require_own_folder(report: Path, design: SynthesisedDesign) -> None:
+    """A report that still lies where it was made is of the Program that the nearest firmware there names."""
+    names = ("hls4ml_config.yml", f"verilog/{design.top}.v", "trigger.json")
+    files = (folder / name for folder in report.resolve().parents for name in names)
+    nearest = next((file for file in files if file.is_file()), None)
+    if nearest and design.program_hash[:8].encode() not in nearest.read_bytes():
+        raise other_design(report, f"it lies with {nearest}, which is not of the Program {design.program_hash[:12]}")

@@ -3,17 +3,20 @@
 import json
 import os
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
+from vendor_reports import rewritten
 
 import qtrigger
 from qtrigger.toolchain.lowering.classical import lower_sum_of_squares
 from qtrigger.toolchain.program import Draft
 from qtrigger.toolchain.rtl.project import write_rtl
+from qtrigger.toolchain.synthesis.reports import UNNAMED_PROGRAM
 from qtrigger.toolchain.synthesis.yosys import run_yosys
 from qtrigger.toolchain.target import Target
-from support import needs, new_firmware, run
+from support import contents, needs, new_firmware, run
 
 
 @pytest.fixture
@@ -50,25 +53,71 @@ def test_without_yosys_on_the_path_yowasp_serves(tmp_path, monkeypatch):
     assert found.dsp == 2 and 10 < found.lut < 100 and found.series7_stage_ns > 1
 
 
-def test_vendor_reports_stand_in_the_report_beside_ours(copied, shared_data, stand_in):
-    reports, place = shared_data.resolve() / "reports", "ae_trigger_prj/solution1/syn/report"
-    stand_in(
-        "vitis-run",
-        f'test -f "$2" && mkdir -p {place} && cp "{reports}/hls4ml_myproject_csynth.xml" {place}/ae_trigger_csynth.xml',
-    )
-    copies = [
-        f'cp "{reports}/alkaid_post_route_{theirs}.rpt" reports/{ours}.rpt'
-        for theirs, ours in (("util", "utilisation"), ("timing", "timing"))
+@pytest.fixture
+def reports(shared_data, tmp_path):
+    """Real reports, as if they were of the small build's `ae`."""
+    real, part = shared_data / "reports", "xcvu9p-flga2104-2L-e"
+    hls = ("myproject", "ae_trigger"), ("xc7z020-clg400-1", part), ("5.00", "4.16"), ("4.049", "3.000")
+    timing = ("xcvu13p-flga2577", "xcvu9p-flga2104"), (": -2 ", ": -2L "), (" 5.000 ", " 4.158 ")
+    return [
+        rewritten(real / "hls4ml_myproject_csynth.xml", tmp_path, *hls),
+        rewritten(real / "alkaid_post_route_util.rpt", tmp_path, ("vmodel", "ae_trigger"), (Target().part, part)),
+        rewritten(real / "alkaid_post_route_timing.rpt", tmp_path, ("vmodel", "ae_trigger"), *timing),
     ]
-    stand_in("vivado", " && ".join(['test -f "$4"', "mkdir reports", *copies]))
+
+
+def test_vendor_reports_stand_in_the_report_beside_ours(copied, reports, stand_in):
+    place = "ae_trigger_prj/solution1/syn/report"
+    stand_in("vitis-run", f'test -f "$2" && mkdir -p {place} && cp "{reports[0]}" {place}/ae_trigger_csynth.xml')
+    copies = f'cp "{reports[1]}" reports/utilisation.rpt && cp "{reports[2]}" reports/timing.rpt'
+    stand_in("vivado", f'test -f "$4" && mkdir reports && {copies}')
     for tool in ("vitis", "vivado"):
-        qtrigger.synthesise(copied / "ae", tool)
+        found = qtrigger.synthesise(copied / "ae", tool)
+        assert found.failures() == [] and UNNAMED_PROGRAM not in found.not_checked
     figures = json.loads((copied / "report.json").read_text())["models"]["ae"]["hardware"]
     assert {source: (used["describes"], used["lut"]) for source, used in figures.items() if source != "estimate"} == {
         "vitis": ("hls", 2532),
         "vivado": ("rtl", 5804),
     }
-    assert qtrigger.synthesise(copied / "vae", "vitis", reports=[reports / "alkaid_vitis_csynth.rpt"]).lut == 8851
+
+
+def test_another_designs_report_is_refused_and_nothing_is_kept(copied, reports):
+    before = contents(copied)
+    done = run("synth", copied / "vae", "--tool", "vitis", "--report", reports[0])
+    assert done.returncode == 2 and "its top is ae_trigger, not vae_trigger" in done.stderr
+    assert contents(copied) == before
+
+
+def test_a_report_that_lies_in_the_project_of_another_program_is_refused(copied, reports):
+    own, other = (shutil.copy(reports[0], copied / name / "hls") for name in ("ae", "vae"))
+    with pytest.raises(qtrigger.InputError, match=r"another design: it lies with .*vae/hls/hls4ml_config\.yml"):
+        qtrigger.synthesise(copied / "ae", "vitis", reports=[other])
+    assert UNNAMED_PROGRAM in qtrigger.synthesise(copied / "ae", "vitis", reports=[own]).not_checked
+
+
+def test_our_vivado_script_names_the_program_in_its_reports(copied, reports):
+    """In Yosys's Tcl interpreter, with Vivado's commands stood in for."""
+    needs("yosys")
+    script = f"""proc unknown args {{}}
+        set argv {{}}
+        proc report_utilization {{_ to}} {{file copy {{{reports[1]}}} $to}}
+        proc report_timing_summary {{_ to}} {{file copy {{{reports[2]}}} $to}}
+        source {{{copied}/vae/rtl/vivado.tcl}}"""
+    (copied / "run.tcl").write_text(script)
+    subprocess.run(["yosys", "-q", "-c", copied / "run.tcl"], check=True)
+    with pytest.raises(qtrigger.InputError, match="another design: its Program is"):
+        qtrigger.synthesise(copied / "ae", "vivado", reports=list((copied / "vae/rtl/reports").iterdir()))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "key", "said"),
+    [(">3.000<", ">3.900<", "meets_clock", "misses its clock"), (">73<", ">7000<", "fits_part", "7,000 DSPs")],
+)
+def test_a_design_that_fails_in_a_vendors_tool_exits_1_and_keeps_its_figures(copied, reports, old, new, key, said):
+    report = rewritten(reports[0], copied.parent, (old, new))
+    done = run("synth", copied / "ae", "--tool", "vitis", "--report", report)
+    assert done.returncode == 1 and said in done.stderr
+    assert json.loads((copied / "report.json").read_text())["models"]["ae"]["hardware"]["vitis"][key] is False
 
 
 @pytest.mark.parametrize(("tool", "program"), [("yosys", "yosys"), ("vitis", "vitis-run"), ("vivado", "vivado")])

@@ -18,6 +18,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 from ruamel.yaml import YAML
+from vendor_reports import utilisation
 
 import qtrigger
 from support import needs, run
@@ -29,15 +30,6 @@ TRIGGERS = list(ANSWERS["triggers"])
 BUILT = [name for name in TRIGGERS if not name.startswith("compiled/")]
 COMPILED = [name for name in TRIGGERS if name.startswith("compiled/")]
 BUILDS = ["objects", "classifiers", "latent"]
-
-# The lines that qtrigger reads from Vivado's utilisation report.
-UTILISATION = """\
-| Tool Version : Vivado v.2023.2 (lin64)
-| CLB LUTs       | 54321 |
-| CLB Registers  |   765 |
-| Block RAM Tile |     0 |
-| DSPs           |     3 |
-"""
 
 
 @pytest.fixture
@@ -243,7 +235,8 @@ def test_released_firmware_passes_every_check_that_it_passed_when_built(stored, 
 )
 def test_synthesis_adds_its_figures_to_a_report_keeps_the_rest_and_draws_the_page(stored, tmp_path, name, folder):
     released = json.loads((stored / folder / "report.json").read_text())
-    (tmp_path / "utilisation.rpt").write_text(UTILISATION)
+    top = f"{Path(name).name.replace('-', '_')}_trigger"
+    (tmp_path / "utilisation.rpt").write_text(utilisation(top, released["part"]))
     qtrigger.synthesise(stored / name, "vivado", reports=[tmp_path / "utilisation.rpt"])
     report = json.loads((stored / folder / "report.json").read_text())
     assert_holds(report, {key: value for key, value in released.items() if key != "format_version"})

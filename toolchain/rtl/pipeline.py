@@ -3,7 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from qtrigger.toolchain.hardware import Hardware, Resources
+from qtrigger.toolchain.hardware import Hardware
+from qtrigger.toolchain.parts import Resources
 from qtrigger.toolchain.program import Program
 from qtrigger.toolchain.rtl.cells import REGISTER_NS, Cell, Opcode, finish_time, needed_for, next_edge
 from qtrigger.toolchain.rtl.loops import Loop

@@ -2,18 +2,22 @@
 
 import shutil
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from qtrigger.core.errors import InputError
 from qtrigger.firmware_templates import FOLDER
 from qtrigger.toolchain.hardware import Hardware
-from qtrigger.toolchain.synthesis.reports import read_hls_report, read_vivado_reports
+from qtrigger.toolchain.synthesis.reports import UNNAMED_PROGRAM, SynthesisedDesign
+from qtrigger.toolchain.synthesis.vitis_reports import read_hls_report
+from qtrigger.toolchain.synthesis.vivado_reports import read_vivado_reports
 from qtrigger.toolchain.tools import require_tool, run_tool, tool_error
 
 _REMEDY = "Load AMD's settings64.sh, or run it elsewhere and pass its reports with --report."
 
 
-def run_vitis(hls: Path, top: str, built: Hardware, work: Path) -> Hardware:
+def run_vitis(hls: Path, design: SynthesisedDesign, work: Path) -> Hardware:
+    top = design.top
     if (older := shutil.which("vitis_hls")) and not shutil.which("vitis-run"):
         command = [older, "-f", "build_prj.tcl"]
     else:
@@ -23,14 +27,14 @@ def run_vitis(hls: Path, top: str, built: Hardware, work: Path) -> Hardware:
     shutil.copytree(hls, work / "project", ignore=shutil.ignore_patterns(f"{top}_prj"))
     shutil.copyfile(FOLDER / "hls" / "build_opt.tcl", work / "project" / "build_opt.tcl")
     names = [f"{top}_prj/*/syn/report/{prefix}csynth.{kind}" for kind in ("xml", "rpt") for prefix in (f"{top}_", "")]
-    return _run("Vitis HLS", command, work, names, 1, lambda reports: read_hls_report(reports[0], built.clock_ns))
+    return _run("Vitis HLS", command, work, names, 1, lambda reports: read_hls_report(reports[0], design))
 
 
-def run_vivado(rtl: Path, built: Hardware, work: Path) -> Hardware:
+def run_vivado(rtl: Path, design: SynthesisedDesign, work: Path) -> Hardware:
     command = [require_tool("vivado", "synthesis with Vivado", _REMEDY), "-mode", "batch", "-source", "vivado.tcl"]
     shutil.copytree(rtl, work / "project", ignore=shutil.ignore_patterns("reports"))
     names = ["reports/utilisation.rpt", "reports/timing.rpt"]
-    return _run("Vivado", command, work, names, 2, lambda reports: read_vivado_reports(reports, built))
+    return _run("Vivado", command, work, names, 2, lambda reports: read_vivado_reports(reports, design))
 
 
 def _run(
@@ -43,6 +47,8 @@ def _run(
     if len(reports) < least:
         raise tool_error(f"{tool} did not write its reports", log)
     try:
-        return read(reports)
+        found = read(reports)
     except InputError as error:
         raise tool_error(str(error).removeprefix(f"{work}/").rstrip("."), log) from None
+    # We ran it on the trigger's own files, so the report need not name their Program.
+    return replace(found, not_checked=[each for each in found.not_checked if each != UNNAMED_PROGRAM])
