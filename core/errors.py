@@ -48,7 +48,7 @@ def reading(path: Path | str, kind: str, *others: type[Exception]) -> Iterator[N
     except InputError:
         raise
     except _FILE_ERRORS + others as error:
-        if getattr(error, "errno", None) in _NO_ROOM:
+        if _lack_of_room(error):
             raise
         cause = " ".join(str(error).split())[:200]
         raise InputError(
@@ -62,13 +62,18 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        cause = _NO_ROOM.get(error.errno or 0)
+        cause = _lack_of_room(error)
         if error.errno in (errno.EACCES, errno.EROFS) and PARTIAL in str(error.filename):
             cause = "its folder is read-only. Write elsewhere"
         # A file of a larger output is left for that output to name.
         if cause is None or PARTIAL in str(path):
             raise
         raise InputError(f"{path}: cannot be written, and earlier output is as it was; {cause}.") from None
+
+
+def _lack_of_room(error: Exception) -> str | None:
+    """By the error's text, since shutil.copytree keeps no more of those that it meets."""
+    return next((cause for number, cause in _NO_ROOM.items() if f"[Errno {number}]" in str(error)), None)
 
 
 def load_file(path: Path, parse: Callable[[bytes], Loaded]) -> Loaded:

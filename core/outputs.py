@@ -14,7 +14,7 @@ from pathlib import Path
 from qtrigger.core.errors import InputError, writing
 from qtrigger.core.manifest import MANIFEST, digest, is_edited, manifest_text, read_manifest
 from qtrigger.core.progress import log
-from qtrigger.core.scratch import scratch_folder
+from qtrigger.core.scratch import make_writable, scratch_folder
 
 # No model's name starts with an underscore.
 REPLACED = "_replaced"
@@ -28,8 +28,13 @@ def _not_ours(path: Path) -> InputError:
 
 
 @contextmanager
-def staged_file(path: Path, is_ours: Callable[[Path], bool] = lambda path: False) -> Iterator[Path]:
-    """A temporary path, which replaces `path` on success. Only an empty file or one that `is_ours` is replaced."""
+def staged_file(
+    path: Path, is_ours: Callable[[Path], bool] = lambda path: False, editable: bool = False
+) -> Iterator[Path]:
+    """A temporary path, which replaces `path` on success. Only an empty file or one that `is_ours` is replaced.
+
+    If it is `editable`, a kind of file that users go on working in, it is set aside unless the new one is the same.
+    """
     path = path.resolve() if path.is_symlink() else path
     if path.exists() and not (path.is_file() and (path.stat().st_size == 0 or is_ours(path))):
         raise _not_ours(path)
@@ -37,6 +42,8 @@ def staged_file(path: Path, is_ours: Callable[[Path], bool] = lambda path: False
         path.parent.mkdir(parents=True, exist_ok=True)
         with scratch_folder(path.parent, path.name) as scratch:
             yield scratch / path.name
+            if editable and digest(path) not in ("", digest(b""), digest(scratch / path.name)):
+                _copy_aside(path.parent, [path.name])
             (scratch / path.name).replace(path)
 
 
@@ -65,10 +72,7 @@ def amend(folder: Path, contents: Mapping[str, bytes], redrawn: Iterable[str] = 
     ]
     if lost:
         with writing(folder):
-            aside = _new_aside(folder)
-            for file in lost:
-                shutil.copy2(folder / file, aside / file)
-        _say_where(lost, aside)
+            _copy_aside(folder, lost)
     # A file that still holds an edit keeps its digest, so that the next output sets it aside.
     current = {*redrawn, *(file for file in contents if digest(folder / file) == ours.get(file))}
     files = {folder / file: content for file, content in contents.items()}
@@ -115,6 +119,7 @@ def files_in(root: Path, entries: Iterable[str]) -> set[str]:
 
 
 def _commit(staged: Path, folder: Path, entries: set[str], superseded: Callable[[str], bool]) -> None:
+    make_writable(staged)
     ours, old = read_manifest(folder), files_in(folder, entries)
     new = {file: digest(staged / file) for file in files_in(staged, entries)}
     lost = set(filter(superseded, old))
@@ -136,6 +141,7 @@ def _commit(staged: Path, folder: Path, entries: set[str], superseded: Callable[
                 (folder / entry).rename(aside / entry)
             if os.path.lexists(staged / entry):
                 (staged / entry).rename(folder / entry)
+        make_writable(aside)
         for file in old - lost:
             (aside / file).unlink()
         for empty in (*sorted(aside.rglob("*"), reverse=True), aside, aside.parent):
@@ -151,6 +157,13 @@ def _new_aside(folder: Path) -> Path:
     aside = next(place for place in places if not place.exists())
     aside.mkdir(parents=True)
     return aside
+
+
+def _copy_aside(folder: Path, files: list[str]) -> None:
+    aside = _new_aside(folder)
+    for file in files:
+        shutil.copy2(folder / file, aside / file)
+    _say_where(files, aside)
 
 
 def _say_where(files: Iterable[str], aside: Path) -> None:

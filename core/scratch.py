@@ -3,6 +3,7 @@
 import fcntl
 import os
 import shutil
+import stat
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -40,7 +41,16 @@ def _new_lock(parent: Path, prefix: str) -> tuple[int, Path]:
         os.close(handle)
 
 
+def make_writable(folder: Path) -> None:
+    """What is copied from a read-only install is read-only too, and could then be neither edited nor removed."""
+    for path in () if folder.is_symlink() else folder.rglob("*"):
+        if not (mode := path.lstat().st_mode) & stat.S_IWUSR and not stat.S_ISLNK(mode):
+            path.chmod(mode | stat.S_IWUSR)
+
+
 def _remove(lock: Path) -> None:
+    with suppress(OSError):
+        make_writable(lock.with_suffix(""))
     shutil.rmtree(lock.with_suffix(""), ignore_errors=True)
     lock.unlink(missing_ok=True)
 

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 
 from qtrigger.calibration.working_points import Threshold
 from qtrigger.core.errors import InputError, load_file
+from qtrigger.core.keywords import checking_keywords
 from qtrigger.events.codes import InputFormat
 from qtrigger.events.layout import ADC2021
 from qtrigger.events.reading import Branches, Reading
@@ -55,6 +56,7 @@ class Trigger:
     program: Program
 
     @staticmethod
+    @checking_keywords
     def open(folder: "str | Path | Trigger") -> "Trigger":
         if isinstance(folder, Trigger):
             return folder

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -6,7 +7,7 @@ import pytest
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.manifest import MANIFEST
-from qtrigger.core.outputs import rewrite, staged_file, staged_folder
+from qtrigger.core.outputs import amend, rewrite, staged_file, staged_folder
 from support import contents
 
 
@@ -118,3 +119,41 @@ def test_writers_that_start_at_once_never_remove_each_others_files(tmp_path):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda number: rewrite(tmp_path / str(number), b"whole"), range(300)))
     assert contents(tmp_path) == {str(number): b"whole" for number in range(300)}
+
+
+def test_an_editable_file_is_set_aside_unless_the_new_one_is_the_same(tmp_path):
+    for text in ("1", "1", "2"):
+        with staged_file(tmp_path / "menu.yaml", lambda path: True, editable=True) as staged:
+            staged.write_text(text)
+    assert set_aside(tmp_path) == [{"menu.yaml": b"1"}]
+
+
+def test_amending_a_folder_loses_no_edit_now_or_at_the_next_output(tmp_path):
+    names = ["edited.json", "plain.json", "edited.html", "plain.html"]
+    write(tmp_path, dict.fromkeys(names, "1"), names)
+    for name in names[::2]:
+        (tmp_path / name).write_text("mine")
+    amend(tmp_path, dict.fromkeys(names, b"2"), redrawn=names[2:])
+    write(tmp_path, dict.fromkeys(names, "3"), names)
+    assert set_aside(tmp_path) == [{"edited.html": b"mine"}, {"edited.json": b"2"}]
+
+
+def test_files_copied_from_a_read_only_install_can_be_edited(tmp_path):
+    with staged_folder(tmp_path, ["ae"]) as folder:
+        (folder / "ae").mkdir()
+        (folder / "ae" / "a.h").touch(0o444)
+        (folder / "ae").chmod(0o555)
+    assert all((tmp_path / name).stat().st_mode & 0o200 for name in ("ae", "ae/a.h"))
+
+
+def test_a_full_disk_is_named_even_when_a_copy_of_a_folder_meets_it(tmp_path):
+    (tmp_path / "source").mkdir()
+    (tmp_path / "source" / "a.h").write_text("text")
+    with (
+        pytest.raises(InputError, match=r"out: cannot be written.*disk is full"),
+        staged_folder(tmp_path / "out", []) as folder,
+    ):
+        shutil.copytree(
+            tmp_path / "source", folder / "ae", copy_function=lambda source, _: shutil.copyfile(source, "/dev/full")
+        )
+    assert not (tmp_path / "out").exists()
