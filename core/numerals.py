@@ -5,7 +5,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-_WORDS = {"true": 1, "false": 0, "yes": 1, "no": 0} | dict.fromkeys(("na", "n/a", "#n/a", "null"), math.nan)
+_MISSING = ("na", "n/a", "#n/a", "<na>", "null", "none", "missing", "-", "--", "?")
+_WORDS = {"true": 1, "false": 0, "yes": 1, "no": 0} | dict.fromkeys(_MISSING, math.nan)
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{group}' ]\d{{3}})+(\{mark}\d*)?") for mark, group in (".,", ",.")}
 _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 

@@ -1,9 +1,10 @@
 """Named columns of a file, whatever its format. A column has one number, or one list of numbers, for each event."""
 
 import difflib
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,15 @@ from qtrigger.core.numerals import simplified
 
 CHUNK_EVENTS = 1 << 16
 WEIGHT_NAMES = ("genWeight", "Event.Weight", "weight", "weights", "event_weight")
+LABEL_NAMES = ("label", "labels", "class label", "signal", "is signal", "class", "target", "y")
+SCORE_NAMES = ("score", "scores", "anomaly score")
 # The spellings of each number that identifies an event.
 IDENTIFIER_NAMES = (
-    ("run",),
-    ("luminosityBlock", "lumi"),
-    ("event",),
+    ("run", "runNumber"),
+    ("luminosityBlock", "lumi", "lumiBlock", "lumiSection"),
+    ("event", "eventNumber"),
     ("orbitNumber", "orbit"),
-    ("bunchCrossing", "bx"),
+    ("bunchCrossing", "bx", "bcid"),
 )
 PILEUP_NAMES = ("Pileup_nTrueInt", "PV_npvsGood", "PV_npvs", "Vertex_size", "pileup", "npv", "npu")
 
@@ -62,6 +65,8 @@ class Columns:
 
     `named` is false for a table with no header, whose columns are called by their numbers from 0. A file may say itself
     that its events are `synthetic`, or that its objects were `offline` ones or central NanoAOD's `reduced` ones.
+    `text` names the columns that hold no numbers. Where blanks separate, the `names_may_be_prose`: a title's words.
+    `aliases` lead from other names to the columns' own.
     """
 
     origin: str
@@ -72,17 +77,24 @@ class Columns:
     synthetic: bool = False
     offline: bool = False
     reduced: bool = False
+    text: tuple[str, ...] = ()
+    names_may_be_prose: bool = False
+    aliases: Mapping[str, str] = field(default_factory=dict)
 
     def find(self, *candidates: str) -> str | None:
         """The column of the first candidate that is there. Without an exact match, case and punctuation are ignored."""
-        for candidate in candidates:
-            alike = _by_simplified_name(self.names).get(simplified(candidate), [])
+        for candidate in (self.aliases.get(name, name) for name in candidates):
+            alike = self._by_simplified_name.get(simplified(candidate), [])
             found = [name for name in alike if name == candidate] or alike
             if len(found) > 1:
                 raise InputError(f"{self.origin}: {candidate} could be any of the columns {listed(found)}.")
             if found:
                 return found[0]
         return None
+
+    @cached_property
+    def _by_simplified_name(self) -> dict[str, list[str]]:
+        return _by_simplified_name(self.names)
 
     def head(self, name: str, events: int) -> Column:
         """The first events of one column."""
@@ -95,6 +107,8 @@ class Columns:
     def require(self, name: str) -> str:
         if found := self.find(name):
             return found
+        if simplified(name) in map(simplified, self.text):
+            raise InputError(f"{self.origin}: {name} holds text, where numbers are needed.")
         near = difflib.get_close_matches(name, self.names, n=3)
         hint = f"The nearest are {listed(near)}" if near else f"It has {listed(self.names) or 'none'}"
         raise InputError(f"{self.origin}: has no column of numbers called {name}. {hint}.")
@@ -116,6 +130,23 @@ def joined(parts: Sequence[Any]) -> Column:
     if isinstance(parts[0], Lists):
         return Lists(np.concatenate([part.counts for part in parts]), np.concatenate([part.values for part in parts]))
     return np.concatenate(parts)
+
+
+def is_none(given: object) -> bool:
+    """Whether an option that names a column says to use no column."""
+    return isinstance(given, str) and given.lower() == "none"
+
+
+def is_like_weights(name: str) -> bool:
+    """As mcWeight or sample_weight is, and weighted_eta is not."""
+    return bool(re.search(r"weight(?!ed)|wgt", name, re.IGNORECASE))
+
+
+def in_numbered_order(names: Sequence[str]) -> list[str] | None:
+    """If the names differ only in their numbers, as x0, x1 and x10 do: the names by those numbers."""
+    if len({re.sub(r"\d+", "0", name) for name in names}) > 1:
+        return None
+    return sorted(names, key=lambda name: list(map(int, re.findall(r"\d+", name))))
 
 
 def listed(names: Iterable[str], most: int = 20) -> str:

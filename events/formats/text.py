@@ -1,12 +1,10 @@
-"""Text tables as people save them. The layout is guessed from the first lines, and pyarrow reads the regular rows."""
+"""Text tables as people save them. pyarrow reads the regular rows, and the csv module all others."""
 
 import csv
 import gzip
 import io
-import itertools
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,21 +13,26 @@ from typing import TextIO
 import numpy as np
 
 from qtrigger.core.errors import InputError, reading, require_file
-from qtrigger.core.numerals import AmbiguousNumber, decimal_marks, is_number, number, simplified
+from qtrigger.core.numerals import AmbiguousNumber, decimal_marks, number, simplified
 from qtrigger.core.parallel import ordered_map
 from qtrigger.events.columns import ColumnReader, Columns, listed, memory_reader
+from qtrigger.events.formats import text_rules
+from qtrigger.events.formats.text_rules import BLANKS, Row, is_comment, trimmed
 
 MAX_BYTES = 4_000_000_000
 MAX_VALUES = 200_000_000
 SYNTHETIC_TITLE = "# Synthetic events written by qtrigger\n"
 
-_HEAD_CHARACTERS = 1 << 17
+_HEAD_LINES, _HEAD_CHARACTERS = 200, 1 << 17
 _BLOCK_CHARACTERS = 1 << 22
 
 
 @dataclass(frozen=True)
 class TextTable:
-    """`header` is empty if there is none. `numeric` are the columns of numbers, an unnamed index left out."""
+    """`header` is empty if there is none. `numeric` and `text` are columns; an unnamed index is in neither.
+
+    A row of fewer than `least_cells` lacks a number somewhere, so its other numbers may be in the wrong columns.
+    """
 
     path: Path
     delimiter: str
@@ -38,12 +41,14 @@ class TextTable:
     header: tuple[str, ...]
     width: int
     numeric: tuple[int, ...]
+    text: tuple[int, ...]
+    least_cells: int
 
     def title(self, column: int) -> str:
         return (self.header[column] if column < len(self.header) else "") or f"column {column}"
 
-    def rows(self) -> Iterator[tuple[int, list[str]]]:
-        """The line number and the cells of each row of data."""
+    def rows(self) -> Iterator[Row]:
+        """The rows of data."""
         for line, block in self._blocks():
             yield from self._rows(line, block)
 
@@ -76,16 +81,18 @@ class TextTable:
                 yield line, block
                 line += block.count("\n")
 
-    def _rows(self, first: int, block: str) -> Iterator[tuple[int, list[str]]]:
+    def _rows(self, first: int, block: str, least_cells: int = 0) -> Iterator[Row]:
         with reading(self.path, "a text table", csv.Error):
-            for line, cells in _split(block, self.delimiter, first):
+            for line, cells in text_rules.split(block, self.delimiter, first):
+                filled = trimmed(cells)
                 # Files that were joined end to end repeat their header.
-                if cells and not _is_comment(cells) and tuple(cells) != self.header:
-                    if len(cells) > self.width:
-                        raise InputError(
-                            f"{self.path}, line {line}: has {len(cells)} cells; the table has {self.width}."
-                        )
-                    yield line, cells + [""] * (self.width - len(cells))
+                if is_comment(cells) or (filled and tuple(filled) == self.header):
+                    continue
+                if len(filled) > self.width or len(cells) < least_cells:
+                    raise InputError(
+                        f"{self.path}, line {line}: has {len(filled) or len(cells)} cells; the table has {self.width}."
+                    )
+                yield line, filled + [""] * (self.width - len(filled))
 
     def _numbers(self, columns: Sequence[int], first: int, block: str) -> np.ndarray:
         import pyarrow
@@ -95,9 +102,11 @@ class TextTable:
         if self.decimal and "#" not in block:
             try:
                 table = arrow.read_csv(
-                    pyarrow.py_buffer(block.encode()),
+                    pyarrow.py_buffer(
+                        (text_rules.single_blanks(block) if self.delimiter == BLANKS else block).encode()
+                    ),
                     arrow.ReadOptions(use_threads=False, column_names=[str(each) for each in range(self.width)]),
-                    arrow.ParseOptions(delimiter=self.delimiter or "\t"),
+                    arrow.ParseOptions(delimiter=self.delimiter),
                     arrow.ConvertOptions(
                         column_types=dict.fromkeys(names, pyarrow.float64()),
                         include_columns=list(dict.fromkeys(names)),
@@ -109,7 +118,8 @@ class TextTable:
             except pyarrow.ArrowInvalid:
                 pass
         # Cell by cell, which accepts more forms of numbers and can name the line of a bad one.
-        rows = [[self.number(cells, column, line) for column in columns] for line, cells in self._rows(first, block)]
+        found = self._rows(first, block, self.least_cells)
+        rows = [[self.number(cells, column, line) for column in columns] for line, cells in found]
         with reading(self.path, "a text table", OverflowError):
             return np.array(rows, np.float64).reshape(len(rows), len(columns))
 
@@ -120,10 +130,23 @@ def read_columns(path: Path, tree: str | None) -> Columns:
     if twice := sorted({name for name in names if names.count(name) > 1}):
         raise InputError(f"{path}: has more than one column called {listed(twice)}.")
 
-    def select(chosen: Sequence[str]) -> ColumnReader:
-        return memory_reader(list(table.numbers([table.numeric[names.index(name)] for name in chosen]).T))
+    parsed: dict[str, np.ndarray] = {}
 
-    return Columns(str(path), "text table", names, select, bool(table.header), is_synthetic_table(path))
+    def select(chosen: Sequence[str]) -> ColumnReader:
+        if new := [name for name in dict.fromkeys(chosen) if name not in parsed]:
+            parsed.update(zip(new, table.numbers([table.numeric[names.index(name)] for name in new]).T, strict=True))
+        return memory_reader([parsed[name] for name in chosen])
+
+    return Columns(
+        str(path),
+        "text table",
+        names,
+        select,
+        named=bool(table.header),
+        synthetic=is_synthetic_table(path),
+        text=tuple(map(table.title, table.text)),
+        names_may_be_prose=table.delimiter == BLANKS,
+    )
 
 
 def is_synthetic_table(path: Path) -> bool:
@@ -140,43 +163,41 @@ def read_numbers(path: Path) -> np.ndarray:
     return np.array([[table.number(cells, column, line) for column in columns] for line, cells in table.rows()])
 
 
-def open_table(path: Path, header_names: Iterable[str] = ()) -> TextTable:
-    """A row that holds one of `header_names` is the header, even if its other cells look like numbers."""
+def open_table(path: Path, header_names: Collection[str] = ()) -> TextTable:
+    """A row that holds one of the simplified `header_names` is the header, even if its other cells are numbers."""
     require_file(path)
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: a text table has at most {MAX_BYTES:,} bytes; save it as Parquet.")
     with opened_text(path) as file:
-        head = file.read(_HEAD_CHARACTERS) + file.readline(_HEAD_CHARACTERS)
+        lines = (file.read(_HEAD_CHARACTERS) + file.readline(_HEAD_CHARACTERS)).split("\n")
+        head = "\n".join(lines[:_HEAD_LINES])
         if "\0" in head:
             raise ValueError("it is not text; save a spreadsheet as CSV")
-        delimiter = _delimiter(head)
-        rows = [(line, cells) for line, cells in _split(head, delimiter) if cells]
-    counts = [0 if _is_comment(cells) else sum(map(is_number, cells)) for _, cells in rows]
-    if not any(counts):
-        raise InputError(f"{path}: has no row of numbers.")
-    wanted, usual = set(map(simplified, header_names)), _commonest(count for count in counts if count)
-    named = [at + 1 for at, (_, cells) in enumerate(rows[:-1]) if len(cells) > 1 and wanted & {*map(simplified, cells)}]
-    start = named[0] if named else next(at for at, count in enumerate(counts) if 2 * count > usual)
-    if start > 1 and len(rows[start][1]) == 1 and _is_bad_value(rows[start - 1][1]):
-        start -= 1
-    above = [cells for _, cells in rows[:start]]
-    header = above[-1] if named else None
-    if not start and len(rows) > 1 and _is_numbering(rows[0][1]):
-        start = 1
-    data = [cells for _, cells in rows[start:] if not _is_comment(cells)]
-    width = _commonest(map(len, data))
-    header = header or _header(above, width)
-    width = max(width, len(header))
-    columns = list(itertools.zip_longest(*data, fillvalue=""))[:width]
-    numeric = [
-        at for at, cells in enumerate(columns) if 2 * sum(map(is_number, cells)) >= max(sum(map(bool, cells)), 1)
-    ]
-    if len(numeric) > 1 and simplified((header or rows[0][1])[0]) in ("", "unnamed0") and (header or start):
-        numeric = [at for at in numeric if at]
+        if not (found := text_rules.divided(head, header_names)):
+            raise InputError(f"{path}: has no row of numbers in its first {_HEAD_LINES} lines.")
+    header, start = text_rules.header_and_start(found, str(path))
+    if start == len(found.rows):
+        raise InputError(f"{path}: has no row of numbers below its header.")
+    columns = text_rules.columns_of(found.rows[start:], header)
+    titles = header or (found.rows[start - 1][1] if start > found.start else [])
+    # pandas writes its index with no name, and calls it Unnamed: 0 once it has read that back.
+    unnamed = [at for at, title in enumerate(titles) if re.fullmatch(r"(unnamed\d+)?", simplified(title))]
+    kept = [at for at, cells in enumerate(columns) if at not in unnamed or (at and any(cells))]
+    text = [at for at in kept if text_rules.holds_text(columns[at])]
+    numeric = [at for at in kept if at not in text]
     marks = decimal_marks(cell for at in numeric for cell in columns[at])
-    commas = delimiter == ";" or any("," in cell for at in numeric for cell in columns[at])
-    decimal = marks.pop() if len(marks) == 1 else None if commas else "."
-    return TextTable(path, delimiter, decimal, rows[start][0], tuple(header), width, tuple(numeric))
+    commas = found.separator == ";" or any("," in cell for at in numeric for cell in columns[at])
+    return TextTable(
+        path,
+        found.separator,
+        decimal=marks.pop() if len(marks) == 1 else None if commas else ".",
+        first_line=found.rows[start][0],
+        header=tuple(header),
+        width=len(columns),
+        numeric=tuple(numeric),
+        text=tuple(text),
+        least_cells=max((at + 1 for at in numeric if any(columns[at])), default=0),
+    )
 
 
 @contextmanager
@@ -185,69 +206,3 @@ def opened_text(path: Path) -> Iterator[TextIO]:
         file = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
         encoding = "utf-16" if file.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
         yield io.TextIOWrapper(file, encoding, errors="replace")
-
-
-def _split(text: str, delimiter: str, first: int = 1) -> Iterator[tuple[int, list[str]]]:
-    """Each row's line and cells, without the empty ones at its end. The delimiter "" leaves one column."""
-    lines = (re.sub(r"[ \t]+", " ", line.strip()) if delimiter == " " else line for line in io.StringIO(text))
-    reader, line = csv.reader(lines, delimiter=delimiter or "\x1f", skipinitialspace=True), first
-    for row in reader:
-        cells = [cell.strip(" \t\N{NO-BREAK SPACE}\ufeff\x1a") for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        yield line, cells
-        line = first + reader.line_num
-
-
-def _delimiter(head: str) -> str:
-    head = "\n".join(head.split("\n")[:200])
-    splits = {mark: [cells for _, cells in _split(head, mark) if cells] for mark in ("\t", ";", "|", ",", "", " ")}
-
-    def fit(mark: str) -> float:
-        """The share of the cells that are numbers in rows of the usual width."""
-        rows = [cells for cells in splits[mark] if not _is_comment(cells)]
-        width = _commonest(len(cells) for cells in rows if any(map(is_number, cells)))
-        filled = sum(bool(cell) for cells in rows for cell in cells)
-        return sum(sum(map(is_number, cells)) for cells in rows if len(cells) == width) / max(filled, 1)
-
-    for mark in ("\t", ";", "|"):
-        if 2 * sum(mark in line for line in head.split("\n")) > len(splits[mark]) and fit(mark) > fit(" ") / 2:
-            return mark
-    lines = [cells[0] for cells in splits[""]]
-    start = next((at for at, line in enumerate(lines) if is_number(line)), 0)
-    # Under a header of one name, 0,5 is one number; under one of two names, it is two.
-    if start and not any(" " in line for line in lines[start:]):
-        if "," in lines[start - 1] and all("," in line for line in lines[start:]):
-            return ","
-        if all(map(is_number, lines[start:])):
-            return ""
-    return max((",", " "), key=fit)
-
-
-def _header(above: list[list[str]], width: int) -> list[str]:
-    """Of the rows above the data, the last with a name for each column. A row with repeats, as of units, loses."""
-    rows = [[cells[0].lstrip("#").strip(), *cells[1:]] if cells[0] != "#" else cells for cells in above]
-    rows = [cells[1:] if cells[0] == "#" and len(cells) == width + 1 else cells for cells in rows]
-    rows = [cells for cells in reversed(rows) if len(cells) >= width]
-    return max(rows, key=lambda cells: min(len(set(cells)), width), default=[])
-
-
-def _is_bad_value(cells: list[str]) -> bool:
-    """Whether a row between a lone column's name and its numbers is a bad first value, and not a title."""
-    return not _is_comment(cells) and bool(re.search(r"^#|\d[.,]\d|^\d", cells[0]))
-
-
-def _is_numbering(cells: list[str]) -> bool:
-    """Whether the row is 0, 1, 2..., the header that pandas gives to unnamed columns."""
-    named = cells if cells[0] else cells[1:]
-    return named == [str(at) for at in range(len(named))] and (len(cells) > 2 or not cells[0])
-
-
-def _is_comment(cells: list[str]) -> bool:
-    """A spreadsheet's error, such as #DIV/0!, is not a comment."""
-    return cells[0].startswith(("#", "```")) and not re.fullmatch(r"#(N/A|[A-Z/0]+[!?])", cells[0])
-
-
-def _commonest(values: Iterable[int]) -> int:
-    counts = Counter(values)
-    return max(counts, key=lambda value: (counts[value], value), default=0)

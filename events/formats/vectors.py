@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -121,7 +122,8 @@ def read_columns(path: Path, tree: str | None) -> Columns:
 
         return ColumnReader(count, read)
 
-    return Columns(str(path), KIND, tuple(names), select, **marks_of(path))
+    marks: dict[str, Any] = marks_of(path)
+    return Columns(str(path), KIND, tuple(names), select, **marks)
 
 
 def marks_of(path: Path) -> dict[str, bool]:

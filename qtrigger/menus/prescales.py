@@ -58,14 +58,14 @@ def read_prescales(path: Path, column: str | float | None) -> Prescales:
     names = next((at for at, title in enumerate(titles) if title in _NAME_TITLES), None)
     if names is None:
         raise InputError(f"{path}: a prescale table has a header, with Name and a column for each scenario.")
-    scenarios = [at for at in table.numeric if at != names and titles[at : at + 1] and titles[at] not in _INDEX_TITLES]
+    scenarios = [at for at in table.numeric if at != names and titles[at] not in _INDEX_TITLES]
     chosen = [at for at in scenarios if column is None or _is_called(table.header[at], column)]
     if len(chosen) != 1:
         raise InputError(
             f"{path}: {'' if column is None else f'{column} is not one of its columns; it '}has the scenarios "
             f"{listed(table.header[at] for at in scenarios)}. Name one with --prescale-column, or prescales.column."
         )
-    numbers = {titles[at]: at for at in reversed(table.numeric) if at < len(titles) and titles[at]}
+    numbers = {titles[at]: at for at in reversed(table.numeric) if titles[at]}
     indexes = next((numbers[title] for title in _INDEX_TITLES if title in numbers), None)
     seeds: dict[str, PrescaleRow] = {}
     owners: dict[float, str] = {}
@@ -90,7 +90,7 @@ def read_prescales(path: Path, column: str | float | None) -> Prescales:
     if not seeds:
         raise InputError(f"{path}: its column {table.header[names]} names no seed.")
     columns = indexes, names, chosen[0], tuple(scenarios)
-    return Prescales(table.header, tuple(rows), seeds, *columns, table.delimiter or ",", table.decimal or ".")
+    return Prescales(table.header, tuple(rows), seeds, *columns, table.delimiter, table.decimal or ".")
 
 
 def _is_called(title: str, column: str | float) -> bool:

@@ -22,6 +22,9 @@ SAVED = {
     "aligned": b"My scores, of today\n# a b\n     1.5  -2e-05\n# note\n 1234.25       7\n   0.125       3\n",
     "pandas": b",a,b\n0,1.5,-2e-05\n1,1234.25,7\n2,0.125,3\n",
     "joined, with text": b"a, note, b,\n1.5, x, -2e-05,\na, note, b,\n1234.25, y, 7,\n0.125, , 3,\n",
+    "details above": b"Exported,2024-05-01\nRows,3\n\na,b\n1.5,-2e-05\n1234.25,7\n0.125,3\n",
+    "a column in from the edge": b",a,b\n,1.5,-2e-05\n,1234.25,7\n,0.125,3\n",
+    "blanks and decimal commas": b"a b\n1,5 -2e-05\n1234,25 7\n0,125 3\n",
     "gzip": gzip.compress(b"a;b\n1.5;-2e-05\n1234.25;7\n0.125;3\n", mtime=0),
 }
 
@@ -43,6 +46,7 @@ def test_a_table_reads_the_same_however_it_was_saved(form, tmp_path):
 
 def test_the_header_tells_a_decimal_comma_from_two_columns(tmp_path):
     assert read(tmp_path, b"my score\n0,5\n2\n1,25\n")[1] == [[0.5], [2], [1.25]]
+    assert read(tmp_path, b"0,5\n1,025\n2,25\n")[1] == [[0.5], [1.025], [2.25]]
     assert read(tmp_path, b"a,b\n0,5\n1,25\n")[1] == [[0, 5], [1, 25]]
 
 
@@ -54,7 +58,17 @@ def test_the_header_tells_a_decimal_comma_from_two_columns(tmp_path):
         (b"a,b\n1,2\n3,4\n3,4,5\n", "line 4: has 3 cells"),
         (b"a,b\n1,2\n3,4\nTotal,6\n", "line 4: a is 'Total', not a number"),
         (b"a,b\n1,2\n#DIV/0!,4\n5,6\n", "line 3: a is '#DIV/0!'"),
-        (b"a\nabout 0.5\n1\n2\n", "line 2: a is 'about 0.5'"),
+        (b"a\nabout 0.5\n1\n2\n", "lines 1 and 2 could each be the header"),
+        (b"score\nfailed\n1\n2\n", "line 2: score is 'failed'"),
+        (b"pt,phi\nGeV,rad\n1,2\n", "lines 1 and 2 could each be the header"),
+        (b'score\n0.5\n""\n0.25\n""\n', "line 3: score is empty"),
+        (b"a,b\n(1.5),2\n(2.5),3\n", "line 2: a is '.1.5.'"),
+        (b"a,b\n1,5%\n2,7%\n", "line 2: b is '5%'"),
+        (b"a b c\n1 2 3\n4 6\n7 8 9\n", "line 3: has 2 cells"),
+        (b"a,b\n1,2,3\n4,5,6\n", "line 1: has 2 cells; the table has 3"),
+        (b"x,1\n2,3\n4,5\n", "line 1: column 0 is 'x'"),
+        (b"1,2\n3,4\nfailed,failed\n5,6\n", "line 3: column 0 is 'failed'"),
+        (b"0\n0.5\n0.25\n", "line 1: may be an event, or the header that pandas gives"),
         (b"a,b\n", "has no row of numbers"),
         (b"PK\x03\x04\0\0", "save a spreadsheet as CSV"),
         (gzip.compress(b"1,2\n" * 100, mtime=0)[:-9], "truncated"),
@@ -63,6 +77,52 @@ def test_the_header_tells_a_decimal_comma_from_two_columns(tmp_path):
 def test_a_doubtful_table_is_refused_by_line(content, cause, tmp_path):
     with pytest.raises(InputError, match=f"table.csv.*{cause}"):
         read(tmp_path, content)
+
+
+def test_first_rows_with_empty_cells_are_events(tmp_path):
+    (tmp_path / "table.csv").write_text("a,b,c,d\n1,,,\n2,,,\n3,4,5,6\n7,8,9,10\n11,12,13,14\n")
+    assert open_table(tmp_path / "table.csv").numbers([0]).ravel().tolist() == [1, 2, 3, 7, 11]
+
+
+def ordinary_table(random):
+    """A table's names, its numbers, and its bytes as some program or person might save it."""
+    width, events = random.integers(1, 6), random.integers(1, 400)
+    numbers = np.round(random.normal(size=(events, width)) * 10.0 ** random.integers(-1, 5, width), random.integers(5))
+    separator, named = random.choice([",", ";", "\t", "|", " ", ", "]), random.random() < 0.8
+    mark, quote = "," if separator in ";\t" and random.random() < 0.5 else ".", random.choice(["", "", '"'])
+    # Without a name, 1,5 is just as well two columns.
+    named |= width == 1 and mark == ","
+    form = random.choice(["{!r}", "{:.10g}", "{:.12e}", "{:.4f}"])
+    names = [f"{random.choice(['pt', 'Jet_Eta', 'mass'])}{at}" for at in range(width)] if named else []
+    rows = [[form.format(value).replace(".", mark) for value in row] for row in numbers.tolist()]
+    if named and random.random() < 0.3:
+        at = random.integers(width + 1)
+        rows = [[*row[:at], random.choice(["ok", "run_7", "L1_Mu22"]), *row[at:]] for row in rows]
+        rows.insert(0, [*names[:at], "note", *names[at:]])
+    elif named:
+        rows.insert(0, names)
+    lines = [separator.join(f"{quote}{cell}{quote}" for cell in row) for row in rows]
+    for extra in ("", "# a comment", separator.strip() * (len(rows[0]) - 1)):
+        if random.random() < 0.3:
+            lines.insert(random.integers(1, len(lines) + 1), extra)
+    if named and random.random() < 0.3:
+        lines = [random.choice(["Results", "Run 7 of the zero-bias stream today", "# saved by me"]), "", *lines]
+    text = random.choice(["\n", "\r\n", "\r"]).join(lines) + random.choice(["", "\n"])
+    content = text.encode(random.choice(["utf-8", "utf-8-sig", "utf-16"]))
+    return names, numbers, gzip.compress(content) if random.random() < 0.1 else content
+
+
+def test_a_table_saved_in_any_ordinary_way_reads_back_equal_or_is_refused(tmp_path):
+    refused = 0
+    for seed in range(300):
+        names, numbers, content = ordinary_table(np.random.default_rng(seed))
+        try:
+            titles, rows = read(tmp_path, content)
+        except InputError:
+            refused += 1
+            continue
+        assert rows == numbers.tolist() and titles == (names or titles), (seed, content[:200])
+    assert refused < 10
 
 
 def test_susy_gives_the_same_seven_features_from_the_uci_file_and_from_named_columns(shared_data, tmp_path):
