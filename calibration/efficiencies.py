@@ -22,7 +22,11 @@ class Passing(Result):
 
     @staticmethod
     def at(counts: ScoreCounts, threshold: float) -> "Passing":
-        return Weighed.counted(int(counts.at_least(threshold)), counts.events).passing()
+        weights, squares = counts.sums or (counts.counts, counts.counts)
+        part, whole = (
+            (weights[rows].sum().item(), squares[rows].sum().item()) for rows in (counts.scores >= threshold, ...)
+        )
+        return Weighed(counts.events, int(counts.at_least(threshold)), part, whole).passing()
 
 
 @dataclass(frozen=True)

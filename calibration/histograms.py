@@ -81,10 +81,11 @@ class Histogram:
         return self.moments.apply(lambda each: np.append(np.cumsum(each[::-1])[::-1], 0))
 
     def counts(self, shift: int) -> ScoreCounts:
-        """Of the bins at that shift, with weights in place of counts if there are any."""
+        """Of the bins at that shift."""
         widened = self.widened(shift)
         moments = widened.moments
-        return ScoreCounts(widened.bins, moments.weights.floats() if moments.weighted else moments.counts)
+        sums = (moments.weights.floats(), moments.squares.floats()) if moments.weighted else None
+        return ScoreCounts(widened.bins, moments.counts, sums)
 
 
 def _grouped(bins: np.ndarray, moments: Moments, shift: int) -> Histogram:

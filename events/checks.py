@@ -12,6 +12,7 @@ from qtrigger.events.layout import Layout
 
 BEAM_ENERGY_GEV = 7000
 EVENTS_FOR_UNIT = 1000
+_LEAST_USUAL_MEV = 150
 
 
 def require_possible(values: np.ndarray, layout: Layout | None, origin: str, first: int) -> None:
@@ -25,8 +26,8 @@ def cleaned(values: np.ndarray, layout: Layout, unit: str | None, origin: str, f
     unsorted, momenta = count_unsorted(values, layout), layout.columns("pt")
     if not first:
         _require_measured(origin, values[:EVENTS_FOR_UNIT], layout)
-    if unit is None and not first:
-        require_gev(origin, values[:EVENTS_FOR_UNIT, momenta])
+    if tells_unit(first, len(values)):
+        require_unit(origin, values[:EVENTS_FOR_UNIT, momenta], unit)
     if unsorted or unit == "MeV":
         require_possible(values, layout, origin, first)
         values = (
@@ -37,12 +38,33 @@ def cleaned(values: np.ndarray, layout: Layout, unit: str | None, origin: str, f
     return values, unsorted
 
 
-def require_gev(origin: str, momenta: np.ndarray) -> None:
+def tells_unit(first: int, events: int) -> bool:
+    """Whether a chunk's unit is checked. Any long one is, since a file may be merged from others."""
+    return not first or events >= EVENTS_FOR_UNIT
+
+
+def looks_like_mev(momenta: np.ndarray) -> bool:
+    """In GeV, most objects would carry more than a beam does; or some would, and hardly any would be soft."""
     present = np.sort(momenta[(momenta > 0) & (momenta < np.inf)])
-    if len(present) and (median := present[(len(present) - 1) // 2]) > BEAM_ENERGY_GEV:
+    if not len(present):
+        return False
+    quartile, median = present[(len(present) - 1) // 4], present[(len(present) - 1) // 2]
+    return bool(median > BEAM_ENERGY_GEV or (present[-1] > BEAM_ENERGY_GEV and quartile > _LEAST_USUAL_MEV))
+
+
+def require_unit(origin: str, momenta: np.ndarray, unit: str | None) -> None:
+    """Without a unit, the pT must be possible in GeV. In MeV, most objects must be hard enough to be measured."""
+    present = momenta[momenta > 0]
+    if unit is None and looks_like_mev(present):
         raise InputError(
-            f"{origin}: its median pT is {median:,.0f}, more than a beam carries in GeV, so it looks like MeV. "
-            "Say which it is with --unit MeV or --unit GeV (in a recipe, data.unit)."
+            f"{origin}: its median pT is {np.median(present):,.0f} and its highest {present.max():,.0f}, more than a "
+            "beam carries in GeV, so it looks like MeV. Say which it is with --unit MeV or --unit GeV (in a recipe, "
+            "data.unit)."
+        )
+    if unit == "MeV" and len(present) and present.max() < BEAM_ENERGY_GEV and np.median(present) < 2 * _LEAST_USUAL_MEV:
+        raise InputError(
+            f"{origin}: its median pT is {np.median(present):.3g}, so it looks like GeV, where MeV is expected. To mix "
+            "units, first write the files that are in MeV anew with `qtrigger data convert --unit MeV`."
         )
 
 

@@ -8,7 +8,7 @@ import numba
 import numpy as np
 
 from qtrigger.core.errors import InputError
-from qtrigger.events.checks import EVENTS_FOR_UNIT, require_gev
+from qtrigger.events.checks import EVENTS_FOR_UNIT, looks_like_mev, require_unit, tells_unit
 from qtrigger.events.codes import as_floats
 from qtrigger.events.columns import listed
 from qtrigger.events.layout import FIELDS, Floors, Layout, Slots
@@ -111,11 +111,16 @@ class Contents(ABC):
                     where = f"{name}{number}_{field} of event {first + event:,}"
                     raise InputError(f"{self.origin}: {where} is {values[at]:g}; {cause}.")
         with_pt = {name: lists for name, lists in collections.items() if "pt" in lists.fields}
-        if self.unit is None and not first and with_pt:
-            require_gev(self.origin, np.hstack([lists[:EVENTS_FOR_UNIT].fields["pt"] for lists in with_pt.values()]))
+        if with_pt and tells_unit(first, len(next(iter(with_pt.values())).counts)):
+            require_unit(self.origin, _first_momenta(with_pt), self.unit)
         for name, lists in with_pt.items() if self.unit == "MeV" else ():
             collections[name] = replace(lists, fields=lists.fields | {"pt": lists.fields["pt"] / np.float64(1000)})
         return collections
+
+    def is_in_mev(self, events: int) -> bool:
+        """Whether the first of its events cannot be in GeV."""
+        read = self._reader({name: ["pt"] for name in self.mapping if self.has(name)})
+        return looks_like_mev(_first_momenta(read(0, min(events, EVENTS_FOR_UNIT))))
 
     def lacking(self, layout: Layout) -> dict[str, list[str]]:
         """The fields of each collection that a trigger needs and this file does not have."""
@@ -206,6 +211,10 @@ class SlotContents(Contents):
 
     def _reader(self, wanted: dict[str, list[str]]) -> ReadCollections:
         return lambda start, stop: unslotted(self.layout, self.read(start, stop), wanted)
+
+
+def _first_momenta(collections: Collections) -> np.ndarray:
+    return np.hstack([[], *(lists[:EVENTS_FOR_UNIT].fields["pt"] for lists in collections.values())])
 
 
 def unslotted(layout: Layout, events: np.ndarray, wanted: Wanted) -> Collections:

@@ -1,18 +1,17 @@
-"""Finds the plain features of a table, and the label that tells background (0) from signal (1)."""
+"""Finds the plain features of a table."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-
-import numpy as np
+from itertools import chain
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.numerals import simplified
-from qtrigger.core.progress import log
 from qtrigger.events.codes import MAX_FEATURES
-from qtrigger.events.columns import WEIGHT_NAMES, Columns, listed, memory_columns
+from qtrigger.events.columns import IDENTIFIER_NAMES, WEIGHT_NAMES, Columns, in_numbered_order, is_like_weights, listed
+from qtrigger.events.labels import label_column, labelled_rows
 from qtrigger.events.reading import Reading
-from qtrigger.events.sources import Source, array_source, feature_source
+from qtrigger.events.sources import Source, feature_source
 
 # The features of the UCI SUSY file, which follow its label, each with a pattern for its other spellings.
 _SUSY = {
@@ -31,20 +30,25 @@ _SUSY = {
     "cos_theta_r1": "costhetar1",
 }
 SUSY_COLUMNS = tuple(list(_SUSY)[column - 1] for column in (1, 2, 4, 5, 7, 12, 16))
-LABEL_NAMES = ("label", "labels", "class label", "signal", "is signal", "class", "target", "y")
-_NOT_FEATURES = {simplified(name) for name in (*WEIGHT_NAMES, "index", "id", "event id", "event number")}
+_BOOKKEEPING = ("index", "id", "row", "entry", "evt", "event id", "evt id", "evt number", "event no", "run id")
+_NOT_FEATURES = set(map(simplified, (*WEIGHT_NAMES, *_BOOKKEEPING, *chain(*IDENTIFIER_NAMES))))
 
 
 def plain_source(stored: Columns, how: Reading) -> Source:
-    table = with_susy_names(stored) if how.features != len(stored.names) else stored
-    label = (how.label and table.find(how.label)) or label_column(table, None, how.columns)
-    names = _feature_columns(table, how.columns or usual_features(table, label, how.features))
-    if not (label and how.background_only):
-        return replace(feature_source(table, names), columns=stored)
-    if not (background := by_label(table, names, label).get(0)):
-        raise InputError(f"{table.origin}: no row has the label 0, so there is no background.")
-    log.warning(f"{table.origin}: only the {background.count:,} rows of label 0 are background; the rest are left out.")
-    return background
+    is_susy = how.columns and set(map(feature_key, how.columns)) <= _SUSY.keys()
+    table = with_susy_names(stored) if is_susy or how.features == len(SUSY_COLUMNS) else stored
+    label = label_column(table, how)
+    wanted = how.columns or usual_features(table, label, how)
+    names = _feature_columns(table, wanted)
+    if label in names:
+        raise InputError(f"{table.origin}: {label} is the label, so it cannot be a feature too.")
+    if label and how.rows != "all":
+        # Text is parsed once for all the columns that are asked for together.
+        table.select([*names, label])
+    if selection := labelled_rows(table, how):
+        table, stored = selection.of_columns(table), selection.of_columns(stored)
+    source = replace(feature_source(table, names), columns=stored, selection=selection, external=True)
+    return replace(source, feature_names=tuple(wanted) if table.named else (), feature_columns=tuple(names))
 
 
 def with_susy_names(table: Columns) -> Columns:
@@ -57,66 +61,34 @@ def with_susy_names(table: Columns) -> Columns:
     )
 
 
-def label_column(table: Columns, label: str | None, features: Sequence[str] = ()) -> str | None:
-    if label:
-        return table.require(label)
-    usual = set(map(simplified, LABEL_NAMES)) - set(map(simplified, features))
-    found = [name for name in table.names if simplified(name) in usual]
-    # If another column could be the label, y is taken to be a coordinate.
-    found = [name for name in found if simplified(name) != "y"] or found
-    if len(found) > 1:
-        raise InputError(f"{table.origin}: the label could be any of {listed(found)}; name it in data.label.")
-    return found[0] if found else None
-
-
 def _feature_columns(table: Columns, wanted: Sequence[str]) -> list[str]:
-    """The table's own names for the features. A table with no header must have just these, in order."""
-    if not table.named and len(table.names) == len(wanted):
+    """The table's own names for the features. A table with no header gives them by number, or has just these."""
+    if not table.named and len(table.names) == len(wanted) and not set(wanted) <= set(table.names):
         return list(table.names)
-    spelled = {feature_key(name): name for name in table.names}
-    return [table.find(name) or spelled.get(feature_key(name)) or table.require(name) for name in wanted]
+
+    def spelled_otherwise(name: str) -> str:
+        found = [each for each in table.names if feature_key(each) == feature_key(name)]
+        if len(found) > 1:
+            raise InputError(f"{table.origin}: {name} could be any of the columns {listed(found)}.")
+        return found[0] if found else table.require(name)
+
+    return [table.find(name) or spelled_otherwise(name) for name in wanted]
 
 
-def by_label(table: Columns, features: Sequence[str], label: str) -> dict[int, Source]:
-    """For each label that occurs, its rows in memory, with their weights if the table has some."""
-    names = _feature_columns(table, features)
-    if label in names:
-        raise InputError(f"{table.origin}: {label} is the label, so it cannot be a feature too.")
-    weight = table.find(*WEIGHT_NAMES)
-    loaded = [*names, label, *([weight] if weight else [])]
-    whole = feature_source(table, loaded)
-    if not whole.count:
-        raise InputError(f"{table.origin}: holds no events.")
-    values = np.empty((whole.count, len(loaded)))
-    for start, stop in whole.spans():
-        values[start:stop] = whole.read(start, stop)
-    if not np.isfinite(values).all():
-        row, column = np.argwhere(~np.isfinite(values))[0]
-        raise InputError(
-            f"{table.origin}: {loaded[column]} of event {row:,} is {values[row, column]}; every value must be finite."
-        )
-    labels = values[:, len(names)]
-    if len(others := np.flatnonzero((labels != 0) & (labels != 1))):
-        raise InputError(
-            f"{table.origin}: {label} of event {others[0]:,} is {labels[others[0]]:g}; "
-            "a label is 0 for background or 1 for signal."
-        )
-
-    def source(value: int) -> Source:
-        rows, name = labels == value, f"{table.origin} (label {value})"
-        weights = memory_columns(name, table.kind, {weight: values[rows, -1]} if weight else {})
-        return replace(array_source(values[rows, : len(names)], name), columns=weights, synthetic=table.synthetic)
-
-    return {value: source(value) for value in (0, 1) if (labels == value).any()}
-
-
-def usual_features(table: Columns, label: str | None, count: int | None = None) -> tuple[str, ...]:
-    if set(SUSY_COLUMNS) <= set(map(feature_key, table.names)) and count in (None, len(SUSY_COLUMNS)):
+def usual_features(table: Columns, label: str | None, how: Reading) -> tuple[str, ...]:
+    """SUSY's seven, or all columns of numbers but the label, the weights and what identifies an event."""
+    if set(SUSY_COLUMNS) <= set(map(feature_key, table.names)) and how.features in (None, len(SUSY_COLUMNS)):
         return SUSY_COLUMNS
-    features = tuple(name for name in table.names if name != label and simplified(name) not in _NOT_FEATURES)
+    others = _NOT_FEATURES | {simplified(name) for name in (label, how.weights) if name}
+    features = [name for name in table.names if simplified(name) not in others]
     if not 1 <= len(features) <= MAX_FEATURES:
         raise InputError(f"{table.origin}: has {len(features):,} features; a trigger takes 1 to {MAX_FEATURES:,}.")
-    return features
+    for name in filter(is_like_weights, features if how.features is None else ()):
+        raise InputError(
+            f"{table.origin}: {name} may be a feature or the events' weights. Name the features in data.columns, or "
+            "the weights in data.weights."
+        )
+    return tuple(in_numbered_order(features) or features)
 
 
 def feature_key(name: str) -> str:

@@ -1,25 +1,32 @@
-"""Opens a file of any format as a source of events or of scores."""
+"""Opens a file of any format as a source of events."""
 
 import glob
-import math
-from collections.abc import Iterable, Mapping, Sequence
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.progress import log
-from qtrigger.events.columns import PILEUP_NAMES, WEIGHT_NAMES, Column, Columns, listed
+from qtrigger.events.accounts import say_what_is_read
+from qtrigger.events.columns import (
+    Columns,
+    listed,
+)
 from qtrigger.events.features import plain_source
 from qtrigger.events.formats import file_arrays, file_columns
 from qtrigger.events.formats.parquet_folders import member_files
+from qtrigger.events.labels import labelled_rows
 from qtrigger.events.layout import ADC2021, NANOAOD_FLOORS, SLOT_COUNT
 from qtrigger.events.objects import object_source, without_values
 from qtrigger.events.reading import OBJECTS, Reading
-from qtrigger.events.sources import Source, StoredArray, array_source, column_source, flat, is_one_event
+from qtrigger.events.sources import Source, StoredArray, array_source, is_one_event
 
-SCORE_NAMES = ("score", "scores", "anomaly score")
+_IDENTITY_BYTES = 1 << 16
 Files = str | Path | Sequence[str | Path]
 
 
@@ -69,7 +76,8 @@ def given_source(array: np.ndarray, name: str, holds_codes: bool, how: Reading) 
     if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
         raise InputError(f"{name}: has masked values; fill them, with zeros for an absent object.")
     array = array[None] if is_one_event(array.shape, how.features) else array
-    return _with_layout(replace(array_source(array, name, holds_codes), external=True, unit=how.unit), array, how)
+    source = replace(array_source(array, name, holds_codes), external=True)
+    return _with_expected_unit(lambda how: _with_layout(replace(source, unit=how.unit), array, how), how)
 
 
 def _with_layout(source: Source, array: np.ndarray | StoredArray, how: Reading) -> Source:
@@ -84,14 +92,41 @@ def _with_layout(source: Source, array: np.ndarray | StoredArray, how: Reading) 
     return source.with_slots(fitting[0], floors, resorted=array.resorted, stripped=array.stripped)
 
 
+def file_identity(path: Path, inner: str | None) -> str:
+    """A hash of the file's size and of stretches from all over it, which its copies share."""
+    size, digest = path.stat().st_size, hashlib.sha256(f"{inner}".encode())
+    with path.open("rb") as file:
+        for start in range(0, size, max(size // 16, _IDENTITY_BYTES)):
+            digest.update(os.pread(file.fileno(), _IDENTITY_BYTES, start))
+    return f"{size}-{digest.hexdigest()}"
+
+
 def file_source(location: str | Path, holds_codes: bool = False, how: Reading = OBJECTS) -> Source:
     path, inner = split_location(location)
+    source = _with_expected_unit(partial(_file_source, path, inner, holds_codes), how)
+    return replace(source, identity=file_identity(path, inner))
+
+
+def _with_expected_unit(opened: Callable[[Reading], Source], how: Reading) -> Source:
+    source = opened(how)
+    if (
+        how.mev_expected
+        and not source.unit
+        and source.count
+        and source.contents
+        and source.contents.is_in_mev(source.count)
+    ):
+        return opened(replace(how, unit="MeV"))
+    return source
+
+
+def _file_source(path: Path, inner: str | None, holds_codes: bool, how: Reading) -> Source:
     arrays = file_arrays(path)
     if arrays is None or (not arrays and file_columns(path).names):
         tree = inner or (how.branches.tree if how.branches else None)
         return _table_source(file_columns(path, tree), holds_codes, how)
     if how.features == 0 and (table := file_columns(path)).names:
-        return without_values(table)
+        return _table_source(table, holds_codes, how)
     array = chosen_array(path, arrays, inner, "Particles", "events")
     if is_one_event(array.shape, how.features):
         return given_source(np.array(array[:]), str(path), holds_codes, how)
@@ -102,9 +137,10 @@ def file_source(location: str | Path, holds_codes: bool = False, how: Reading = 
         synthetic=array.synthetic,
         offline=array.offline,
         external=True,
-        unit=how.unit or array.unit,
+        # A unit that the file states itself wins over one that is given for all the files.
+        unit=array.unit or how.unit,
     )
-    return _with_layout(source, array, how)
+    return _with_layout(source.with_rows(labelled_rows(array.columns, how, source.count)), array, how)
 
 
 def chosen_array(path: Path, arrays: Mapping[str, StoredArray], name: str | None, usual: str, what: str) -> StoredArray:
@@ -120,58 +156,40 @@ def chosen_array(path: Path, arrays: Mapping[str, StoredArray], name: str | None
 
 
 def _table_source(table: Columns, holds_codes: bool, how: Reading) -> Source:
-    if how.features == 0 and table.names:
-        return without_values(table)
-    if not how.objects:
-        return replace(plain_source(table, how), external=True, holds_codes=holds_codes)
-    source = object_source(table, how)
+    values_wanted = how.features != 0 or not table.names
+    if values_wanted and not how.objects:
+        return replace(plain_source(table, how), holds_codes=holds_codes)
+    if selection := labelled_rows(table, how):
+        table = selection.of_columns(table)
+    source = replace(object_source(table, how) if values_wanted else without_values(table), selection=selection)
     # CMS's own files of integers need no --codes, since their scales are known.
     source = replace(source, holds_codes=holds_codes and not source.on_grid)
     return source.with_slots(source.layout) if source.layout else source
+
+
+def checked_sources(sources: Iterable[Source], how: Reading, what: str = "events") -> tuple[Source, ...]:
+    """Those with events, with their features in one order. It says what is read, and refuses copies of background."""
+    found = with_events(sources, what)
+    names = next((source.feature_names for source in found if source.feature_names), ())
+    seen: dict[str, Source] = {}
+    for source in found if how.rows == "background" else ():
+        if (first := seen.setdefault(source.identity, source)) is not source:
+            raise InputError(
+                f"{source.name}: is a copy of {first.name}, so its events would count twice. Leave one out."
+            )
+    say_what_is_read(found, what)
+    return tuple(source.with_features(names) for source in found)
 
 
 def with_events(sources: Iterable[Source], what: str = "events") -> tuple[Source, ...]:
     """A data set may have some files with no events. Those are left out, and counted."""
     sources = list(sources)
     empty = [source.name for source in sources if not source.count]
+    if len(empty) == len(sources) and (selection := sources[0].selection):
+        label, meaning = selection.label, ("background", "signal")[selection.label]
+        raise InputError(f"{listed(empty, 3)}: no row has the label {label}, so there is no {meaning}.")
     if len(empty) == len(sources):
         raise InputError(f"{listed(empty, 3)}: holds no {what}.")
     if empty:
         log.warning(f"Skipped {len(empty):,} of {len(sources):,} files, which hold no {what}: {listed(empty, 3)}.")
     return tuple(source for source in sources if source.count)
-
-
-def score_array(scores: np.ndarray | StoredArray, name: str = "the scores") -> Source:
-    count = scores.shape[0] if scores.shape else 0
-    if scores.dtype.kind not in "fiu" or not count or math.prod(scores.shape) != count:
-        raise InputError(
-            f"{name}: holds {scores.dtype} of shape {scores.shape}, not one score an event. "
-            "To calibrate on events, name the trigger's folder first."
-        )
-    return Source(name, count, 1, lambda start, stop: flat(scores[start:stop]))
-
-
-def score_source(location: str | Path, column: str | None = None) -> Source:
-    """One score an event: a .npy array, or the column that is named, is called score, or is the only one."""
-    path, inner = split_location(location)
-    arrays = file_arrays(path)
-    if arrays and "" in arrays:
-        return score_array(arrays[""], str(path))
-    # In a file of arrays, FILE:NAME names a column and not a tree.
-    table, column = file_columns(path, inner), column or (None if arrays is None else inner)
-    others = [name for name in table.names if name not in (table.find(*WEIGHT_NAMES), table.find(*PILEUP_NAMES))]
-    name = table.require(column) if column else table.find(*SCORE_NAMES) or (others[0] if len(others) == 1 else None)
-    if not name and not others:
-        raise InputError(
-            f"{path}: has no column of one score an event. To calibrate on events, name the trigger's folder first."
-        )
-    if not name:
-        hint = "" if table.named else " If its commas are decimal marks, put the word score on a line above them."
-        raise InputError(f"{path}: has the columns {listed(others)}; say which holds the scores with --column.{hint}")
-
-    def assemble(columns: list[Column]) -> np.ndarray:
-        if not isinstance(columns[0], np.ndarray):
-            raise InputError(f"{path}: {name} holds a list in each event, not one score.")
-        return columns[0][:, None]
-
-    return column_source(table, [name], 1, assemble)

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from qtrigger.core.errors import InputError
 from qtrigger.events.columns import listed
-from qtrigger.events.features import by_label, feature_key, label_column, usual_features, with_susy_names
-from qtrigger.events.files import expanded
+from qtrigger.events.features import feature_key, plain_source, with_susy_names
+from qtrigger.events.files import checked_sources, expanded, file_identity, split_location
 from qtrigger.events.formats import file_columns
+from qtrigger.events.labels import label_column
+from qtrigger.events.reading import Reading
 from qtrigger.events.samples import Sample
 from qtrigger.events.sources import Source
+from qtrigger.events.weights import Given, with_weights
 
 
 @dataclass(frozen=True)
@@ -23,27 +26,41 @@ class Labelled:
     columns: tuple[str, ...]
     momenta: tuple[int, ...]
 
+    def weighted_signal(self, given: Given) -> Sample:
+        """The signal, with the weights that are `given` for the whole table."""
+        return with_weights(self.signal, given)[0]
+
 
 def labelled_samples(
-    files: Sequence[str | Path], columns: Sequence[str] = (), label: str | None = None, momenta: Sequence[str] = ()
+    files: Sequence[str | Path],
+    columns: Sequence[str] = (),
+    label: str | None = None,
+    momenta: Sequence[str] = (),
+    weights: str | None = None,
 ) -> Labelled:
-    """Without `columns`, the features are SUSY's seven, or else all but the label. They are read into memory."""
-    parts: tuple[list[Source], list[Source]] = [], []
-    for path in map(Path, expanded(files)):
-        table = with_susy_names(file_columns(path))
-        if not (labels := label_column(table, label)):
+    """Without `columns`, the features are the table's usual ones. The column of `weights` is not among them."""
+    how = Reading(False, None, columns=tuple(columns), label=label, requires_label=True, weights=weights)
+    parts: dict[str, list[Source]] = {"background": [], "signal": []}
+    for path, tree in map(split_location, expanded(files)):
+        table = with_susy_names(file_columns(path, tree))
+        if not label_column(table, how.of_background()):
             raise InputError(
                 f"{path}: has no label column. Call it label, or name it in data.label; "
                 "a table without a header needs the 19 columns of the UCI SUSY file. "
                 f"It has {listed(table.names) or 'none'}."
             )
-        columns = columns or usual_features(table, labels)
-        for value, source in by_label(table, columns, labels).items():
-            parts[value].append(source)
-    for value, (part, meaning) in enumerate(zip(parts, ("background", "signal"), strict=True)):
-        if not part:
-            raise InputError(f"{listed(map(str, files))}: no row has the label {value}, so there is no {meaning}.")
-    return Labelled(Sample(tuple(parts[0])), Sample(tuple(parts[1])), tuple(columns), momenta_among(columns, momenta))
+        for part, reading in zip(parts.values(), (how.of_background(), replace(how, rows="signal")), strict=True):
+            part.append(replace(plain_source(table, reading), identity=file_identity(path, tree)))
+    background, signal = (
+        Sample(checked_sources(part, how.of_background()), counted_once=True) for part in parts.values()
+    )
+    names = background.feature_names
+    return Labelled(
+        background,
+        Sample(tuple(each.with_features(names) for each in signal.sources)),
+        names,
+        momenta_among(names, momenta),
+    )
 
 
 def momenta_among(columns: Sequence[str], momenta: Sequence[str] = ()) -> tuple[int, ...]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.numerals import simplified
-from qtrigger.events.columns import Column, Columns, listed, side_by_side
+from qtrigger.events.columns import Column, Columns, in_numbered_order, listed, side_by_side
 from qtrigger.events.layout import ADC2021, FEATURE_COUNT, FEATURE_NAMES, FIELDS, KINDS, SLOT_COUNT, Layout
 from qtrigger.events.reading import Reading
 from qtrigger.events.schemes import ColumnContents, level1_contents, mapped_contents, offline_contents
@@ -81,11 +81,12 @@ def _in_own_layout(table: Columns, layout: Layout) -> Source | None:
 
 def _by_slot(table: Columns) -> Source | None:
     """Columns such as jet1_pt, counted from 0 or from 1. Each kind needs its first slot."""
-    found = {}
+    found: dict[tuple[str, int, str], str] = {}
     for name in table.names:
         if match := _SLOT_COLUMN.fullmatch(simplified(name)):
             kind = _KIND_BY_START.get(match[1][:2]) or _KIND_BY_START[match[1][0]]
-            found[kind, int(match[2] or 1), match[3]] = name
+            if (other := found.setdefault((kind, int(match[2] or 1), match[3]), name)) != name:
+                raise InputError(f"{table.origin}: {other} and {name} stand for the same slot. Remove one.")
     places = {}
     for kind, slots in KINDS.items():
         first = 0 if (kind, 0, "pt") in found else 1
@@ -100,8 +101,8 @@ def _by_slot(table: Columns) -> Source | None:
 
 def _by_position(table: Columns, layout: Layout) -> Source | None:
     """A column for each value, or ADC2021's 76 with the classes, whose names are at most a numbering."""
-    names, with_classes = table.names, len(table.names) == 4 * SLOT_COUNT != layout.size
-    if len({re.sub(r"\d", "", name) for name in names}) > 1:
+    names, with_classes = in_numbered_order(table.names) or [], len(table.names) == 4 * SLOT_COUNT != layout.size
+    if not names:
         return None
     if not with_classes:
         fitting = [each for each in (layout, ADC2021) if each.size == len(names)]

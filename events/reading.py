@@ -1,6 +1,6 @@
 """What a reader is told about a file that the file does not say itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
@@ -11,6 +11,7 @@ from qtrigger.events.layout import ADC2021, FEATURE_COUNT, Layout
 
 _UNITS = {"gev": "GeV", "mev": "MeV"}
 Unit = Annotated[Literal["GeV", "MeV"], BeforeValidator(lambda unit: _UNITS.get(str(unit).lower(), unit))]
+RowsRead = Literal["all", "background", "signal"]
 
 
 class Collection(Settings):
@@ -65,10 +66,13 @@ class Branches(Settings):
 class Reading:
     """Objects are read through `branches`, and plain features from a table by the names in `columns`.
 
-    `features` is their number, where it is known; at 0 no values are read at all. With `background_only`, a labelled
-    table gives only its rows of label 0. A flat array or table may be in the `layout`. A file that has none of the
-    columns of `branches` is read as if there were none, unless the reading is `strict`. Besides the layout's, it
-    is enough for a file to have one of the `collections`.
+    `features` is their number, where it is known; at 0 no values are read at all. A flat array or table may be in the
+    `layout`. A file that has none of the columns of `branches` is read as if there were none, unless the reading is
+    `strict`. Besides the layout's, it is enough for a file to have one of the `collections`.
+
+    `rows` says which rows of a file with a label are read. The `label` is a column's name, or "none"; a file that
+    lacks it may have a usual one, unless the reading `requires_label`. The column of `weights` is no feature.
+    With `mev_expected`, a file whose pT cannot be in GeV is read as MeV without being told.
     """
 
     objects: bool = True
@@ -77,10 +81,21 @@ class Reading:
     branches: Branches | None = None
     columns: tuple[str, ...] = ()
     label: str | None = None
-    background_only: bool = False
+    rows: RowsRead = "all"
     layout: Layout = ADC2021
     strict: bool = False
     collections: tuple[str, ...] = ()
+    requires_label: bool = False
+    weights: str | None = None
+    mev_expected: bool = False
+
+    def of_background(self, label: str | None = None) -> "Reading":
+        """`label` is one that the user names now, so the files must have it."""
+        named = replace(self, label=label, requires_label=True) if label else self
+        return replace(named, rows="background")
+
+    def of_signal(self) -> "Reading":
+        return replace(self, rows="signal", strict=False, requires_label=False)
 
     def __post_init__(self) -> None:
         if self.unit and self.unit.lower() not in _UNITS:

@@ -2,9 +2,10 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,18 +13,22 @@ import numpy as np
 
 from qtrigger.core.cluster import spread_map
 from qtrigger.core.errors import InputError
-from qtrigger.core.progress import log, progress
+from qtrigger.core.progress import progress
+from qtrigger.events.accounts import say_saturated, say_unsorted
 from qtrigger.events.checks import cleaned, count_unsorted, require_possible
 from qtrigger.events.codes import InputFormat
-from qtrigger.events.files import Files, as_files, expanded, file_source, given_source, with_events
+from qtrigger.events.files import Files, as_files, checked_sources, expanded, file_source, given_source, with_events
 from qtrigger.events.layout import Floors, Layout
 from qtrigger.events.reading import OBJECTS, Reading
+from qtrigger.events.repeats import digests, require_distinct, sketch
 from qtrigger.events.sources import Source
 
 Result = TypeVar("Result")
 Events = np.ndarray | Files
 Rows = np.ndarray | slice
 
+# Keys of a chunk's `extras`. The space in front keeps them apart from the names of columns.
+WEIGHT, PILEUP = " weight", " pile-up"
 # The shuffle multiplies two event numbers in 63 bits.
 MAX_EVENTS = 3_000_000_000
 
@@ -56,29 +61,51 @@ class Share:
 
 @dataclass(frozen=True)
 class Chunk:
-    """Some events as codes, how many values saturated, how many events came unsorted, and their other columns."""
+    """Some events as codes, how many values saturated, how many came unsorted, their other columns, and their file."""
 
     codes: np.ndarray
     saturated: int
     unsorted: int = 0
     extras: dict[str, np.ndarray] = field(default_factory=dict)
+    origin: str = ""
+
+    @property
+    def weights(self) -> np.ndarray | None:
+        return self.extras.get(WEIGHT)
+
+    def taken(self, rows: np.ndarray) -> "Chunk":
+        return Chunk(self.codes[rows], 0, extras=_picked(self.extras, rows), origin=self.origin)
 
 
 @dataclass(frozen=True)
 class Measured:
-    """Some events as measured, their numbers among all the events of the sample's sources, and their other columns."""
+    """Some events as measured, their numbers among all the sources' events, their other columns and their file."""
 
     values: np.ndarray
     numbers: np.ndarray
     extras: dict[str, np.ndarray]
+    origin: str = ""
+
+
+@dataclass(frozen=True)
+class _Findings:
+    """What a pass notes of a chunk, besides its result. `digests` are those of some of its events."""
+
+    unsorted: int = 0
+    saturated: int = 0
+    digests: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
 class Sample:
-    """The events of some sources, one after another, or one share of them."""
+    """The events of some sources, one after another, or one share of them.
+
+    If they must be `counted_once`, a pass that finds the same events in two sources ends in an error.
+    """
 
     sources: tuple[Source, ...]
     share: Share | None = None
+    counted_once: bool = False
 
     @property
     def name(self) -> str:
@@ -109,6 +136,9 @@ class Sample:
 
     def split(self, counts: list[int], seed: int, unshuffled: int = 0) -> list["Sample"]:
         """Disjoint shares of the given sizes."""
+        if share := self.share:
+            edges = list(accumulate(counts, initial=share.start))
+            return [replace(self, share=replace(share, start=start, stop=stop)) for start, stop in pairwise(edges)]
         if self.count > MAX_EVENTS:
             raise InputError(f"{self.name}: {self.count:,} events are more than the {MAX_EVENTS:,} that can be split.")
         edges = np.cumsum([0, *counts]).tolist()
@@ -117,20 +147,48 @@ class Sample:
             for part in range(len(counts))
         ]
 
+    def in_content_order(self) -> "Sample":
+        """With the sources in an order that their events decide, so that a split does not depend on how they came."""
+        if len(self.sources) == 1:
+            return self
+        keys = [(source.count, fingerprint(source) if source.features else source.identity) for source in self.sources]
+        return replace(self, sources=tuple(self.sources[at] for at in sorted(range(len(keys)), key=keys.__getitem__)))
+
+    def in_order_of(self, other: "Sample") -> "Sample":
+        """With its files in the order that they have in the other sample. Any that it lacks come last."""
+        places = {source.identity: at for at, source in enumerate(other.sources)}
+        ordered = sorted(self.sources, key=lambda source: (places.get(source.identity, len(places)), source.identity))
+        return replace(self, sources=tuple(ordered))
+
+    def lies_within(self, other: "Sample") -> bool:
+        """Whether both are shares of one shuffle of the same files, and the other has all of this one's events."""
+        own, around = self.share, other.share
+        return bool(
+            own
+            and around
+            and [source.identity for source in self.sources] == [source.identity for source in other.sources]
+            and replace(own, start=min(own.start, around.start), stop=max(own.stop, around.stop)) == around
+        )
+
     def head(self, count: int) -> "Sample":
         """At most `count` of the events; if there are more, they are drawn evenly from all of them."""
         if self.share:
             return replace(self, share=replace(self.share, stop=min(self.share.stop, self.share.start + count)))
         if self.count <= count:
             return self
-        if len(self.sources) == 1 and self.synthetic:
-            return Sample((replace(self.sources[0], count=count),))
+        if len(self.sources) == 1 and self.synthetic and not self.sources[0].external:
+            return replace(self, sources=(replace(self.sources[0], count=count),))
         return self.split([count], seed=0)[0]
 
     @property
     def floors(self) -> Floors | None:
         """Those of any file that lacks the softer objects."""
         return next(filter(None, (source.floors for source in self.sources)), None)
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        """Those of plain features, if some file names them."""
+        return next((source.feature_names for source in self.sources if source.feature_names), ())
 
     @property
     def marks(self) -> dict[str, bool]:
@@ -162,8 +220,8 @@ class Sample:
     ) -> Iterator[Result]:
         """`work(source, first event, stored values, rows of this sample)` for each chunk, in order, on all cores."""
 
-        def stored(source: Source, first: int, values: np.ndarray, numbers: np.ndarray) -> tuple[Result, int]:
-            return work(source, first, values, _rows(self.share, numbers)), 0
+        def stored(source: Source, first: int, values: np.ndarray, numbers: np.ndarray) -> tuple[Result, _Findings]:
+            return work(source, first, values, _rows(self.share, numbers)), _Findings()
 
         return self._map(stored, label)
 
@@ -180,7 +238,7 @@ class Sample:
     ) -> Iterator[tuple[str, Result]]:
         """Like `map` for each of several named shares of these sources, which are read only once."""
 
-        def digitised(source: Source, first: int, values: np.ndarray, numbers: np.ndarray) -> tuple[list, int]:
+        def digitised(source: Source, first: int, values: np.ndarray, numbers: np.ndarray) -> tuple[list, _Findings]:
             extras, results = source.extras(first, first + len(values)), []
             if source.holds_codes:
                 values = inputs.accept(values, source.name, first)
@@ -191,9 +249,9 @@ class Sample:
             )
             for name, share in shares.items():
                 rows = _rows(share, numbers)
-                chunk = Chunk(codes[rows], int(saturated[rows].sum()), unsorted, _picked(extras, rows))
+                chunk = Chunk(codes[rows], int(saturated[rows].sum()), unsorted, _picked(extras, rows), source.name)
                 results.append((name, work(name, chunk)))
-            return results, unsorted
+            return results, _Findings(unsorted, int(saturated.sum()), self._sketch(codes))
 
         return chain.from_iterable(self.for_inputs(inputs)._map(digitised, label))
 
@@ -206,45 +264,57 @@ class Sample:
     ) -> Iterator[Result]:
         """Like `map`, on values that are checked but not digitised. `codes` is the format of any input codes."""
 
-        def checked(source: Source, first: int, values: np.ndarray, numbers: np.ndarray) -> tuple[Result, int]:
+        def checked(source: Source, first: int, values: np.ndarray, numbers: np.ndarray) -> tuple[Result, _Findings]:
             rows = _rows(self.share, numbers)
             numbers, extras = numbers[rows], _picked(source.extras(first, first + len(values)), rows)
             if codes and source.holds_codes:
                 values = codes.values(codes.accept(values, source.name, first))
-                return work(Measured(values[rows], numbers, extras)), 0
+                return work(Measured(values[rows], numbers, extras, source.name)), _Findings(
+                    digests=self._sketch(values)
+                )
             values, unsorted = _cleaned(source, first, values, layout)
             if source.features and (source.external or not source.synthetic):
                 require_possible(values, layout, source.name, first)
-            return work(Measured(values[rows], numbers, extras)), unsorted
+            return work(Measured(values[rows], numbers, extras, source.name)), _Findings(
+                unsorted, digests=self._sketch(values)
+            )
 
         return (self.in_layout(layout) if layout else self)._map(checked, label)
 
+    def _sketch(self, rows: np.ndarray) -> np.ndarray | None:
+        checked = self.counted_once and len(self.sources) > 1 and rows.shape[1]
+        return sketch(digests(rows), self.total) if checked else None
+
     def _map(
-        self, work: Callable[[Source, int, np.ndarray, np.ndarray], tuple[Result, int]], label: str | None
+        self, work: Callable[[Source, int, np.ndarray, np.ndarray], tuple[Result, _Findings]], label: str | None
     ) -> Iterator[Result]:
-        """`work(source, first event, values, the events' numbers in the sample)` also says how many were unsorted."""
+        """`work(source, first event, values, the events' numbers in the sample)` on each chunk."""
         firsts = self.firsts
 
-        def run(task: tuple[int, int, int]) -> tuple[Result, int]:
+        def run(task: tuple[int, int, int]) -> tuple[Result, _Findings]:
             at, start, stop = task
             return work(
                 self.sources[at], start, self.sources[at].read(start, stop), firsts[at] + np.arange(start, stop)
             )
 
         tasks = [(at, *span) for at, source in enumerate(self.sources) for span in source.spans()]
-        unsorted = [0] * len(self.sources)
+        unsorted, saturated, sketches = 0, 0, defaultdict(list)
         with progress(label, self.total, " events") as bar:
-            for (at, start, stop), (result, count) in zip(tasks, spread_map(run, tasks), strict=True):
+            for (at, start, stop), (result, found) in zip(tasks, spread_map(run, tasks), strict=True):
                 bar.update(stop - start)
-                unsorted[at] += count
-                if unsorted[at] and stop == self.sources[at].count:
-                    _report_unsorted(self.sources[at], unsorted[at])
+                source = self.sources[at]
+                unsorted, saturated = (unsorted if start else 0) + found.unsorted, saturated + found.saturated
+                if found.digests is not None:
+                    sketches[source.name].append(found.digests)
+                if unsorted and stop == source.count:
+                    say_unsorted(source, unsorted)
                 yield result
+        say_saturated(self.sources, saturated)
+        require_distinct(sketches)
 
     def load(self, inputs: InputFormat, label: str | None = None) -> Chunk:
         """All the events at once."""
-        chunks = list(self.map(inputs, lambda chunk: chunk, label))
-        return Chunk(np.concatenate([chunk.codes for chunk in chunks]), sum(chunk.saturated for chunk in chunks))
+        return joined_chunks(list(self.map(inputs, lambda chunk: chunk, label)))
 
     def load_values(self, inputs: InputFormat) -> np.ndarray:
         """All the events at once, checked as for `inputs` but not digitised."""
@@ -275,17 +345,17 @@ def _picked(columns: dict[str, np.ndarray], rows: Rows) -> dict[str, np.ndarray]
     return {role: column[rows] for role, column in columns.items()}
 
 
-def _report_unsorted(source: Source, events: int) -> None:
-    done = "As codes, they are scored as they stand." if source.holds_codes else "They were sorted."
-    message = f"warning: {source.name}: {events:,} events have objects out of the order of falling pT. {done}"
-    if message not in source.warned:
-        source.warned.add(message)
-        log.warning(message)
+def joined_chunks(chunks: Sequence[Chunk]) -> Chunk:
+    extras = {role: np.concatenate([chunk.extras[role] for chunk in chunks]) for role in chunks[0].extras}
+    origin = ", ".join(dict.fromkeys(chunk.origin for chunk in chunks))
+    codes, saturated = np.concatenate([chunk.codes for chunk in chunks]), sum(chunk.saturated for chunk in chunks)
+    return Chunk(codes, saturated, extras=extras, origin=origin)
 
 
 def file_sample(locations: Files, holds_codes: bool = False, how: Reading = OBJECTS) -> Sample:
     """The events of some files or globs."""
-    return Sample(with_events(file_source(location, holds_codes, how) for location in expanded(locations)))
+    sources = checked_sources((file_source(location, holds_codes, how) for location in expanded(locations)), how)
+    return Sample(sources, counted_once=how.rows == "background")
 
 
 def fingerprint(source: Source) -> str:

@@ -11,10 +11,12 @@ import numba
 import numpy as np
 
 from qtrigger.core.errors import InputError
+from qtrigger.core.numerals import simplified
 from qtrigger.events.codes import MAX_FEATURES
 from qtrigger.events.collections import Contents, SlotContents
-from qtrigger.events.columns import CHUNK_EVENTS, Column, Columns, side_by_side
+from qtrigger.events.columns import CHUNK_EVENTS, Column, Columns, listed, side_by_side
 from qtrigger.events.layout import ADC2021, FEATURE_COUNT, KINDS, SLOT_COUNT, SLOT_KINDS, Floors, Layout
+from qtrigger.events.selections import LabelledRows
 
 # ADC2021 stores a fourth number for each object, its class: 1 for MET, and so on to 4 for a jet.
 WITH_CLASS = (SLOT_COUNT, 4)
@@ -30,6 +32,9 @@ class Source:
     with the events. An `external` source is a user's, so the order and the unit of its objects are checked.
     If it holds objects, `contents` reads their whole collections, and `layout` is that of any rows that `read` gives.
     Rows that were `cut_to_slots` from the contents serve only that layout. `warned` holds the warnings given so far.
+
+    Plain features from a table have `feature_names`, which its `feature_columns` may spell otherwise. A `selection`
+    says which of the file's rows these events are. Copies of a file have the same `identity`.
     """
 
     name: str
@@ -47,6 +52,10 @@ class Source:
     layout: Layout | None = None
     contents: Contents | None = None
     cut_to_slots: bool = False
+    feature_names: tuple[str, ...] = ()
+    feature_columns: tuple[str, ...] = ()
+    selection: LabelledRows | None = None
+    identity: str = ""
     warned: set[str] = field(default_factory=set, compare=False)
 
     def spans(self) -> list[tuple[int, int]]:
@@ -61,6 +70,32 @@ class Source:
     def on_grid(self) -> bool:
         """Whether its values came from hardware integers. `InputFormat.digitise` needs to know."""
         return bool(self.contents and self.contents.on_grid)
+
+    def with_features(self, names: Sequence[str]) -> "Source":
+        """Its own named features, in that order."""
+        if not self.feature_names or self.feature_names == tuple(names):
+            return self
+        own, wanted = (list(map(simplified, each)) for each in (self.feature_names, names))
+        if sorted(own) != sorted(wanted):
+            raise InputError(
+                f"{self.name}: has the features {listed(self.feature_names)}, where another file has {listed(names)}. "
+                "Give them the same columns, or name those to use in data.columns."
+            )
+        order = list(map(own.index, wanted))
+        return replace(self, feature_names=tuple(names), read=lambda start, stop: self.read(start, stop)[:, order])
+
+    def with_rows(self, selection: LabelledRows | None) -> "Source":
+        """Only those rows of an array's events."""
+        if not selection:
+            return self
+        return replace(
+            self,
+            name=selection.name(self.name),
+            count=len(selection.rows),
+            read=selection.of_rows(self.read, self.chunk_events),
+            columns=self.columns and selection.of_columns(self.columns),
+            selection=selection,
+        )
 
     def with_slots(self, layout: Layout, floors: Floors | None = None, **marks: bool) -> "Source":
         """Says that its rows are in that layout. The `marks` are attributes of its contents."""

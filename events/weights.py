@@ -1,20 +1,32 @@
 """Attaches other columns to a sample's events: their weights, their pile-up, or any by name."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.progress import log
-from qtrigger.events.columns import IDENTIFIER_NAMES, PILEUP_NAMES, WEIGHT_NAMES, Column, Lists
+from qtrigger.events.accounts import say_weights
+from qtrigger.events.columns import (
+    CHUNK_EVENTS,
+    IDENTIFIER_NAMES,
+    PILEUP_NAMES,
+    WEIGHT_NAMES,
+    Column,
+    Columns,
+    Lists,
+    is_none,
+    listed,
+)
 from qtrigger.events.formats.npy import NpyArray
-from qtrigger.events.samples import Sample
+from qtrigger.events.labels import label_column
+from qtrigger.events.reading import Reading
+from qtrigger.events.samples import PILEUP, WEIGHT, Chunk, Sample
 from qtrigger.events.sources import Source, StoredArray
 
-# Keys of a chunk's `extras`. The space in front keeps them apart from the names of columns.
-WEIGHT, PILEUP = " weight", " pile-up"
 MAX_PILEUP = 1000
 _RANGES = {WEIGHT: (-1e100, 1e100), PILEUP: (0, MAX_PILEUP)}
 # A column's name, a .npy file, an array, "none", or None for a column with a usual name.
@@ -23,12 +35,43 @@ Given = str | Path | np.ndarray | None
 
 def with_weights(sample: Sample, given: Given = None) -> tuple[Sample, str | None]:
     """The sample with its weights, and where they come from."""
-    return _with(sample, WEIGHT, given, WEIGHT_NAMES)
+    weighted, origin = _with(sample, WEIGHT, given, WEIGHT_NAMES)
+    say_weights(sample.sources, origin, asked_for_none=is_none(given))
+    return weighted, origin
 
 
 def with_signal_weights(sample: Sample, given: Given) -> Sample:
-    """A signal with its own weights, unless "none" was `given` for the background."""
-    return sample if _is_none(given) else with_weights(sample)[0]
+    """A signal with the column that was `given` for the background if it has that, and otherwise with its own."""
+    has_it = isinstance(given, str) and all(each.columns and each.columns.find(given) for each in sample.sources)
+    return with_weights(sample, given if has_it or is_none(given) else None)[0]
+
+
+def is_array_file(given: Given) -> bool:
+    return isinstance(given, str | Path) and str(given).lower().endswith(".npy")
+
+
+def drawn_by_weight(chunk: Chunk, most: int) -> np.ndarray:
+    """The codes, each repeated in proportion to its weight, so that what trains on them need not know of weights.
+
+    The lightest event occurs once if that gives at most `most` events, and at most four times as many as there were.
+    An event of negative weight cannot be drawn.
+    """
+    if chunk.weights is None:
+        return chunk.codes
+    if chunk.weights.sum() <= 0:
+        raise InputError(f"{chunk.origin}: the weights of its training events add up to {chunk.weights.sum():g}.")
+    if negative := np.count_nonzero(chunk.weights < 0):
+        log.warning(f"{chunk.origin}: {negative:,} training events have a negative weight, and are not trained on.")
+    weights, events = np.maximum(chunk.weights, 0), len(chunk.codes)
+    count = round(min(weights.sum() / weights[weights > 0].min(), 4 * events, max(most, events)))
+    summed = np.cumsum(weights)
+    return chunk.codes[np.searchsorted(summed, (np.arange(count) + 0.5) * summed[-1] / count, "right")]
+
+
+def warn_of_unused_weights(samples: Iterable[Sample]) -> None:
+    for source in (source for sample in samples for source in sample.sources):
+        if source.columns and (name := source.columns.find(*WEIGHT_NAMES)) and name not in source.feature_columns:
+            log.warning(f"warning: {source.name}: its {name} is not used here. Every figure counts each event once.")
 
 
 def with_pileup(sample: Sample, given: Given = None) -> tuple[Sample, str | None]:
@@ -54,6 +97,17 @@ def with_identifiers(sample: Sample) -> Sample:
     return replace(sample, sources=tuple(sources))
 
 
+def with_labels(sample: Sample, how: Reading) -> Sample:
+    """With the `extras` label, if its files have one."""
+    found = [source.columns and label_column(source.columns, how) for source in sample.sources]
+    if not (names := [name for name in found if name]):
+        return sample
+    if len(names) < len(found):
+        raise InputError(f"{sample.sources[found.index(None)].name}: has no label, while other files have {names[0]}.")
+    sources = (_attach_columns(source, ["label"], [name]) for source, name in zip(sample.sources, names, strict=True))
+    return replace(sample, sources=tuple(sources))
+
+
 def _attach_identifier(source: Source, key: str, name: str) -> Source:
     """As int64, since the files of one data set may differ in their types."""
     attached = _attach_columns(replace(source, extras=lambda start, stop: {}), [key], [name])
@@ -71,18 +125,14 @@ def with_places(sample: Sample) -> Sample:
     return replace(sample, sources=tuple(attach(*each) for each in enumerate(sample.sources)))
 
 
-def _is_none(given: Given) -> bool:
-    return isinstance(given, str) and given.lower() == "none"
-
-
 def _with(sample: Sample, key: str, given: Given, usual: Sequence[str]) -> tuple[Sample, str | None]:
     if isinstance(given, np.ndarray):
         return _with_array(sample, key, given, "an array"), "an array"
-    if str(given).lower().endswith(".npy"):
+    if is_array_file(given):
         return _with_array(sample, key, NpyArray(Path(str(given)).absolute()), str(given)), str(given)
-    if _is_none(given):
+    if is_none(given):
         return sample, None
-    found = [str(given) if given else source.columns and source.columns.find(*usual) for source in sample.sources]
+    found = [str(given) if given else _usual_column(source, key, usual) for source in sample.sources]
     names = [name for name in found if name]
     if not names or (key == PILEUP and None in found):
         return sample, None
@@ -91,18 +141,46 @@ def _with(sample: Sample, key: str, given: Given, usual: Sequence[str]) -> tuple
             f"{sample.sources[found.index(None)].name}: has no weights, while other files have {names[0]}. "
             "Add them, or count every event once with --weights none."
         )
+    for source in sample.sources if key == WEIGHT else ():
+        if given and not (source.columns and source.columns.find(str(given))):
+            has = listed(source.columns.names, 10) if source.columns else ""
+            raise InputError(
+                f"{source.name}: has no column of weights called {given}. It has {has or 'none'}. "
+                "Name another with --weights, or count every event once with --weights none."
+            )
     sources = (_attach_columns(source, [key], [name]) for source, name in zip(sample.sources, names, strict=True))
     return replace(sample, sources=tuple(sources)), ", ".join(dict.fromkeys(names))
 
 
+def _usual_column(source: Source, key: str, usual: Sequence[str]) -> str | None:
+    """A feature is not the weights as well, and of two columns that differ, neither is taken."""
+    found = [name for each in usual if source.columns and (name := source.columns.find(each))]
+    found = [name for name in dict.fromkeys(found) if key != WEIGHT or name not in source.feature_columns]
+    if key == WEIGHT and len(found) > 1 and source.columns and not _are_alike(source.columns, found):
+        raise InputError(f"{source.name}: the weights could be any of {listed(found)}. Name one with --weights.")
+    return found[0] if found else None
+
+
+def _are_alike(table: Columns, names: Sequence[str]) -> bool:
+    heads = (table.head(name, CHUNK_EVENTS) for name in names)
+    first, *others = (head.values if isinstance(head, Lists) else head for head in heads)
+    return all(np.array_equal(first, each) for each in others)
+
+
 def _with_array(sample: Sample, key: str, array: np.ndarray | StoredArray, origin: str) -> Sample:
-    if array.shape not in ((sample.total,), (sample.total, 1)) or array.dtype.kind not in "fiu":
-        raise InputError(f"{origin}: has shape {array.shape}; it needs a{key} for each of {sample.total:,} events.")
+    """The array has a value for each row of the files, whatever its label."""
+    sizes = [source.selection.total if source.selection else source.count for source in sample.sources]
+    if array.shape not in ((sum(sizes),), (sum(sizes), 1)) or array.dtype.kind not in "fiu":
+        raise InputError(f"{origin}: has shape {array.shape}; it needs a{key} for each of {sum(sizes):,} events.")
 
     def attach(source: Source, first: int) -> Source:
-        return _attach(source, [key], lambda start, stop: [np.ravel(array[first + start : first + stop])])
+        def stored(start: int, stop: int) -> np.ndarray:
+            return np.ravel(array[first + start : first + stop])
 
-    return replace(sample, sources=tuple(map(attach, sample.sources, sample.firsts)))
+        read = source.selection.of_rows(stored, source.chunk_events) if source.selection else stored
+        return _attach(source, [key], lambda start, stop: [read(start, stop)])
+
+    return replace(sample, sources=tuple(map(attach, sample.sources, accumulate(sizes, initial=0))))
 
 
 def _attach_columns(source: Source, keys: Sequence[str], names: Sequence[str]) -> Source:
@@ -118,6 +196,8 @@ def _attach(source: Source, keys: Sequence[str], read: Callable[[int, int], list
     def extras(start: int, stop: int) -> dict[str, np.ndarray]:
         found = source.extras(start, stop)
         for key, column in zip(keys, read(start, stop), strict=True):
+            if key == WEIGHT and isinstance(column, Lists) and column.counts.max(initial=0) > 1:
+                raise InputError(f"{source.name}: has several weights for one event. Name a column that has one.")
             values = column.highest if isinstance(column, Lists) else column
             found[key] = _in_range(values.astype(np.float64), key, source.name, start) if key in _RANGES else values
         return found

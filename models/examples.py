@@ -10,12 +10,16 @@ from qtrigger.models.networks.settings import NetworkSettings
 
 @dataclass(frozen=True)
 class Examples:
-    """A model's inputs: rows of background, then of `signal`, or else `altered` ones with random objects put in."""
+    """A model's inputs: rows of background, then of `signal`, or else `altered` ones with random objects put in.
+
+    The background is in its files' order. A model that takes only a few events takes the first if `first_preferred`.
+    """
 
     values: np.ndarray
     format: FixedFormat
     altered: int
     signal: int = 0
+    first_preferred: bool = False
 
     @property
     def size(self) -> int:
@@ -25,6 +29,13 @@ class Examples:
     @property
     def background(self) -> np.ndarray:
         return self.values[: self.events - self.signal]
+
+    def some_background(self, count: int) -> np.ndarray:
+        """At most that many events: the first, or else from all over the files."""
+        events = self.background
+        if self.first_preferred or count >= len(events):
+            return events[:count]
+        return events[np.arange(count) * len(events) // count]
 
     @property
     def labels(self) -> np.ndarray:

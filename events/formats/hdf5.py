@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import deflate
 import h5py
@@ -15,7 +15,8 @@ import numpy as np
 
 from qtrigger.core.deferred_file import DeferredErrorFile
 from qtrigger.core.errors import InputError, reading
-from qtrigger.events.columns import CHUNK_EVENTS, Column, ColumnReader, Columns, listed
+from qtrigger.core.numerals import simplified
+from qtrigger.events.columns import CHUNK_EVENTS, LABEL_NAMES, WEIGHT_NAMES, Column, ColumnReader, Columns, listed
 from qtrigger.events.layout import FEATURE_COUNT
 from qtrigger.events.sources import WITH_CLASS, StoredArray, flat, require_classes, without_classes
 
@@ -33,16 +34,19 @@ def _opened(path: Path) -> Iterator[h5py.File]:
 
 def read_columns(path: Path, tree: str | None) -> Columns:
     with _opened(path) as file:
-        return _columns(path, _column_lengths(_datasets(file)), "synthetic" in file.attrs)
+        lengths = _column_lengths(_datasets(file))
+        folders = {PurePosixPath(name).parent for name in lengths}
+        # Where all the columns lie in one group, they go by their own names too.
+        own = {PurePosixPath(name).name: name for name in lengths} if len(folders) == 1 else {}
+        return _columns(path, lengths, own, "synthetic" in file.attrs)
 
 
 def read_arrays(path: Path) -> dict[str, StoredArray]:
     """Those with rows, and those that may be one event. Each comes with the columns that are as long as it is."""
     with _opened(path) as file:
         datasets = _datasets(file)
-        lengths = _column_lengths(datasets)
         wanted = {name: each for name, each in datasets.items() if each.ndim > 1 or each.shape == (FEATURE_COUNT,)}
-        return {name: _Hdf5Array(path, dataset, lengths) for name, dataset in wanted.items()}
+        return {name: _Hdf5Array(path, dataset, datasets) for name, dataset in wanted.items()}
 
 
 def _datasets(file: h5py.File) -> dict[str, h5py.Dataset]:
@@ -56,33 +60,55 @@ def _column_lengths(datasets: Mapping[str, h5py.Dataset]) -> dict[str, int]:
     return {name: len(each) for name, each in datasets.items() if each.dtype.kind in "biuf" and each.size == len(each)}
 
 
-def _columns(path: Path, lengths: Mapping[str, int], synthetic: bool = False) -> Columns:
-    absolute = path.absolute()
+def _columns_beside(path: Path, events: h5py.Dataset, datasets: Mapping[str, h5py.Dataset]) -> Columns:
+    """Those that are as long as the events. One in their group, or in a group around it, goes by its own name too.
+
+    Weights or labels in their group come whatever their shape, so that a wrong one is an error where it is used.
+    """
+    lengths = {name: size for name, size in _column_lengths(datasets).items() if size == len(events)}
+    own, roles = {}, set(map(simplified, (*WEIGHT_NAMES, *LABEL_NAMES)))
+    for group in reversed(PurePosixPath(events.name.lstrip("/")).parents):
+        for name in (name for name in datasets if PurePosixPath(name).parent == group):
+            short = PurePosixPath(name).name
+            if simplified(short) in roles and datasets[name].parent == events.parent and datasets[name] != events:
+                lengths[name] = datasets[name].size if datasets[name].dtype.kind in "biuf" else 0
+            if name in lengths:
+                own[short] = name
+    return _columns(path, lengths, own)
+
+
+def _columns(
+    path: Path, lengths: Mapping[str, int], short_names: Mapping[str, str], synthetic: bool = False
+) -> Columns:
+    absolute, stored = path.absolute(), {name: name for name in lengths if name not in short_names.values()}
+    stored |= short_names
 
     def select(names: Sequence[str]) -> ColumnReader:
-        if len({lengths[name] for name in names}) > 1:
+        paths = [stored[name] for name in names]
+        if len({lengths[name] for name in paths}) > 1:
             raise InputError(f"{path}: the columns {listed(names)} are not all of the same length.")
 
         def read(start: int, stop: int) -> list[Column]:
             with _opened(absolute) as file:
-                return [file[name][start:stop].reshape(-1) for name in names]
+                return [file[name][start:stop].reshape(-1) for name in paths]
 
-        return ColumnReader(lengths[names[0]], read)
+        return ColumnReader(lengths[paths[0]], read)
 
-    return Columns(str(path), "HDF5", tuple(lengths), select, synthetic=synthetic)
+    aliases = {name: short for short, name in short_names.items() if name != short}
+    return Columns(str(path), "HDF5", tuple(stored), select, synthetic=synthetic, aliases=aliases)
 
 
 class _Hdf5Array(StoredArray):
-    def __init__(self, path: Path, dataset: h5py.Dataset, column_lengths: Mapping[str, int]) -> None:
+    def __init__(self, path: Path, dataset: h5py.Dataset, datasets: Mapping[str, h5py.Dataset]) -> None:
         self.path, self.name, self.shape, self.dtype = path.absolute(), dataset.name, dataset.shape, dataset.dtype
-        self.columns = _columns(path, {name: size for name, size in column_lengths.items() if size == len(dataset)})
+        self.columns = _columns_beside(path, dataset, datasets)
         labels, attributes = np.ravel(dataset.parent.get(LABELS, [])).tolist(), dataset.file.attrs
         self.labels = tuple(label.decode() if isinstance(label, bytes) else str(label) for label in labels)
         self.synthetic, self.offline = "synthetic" in attributes, "offline" in attributes
         self.reduced, self.resorted, self.stripped = (
             mark in attributes for mark in ("reduced", "resorted", "stripped")
         )
-        self.unit = "GeV" if attributes.get("unit") == "GeV" else None
+        self.unit = next((unit for unit in ("GeV", "MeV") if attributes.get("unit") == unit), None)
 
         self.chunks, self.offset, creation = dataset.chunks, dataset.id.get_offset(), dataset.id.get_create_plist()
         self.filters = tuple(creation.get_filter(at)[0] for at in range(creation.get_nfilters()))

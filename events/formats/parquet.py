@@ -16,6 +16,9 @@ from qtrigger.events.columns import Column, ColumnReader, Columns, Lists, joined
 from qtrigger.events.formats.parquet_batches import BATCH_EVENTS, footer, read_batches
 from qtrigger.events.formats.versions import FileVersion, file_version
 
+# A column in which every value is missing has the null type.
+_NUMBER_KINDS = (types.is_floating, types.is_integer, types.is_boolean, types.is_decimal, types.is_null)
+
 
 @dataclass(frozen=True)
 class _StoredColumn:
@@ -52,7 +55,9 @@ def read_columns(path: Path, tree: str | None) -> Columns:
 
         return ColumnReader(edges[-1], read, chunk_events)
 
-    return Columns(str(path), "Parquet", all_names, select)
+    fields = metadata.schema.to_arrow_schema()
+    text = tuple(field.name for field in fields if not field.type.num_fields and field.name not in all_names)
+    return Columns(str(path), "Parquet", all_names, select, text=text)
 
 
 @lru_cache(maxsize=32)
@@ -73,7 +78,7 @@ def _leaves(kind: pyarrow.DataType, fields: tuple[str, ...], in_list: bool = Fal
             yield from _leaves(field.type, (*fields, field.name), in_list)
     elif types.is_list(kind) and not in_list:
         yield from _leaves(kind.value_type, fields, in_list=True)
-    elif types.is_floating(kind) or types.is_integer(kind) or types.is_boolean(kind):
+    elif any(is_kind(kind) for is_kind in _NUMBER_KINDS):
         yield fields
     else:
         yield from [None] * _leaf_count(kind)
@@ -97,7 +102,7 @@ def _column(batch: pyarrow.RecordBatch, fields: tuple[str, ...]) -> Column:
 
 def _numbers(array: pyarrow.Array) -> np.ndarray:
     """A view of Arrow's memory where that can be. Missing values become NaN."""
-    if array.null_count:
+    if array.null_count or types.is_decimal(array.type):
         return array.cast(pyarrow.float64(), safe=False).to_numpy(zero_copy_only=False)
     if types.is_boolean(array.type) and len(array):
         # Several times quicker than Arrow's own conversion, which goes bit by bit.

@@ -27,6 +27,7 @@ _OF_TRIGGERS = ("save", "port", "codes", "unit", "menu")
 @click.option("--menu", type=options.PATH, help="Make the targets pure: what the trigger adds to this menu.")
 @click.option("--extrapolate", is_flag=True, help="Fit the tail where the events are too few for a target.")
 @options.weights
+@options.label
 @click.option("--pileup", metavar="NAME", help="The column of pile-up, or a .npy file.  [default: by name, with --out]")
 @click.option("--column", metavar="NAME", help="The column of a table that holds the scores.")
 @click.option("--out", type=options.PATH, help="A folder for the plots against threshold and pile-up.")
@@ -49,7 +50,5 @@ def command(paths: tuple[str, ...], column: str | None, as_json: bool, **setting
         if given := [key for key in _OF_TRIGGERS if settings.pop(key)]:
             raise click.UsageError(f"--{given[0]} needs a trigger, and {paths[0]} is not a folder.")
         done, closing = qtrigger.calibrate_scores(paths, column=column, **settings), ""
-    for file in done.training_files:
-        click.echo(f"warning: the trigger was trained on part of {file}, so this threshold cannot be stored.", err=True)
     closing += f" Wrote {settings['out'] / 'calibration.html'}." if settings["out"] else ""
     options.show(done.as_json(), as_json, done.tables, closing.strip())

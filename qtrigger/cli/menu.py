@@ -35,6 +35,7 @@ _SHARED = (
         help="Without FILES, how many synthetic events.  [default: 1e6]",
     ),
     options.weights,
+    options.label,
     options.unit,
     options.scheduler,
     options.as_json,

@@ -55,6 +55,11 @@ weights = click.option(
     metavar="NAME",
     help="The column of event weights, a .npy file of them, or none.  [default: found by name]",
 )
+label = click.option(
+    "--label",
+    metavar="NAME",
+    help="The column that is 0 for background and 1 for signal, or none.  [default: found by name]",
+)
 input_rate = click.option("--input-rate", help="The rate at which events like these arrive, as in 30.9MHz.")
 bunches = click.option("--bunches", type=int, help="Colliding bunches, which give the input rate of zero-bias events.")
 confidence = click.option("--confidence", type=float, help="Make the upper limit at this confidence meet the target.")

@@ -26,6 +26,7 @@ def command() -> None:
 @click.option("--dead-phi", type=float, help="Its centre in phi.  [default: -1.2]")
 @click.option("--seed", type=click.IntRange(min=0))
 @options.weights
+@options.label
 @options.unit
 @options.scheduler
 @options.as_json

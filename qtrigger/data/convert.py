@@ -14,7 +14,7 @@ from qtrigger.events.columns import listed
 from qtrigger.events.files import Files, expanded, split_location
 from qtrigger.events.layout import ADC2021, SLOT_KINDS, Layout, Slots
 from qtrigger.events.samples import Measured, file_sample
-from qtrigger.events.weights import with_columns, with_identifiers, with_pileup, with_weights
+from qtrigger.events.weights import with_columns, with_identifiers, with_labels, with_pileup, with_weights
 
 FILTER_PT_GEV, FILTER_ETA = 23.0, {"electron": 3.0, "muon": 2.1}
 
@@ -29,16 +29,17 @@ def convert(
     lepton_filter: bool = False,
     hardware_order: bool = False,
 ) -> dict[str, Any]:
-    """Writes the objects in GeV, with the weights, pile-up, identifiers and stored bits. `recipe` maps the branches."""
+    """Writes the objects in GeV, with the weights, pile-up, label, identifiers and bits. `recipe` maps the branches."""
     how, locations = reading_for(recipe, unit), expanded(files)
-    sample = file_sample(locations, how=replace(how, strict=True))
+    sample = replace(file_sample(locations, how=replace(how, strict=True)), counted_once=True)
     if Path(out).resolve() in {split_location(file)[0].resolve() for file in locations}:
         raise InputError(f"{out}: is among the files to convert; name another output.")
     each_file = [set(stored_bits(source)) for source in sample.sources]
     bits, dropped = set.intersection(*each_file), sorted(set.union(*each_file) - set.intersection(*each_file))
     if dropped:
         log.warning(f"warning: these stored bits are left out, since not every file has them: {listed(dropped)}.")
-    sample, weighted = with_weights(with_pileup(with_identifiers(with_columns(sample, sorted(bits))))[0], weights)
+    sample = with_labels(with_identifiers(with_columns(sample, sorted(bits))), how)
+    sample, weighted = with_weights(with_pileup(sample)[0], weights or how.weights)
 
     def slots_of(slots: Slots) -> Slots:
         left_out = how.branches and how.branches.collections and slots.name not in how.branches.collections

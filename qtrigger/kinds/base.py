@@ -152,7 +152,7 @@ class ModelSettings(Settings):
 
 
 class LatentModel(ModelSettings):
-    """A model that is fitted to the first few background `events`, as the latent-space detectors are."""
+    """A model that is fitted to only a few background `events`, as the latent-space detectors are."""
 
     events: int
 
@@ -164,7 +164,7 @@ class LatentModel(ModelSettings):
     def fit_features(self, features: np.ndarray, random: np.random.Generator) -> Fitted: ...
 
     def fit(self, name: str, examples: Examples, random: np.random.Generator) -> list[Fitted]:
-        return [self.fit_features(examples.background[: self.events].astype(np.float64), random)]
+        return [self.fit_features(examples.some_background(self.events).astype(np.float64), random)]
 
     def uncapped(self, events: int) -> Self:
         return self.model_copy(update={"events": events})

@@ -11,14 +11,15 @@ import numpy as np
 
 from qtrigger.calibration.decisions import MenuSums, count_decisions, packed
 from qtrigger.calibration.efficiencies import Weighed, require_weight
-from qtrigger.calibration.search import ScoredChunk, Stream
 from qtrigger.calibration.sums import Moments
 from qtrigger.core.cluster import cluster
+from qtrigger.core.progress import log
 from qtrigger.events.codes import InputFormat
 from qtrigger.events.layout import ADC2021
 from qtrigger.events.samples import Chunk, Events, Measured, Sample
 from qtrigger.events.sources import Source
 from qtrigger.events.weights import WEIGHT
+from qtrigger.menus.audit import Audit, auditor
 from qtrigger.menus.report import CSV_FILES, MenuReport, write_menu_report
 from qtrigger.menus.results import Efficiency, MeasuredRate, SeedOnSignal, SeedRates, TurnOn, TurnOns
 from qtrigger.menus.samples import MenuSamples, bound_to, open_run, refuse_soft, supplied
@@ -44,7 +45,7 @@ def menu_rates(
 ) -> dict[str, Any]:
     """Total, pure and proportional rates, overlaps, signal gains and turn-on curves. `out` gets them as files.
 
-    The other settings are `signals`, `input_rate` or `bunches`, `weights`, `unit` and `synthetic_events`.
+    The other settings are `signals`, `input_rate` or `bunches`, `weights`, `label`, `unit` and `synthetic_events`.
     """
     run = open_run(open_menu(menu, triggers, prescales, prescale_column), events, **samples)
     run.menu.require_thresholds(run.menu.seeds)
@@ -54,9 +55,11 @@ def menu_rates(
 
 def measure(run: MenuSamples) -> MenuReport:
     menu, hz, samples = run.menu, run.input_hz, [run.background, *run.signals.values()]
-    sums, curves = _count(menu, run.background)
+    sums, curves, audit = _count(menu, run.background)
+    audit.require_distinct_files()
+    notes = run.notes.model_copy(update=_findings(menu, audit, run.trained_on))
     counted = {name: _count(menu, sample) for name, sample in run.signals.items()}
-    signals = {name: each for name, (each, _) in counted.items()}
+    signals = {name: each for name, (each, _, _) in counted.items()}
     probabilities = np.array([seed.probability for seed in menu.seeds])
     kept = np.outer(probabilities, probabilities)
     np.fill_diagonal(kept, probabilities)
@@ -89,13 +92,22 @@ def measure(run: MenuSamples) -> MenuReport:
         synthetic=any(sample.synthetic for sample in samples),
         offline_objects=any(sample.offline for sample in samples),
         events=run.background.count,
-        notes=run.notes,
+        notes=notes,
         total=rate(sums.total),
         signals={name: _efficiency(of.total, of, events=int(of.whole.counts)) for name, of in signals.items()},
         seeds=seeds,
         overlaps_hz=(hz * (kept * (sums.overlaps() / sums.whole.weights.floats()))).tolist(),
-        turn_on=TurnOns(background=curves, signals={name: each for name, (_, each) in counted.items()}),
+        turn_on=TurnOns(background=curves, signals={name: each for name, (_, each, _) in counted.items()}),
     )
+
+
+def _findings(menu: Menu, audit: Audit, known: frozenset[tuple[str, str]]) -> dict[str, Any]:
+    trained_on: dict[str, list[str]] = {}
+    for key, file in sorted(known | audit.trained):
+        trained_on.setdefault(menu.triggers[key].name, []).append(file)
+        log.warning(f"warning: {menu.triggers[key].name} was trained on part of {file}.")
+    saturated = {menu.triggers[key].name: values for key, values in audit.saturated.items()}
+    return {"saturated_values": saturated, "training_files": trained_on}
 
 
 def _efficiency(part: Moments, of: MenuSums, scale: float = 1.0, events: int | None = None) -> Efficiency:
@@ -105,16 +117,19 @@ def _efficiency(part: Moments, of: MenuSums, scale: float = 1.0, events: int | N
     return Efficiency(passed=found.passed, efficiency=share, error=error, interval=(low, high), events=events)
 
 
-def _count(menu: Menu, sample: Sample) -> tuple[MenuSums, dict[str, TurnOn]]:
+def _count(menu: Menu, sample: Sample) -> tuple[MenuSums, dict[str, TurnOn], Audit]:
     probabilities, edges = (
         np.array([seed.probability for seed in menu.seeds]),
         menu.settings.turn_on_edges or TURN_ON_EDGES,
     )
 
+    audit = auditor(menu, sample)
+
     def work(measured: Measured) -> list[Any]:
         chunk, weights = MenuChunk(menu, measured.extras), measured.extras.get(WEIGHT)
         fired = [*map(chunk.fires, menu.seeds)]
         parts: list[Any] = [count_decisions(np.array([*map(packed, fired)]), chunk.count, probabilities, weights)]
+        parts.append(audit(chunk, measured))
         chosen: list[slice | np.ndarray] = [slice(None), *map(np.flatnonzero, fired[:TURN_ON_SEEDS])]
         for quantity in menu.turn_ons.values():
             # The first and the last bin hold what lies outside the edges, or is missing.
@@ -125,7 +140,7 @@ def _count(menu: Menu, sample: Sample) -> tuple[MenuSums, dict[str, TurnOn]]:
         return parts
 
     chunks = sample.map_measured(None, work, "running the menu")
-    sums, *binned = reduce(lambda first, second: list(map(operator.add, first, second)), chunks)
+    sums, audited, *binned = reduce(lambda first, second: list(map(operator.add, first, second)), chunks)
     require_weight(sums.whole, sample.name)
     curves, remaining = {}, iter(binned)
     for text in menu.turn_ons:
@@ -136,13 +151,13 @@ def _count(menu: Menu, sample: Sample) -> tuple[MenuSums, dict[str, TurnOn]]:
             for seed, part in zip(menu.seeds[:TURN_ON_SEEDS], remaining, strict=False)
         }
         curves[text] = TurnOn(bins=[list(edges[at - 1 : at + 1]) for at in used], seeds=seeds)
-    return sums, curves
+    return sums, curves, audited
 
 
 def beside_menu(
-    path: str | Path, sample: Sample, trigger: Trigger, batch: Callable[[Chunk, np.ndarray], ScoredChunk], stored: bool
-) -> Stream:
-    """The trigger's scores, with the probability that the menu misses each event. Its own seeds there do not count.
+    path: str | Path, sample: Sample, trigger: Trigger, stored: bool
+) -> tuple[Sample, Callable[[Chunk], np.ndarray]]:
+    """The sample with what the menu reads, and the probability that it misses each event, the trigger's seeds aside.
 
     If the result is to be `stored`, every seed must fire on these events as it does in hardware.
     """
@@ -154,11 +169,7 @@ def beside_menu(
     menu.require_thresholds(menu.seeds)
     menu, (sample,), notes = supplied(menu, [sample], {})
     refuse_soft(menu, [seed for seed in menu.seeds if stored and seed.prescale], notes.soft)
-
-    def scored(chunk: Chunk) -> ScoredChunk:
-        return batch(chunk, MenuChunk(menu, chunk.extras).missed(menu.seeds))
-
-    return lambda work: sample.map(inputs, lambda chunk: work(scored(chunk)), "calibrating")
+    return sample, lambda chunk: MenuChunk(menu, chunk.extras).missed(menu.seeds)
 
 
 def _with_contents(source: Source, inputs: InputFormat) -> Source:

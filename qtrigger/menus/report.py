@@ -36,15 +36,20 @@ class MenuReport(MenuRates, Report):
     def _note_tables(self) -> list[Table]:
         notes = self.notes
         unfired = [[signal, ", ".join(names)] for signal, names in notes.left_out_of_signals.items()]
+        trained = [[key, ", ".join(files)] for key, files in notes.training_files.items()]
+        saturated = [[key, f"{values:,}"] for key, values in notes.saturated_values.items()]
+        others = [
+            Table("Seeds that a signal cannot give, and never fires", ["Signal", "Seeds"], unfired),
+            Table(
+                "Triggers that were trained on these events, so their rates may be too low", ["Trigger", "In"], trained
+            ),
+            Table("Input values that saturated", ["Trigger", "Values"], saturated),
+        ]
         return [
             *reason_table("Seeds that use their stored bits", notes.stored),
             *reason_table("Seeds that are left out of every figure", notes.left_out),
             *reason_table("Seeds whose rates will differ in hardware", notes.soft),
-            *(
-                [Table("Seeds that a signal cannot give, and never fires", ["Signal", "Seeds"], unfired)]
-                if unfired
-                else []
-            ),
+            *(table for table in others if table.rows),
         ]
 
     def _rate_table(self, events: str) -> Table:

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterator
 
+from pydantic import Field
+
 from qtrigger.calibration.efficiencies import Passing
 from qtrigger.calibration.rates import rate_text
 from qtrigger.core.results import OMITTED, Result
@@ -73,12 +75,16 @@ class SeedNotes(Result):
 
     The `stored` ones were read from the background. Those `left_out` are in no figure, and those
     `left_out_of_signals` never fire on that signal. The `soft` ones would see objects that the files lack.
+    By trigger, `saturated_values` counts the background's inputs that lay past their range, and `training_files` names
+    the files that hold some of its training events.
     """
 
     stored: dict[str, str]
     left_out: dict[str, str]
     left_out_of_signals: dict[str, list[str]]
     soft: dict[str, str]
+    saturated_values: dict[str, int] = Field(default={})
+    training_files: dict[str, list[str]] = Field(default={})
 
     def warnings(self, turned_on: Collection[str]) -> Iterator[str]:
         if self.stored:

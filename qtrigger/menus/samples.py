@@ -2,7 +2,7 @@
 
 import fnmatch
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,13 +18,15 @@ from qtrigger.events.reading import Reading
 from qtrigger.events.samples import Events, Sample, as_sample
 from qtrigger.events.sources import Source
 from qtrigger.events.synthetic.source import synthetic_source
-from qtrigger.events.weights import with_signal_weights, with_weights
+from qtrigger.events.weights import is_array_file, with_signal_weights, with_weights
 from qtrigger.menus.expressions import Vocabulary
 from qtrigger.menus.results import SeedNotes
 from qtrigger.menus.seeds import Menu, Seed
 from qtrigger.menus.settings import SeedSettings
 from qtrigger.menus.supplies import BIT_COLUMN, Supplier, without_rows
 from qtrigger.menus.terms import needed_fields
+from qtrigger.triggers.trigger import Trigger
+from qtrigger.triggers.unseen import held_out_shares
 
 SYNTHETIC_EVENTS, SYNTHETIC_SIGNAL_EVENTS = 1_000_000, 20_000
 _USUAL_TURN_ONS = ("pt(lepton)", "pt(jet)", "met")
@@ -32,7 +34,10 @@ _USUAL_TURN_ONS = ("pt(lepton)", "pt(jet)", "met")
 
 @dataclass(frozen=True)
 class MenuSamples:
-    """A menu with the seeds that its background supplies, and samples with all that it reads. `weights` names those."""
+    """A menu with the seeds that its background supplies, and samples with all that it reads. `weights` names those.
+
+    `trained_on` pairs each trigger with the files that it is known to have been built from.
+    """
 
     menu: Menu
     background: Sample
@@ -41,6 +46,7 @@ class MenuSamples:
     weights: str | None
     notes: SeedNotes
     held_out: Sample | None = None
+    trained_on: frozenset[tuple[str, str]] = frozenset()
 
 
 def open_run(
@@ -53,6 +59,7 @@ def open_run(
     input_rate: str | float | None = None,
     bunches: int | None = None,
     weights: str | Path | np.ndarray | None = None,
+    label: str | None = None,
     unit: str | None = None,
     synthetic_events: int | None = None,
 ) -> MenuSamples:
@@ -68,7 +75,7 @@ def open_run(
         raise InputError("--events is the number of synthetic events; files are read whole.")
     named: dict[str, Sample] = {}
     if events is not None:
-        menu, background = opened_for(menu, events, unit)
+        menu, background = opened_for(menu, events, unit, lambda how: how.of_background(label))
     else:
         from qtrigger.events.synthetic import SIGNALS
 
@@ -80,23 +87,54 @@ def open_run(
         for name in () if signals else SIGNALS:
             named[name] = Sample((synthetic_source(name, SYNTHETIC_SIGNAL_EVENTS, 0, 9 << 40),))
     how = _reading(menu, menu.needs_objects, unit)
-    named |= {name: as_sample(files, how=replace(how, strict=False)) for name, files in (signals or {}).items()}
-    backgrounds = [background, *([] if check is None else [as_sample(check, how=how)])]
+    named |= {
+        name: as_sample(files, how=replace(how, label=label or how.label).of_signal())
+        for name, files in (signals or {}).items()
+    }
+    backgrounds = [background, *([] if check is None else [as_sample(check, how=how.of_background(label))])]
     menu = _with_usual_turn_ons(menu, [source for each in (*backgrounds, *named.values()) for source in each.sources])
     menu, ready, notes = supplied(menu, backgrounds, named, tuning)
     for trigger in menu.triggers.values():
-        for file in trigger.trained_on(background):
-            log.warning(f"warning: {trigger.name} was trained on part of {file}.")
-
+        weights = trigger.weights_for(background, weights, required=False)
     ready = [replace(sample, sources=tuple(map(without_rows, sample.sources))) for sample in ready]
-    background, origin = with_weights(ready[0], weights)
+    weighted, origin = with_weights(ready[0], weights)
     # A column's name holds for other background too, but an array does not.
-    by_name = weights if isinstance(weights, str) and not weights.lower().endswith(".npy") else None
+    by_name = weights if isinstance(weights, str) and not is_array_file(weights) else None
     held_out = None if check is None else with_weights(ready[1], by_name)[0]
     named = {
         name: with_signal_weights(each, weights) for name, each in zip(named, ready[len(backgrounds) :], strict=True)
     }
-    return MenuSamples(menu, background, named, input_hz, origin, notes, held_out)
+    triggers = {key: each for key, each in menu.triggers.items() if all(_gives(each, one) for one in backgrounds)}
+    if tuning:
+        part, unseen_by = _tuning_part(triggers, background)
+        weighted = replace(weighted.in_order_of(part), share=part.share)
+        named = {name: each.in_content_order() for name, each in named.items()}
+    else:
+        unseen_by = set()
+    trained_on = frozenset(
+        (key, file)
+        for key, trigger in triggers.items()
+        for sample in backgrounds[key in unseen_by :]
+        for file in trigger.built_from(sample)
+    )
+    return MenuSamples(menu, weighted, named, input_hz, origin, notes, held_out, trained_on)
+
+
+def _gives(trigger: Trigger, sample: Sample) -> bool:
+    """Whether the files have all that the trigger reads. If not, its seeds use their stored bits."""
+    layout = trigger.inputs.layout
+    return all(each.contents and not (layout and each.contents.lacking(layout)) for each in sample.sources)
+
+
+def _tuning_part(triggers: Mapping[str, Trigger], background: Sample) -> tuple[Sample, set[str]]:
+    """The background without the training share of any trigger that was built from it, and the triggers it suits."""
+    parts = {}
+    for key, trigger in triggers.items():
+        if shares := held_out_shares(trigger, background):
+            assert shares[0].share and shares[1].share
+            parts[key] = replace(shares[0], share=replace(shares[0].share, stop=shares[1].share.stop))
+    part = min(parts.values(), key=lambda each: each.count, default=None) or background.in_content_order()
+    return part, {key for key, own in parts.items() if part.lies_within(own)}
 
 
 def _reading(menu: Menu, objects: bool, unit: str | None) -> Reading:
@@ -105,16 +143,29 @@ def _reading(menu: Menu, objects: bool, unit: str | None) -> Reading:
     branches, strict = next(filter(None, mappings), None), bool(menu.settings.branches)
     named = tuple({name: None for each in menu.expressions for name, _ in sorted(needed_fields(each.term))})
     features = layout.size if objects else 0
-    return Reading(objects, features, unit, branches, layout=layout, strict=strict, collections=named)
+    readings = [trigger.reading() for trigger in menu.triggers.values()]
+    return Reading(
+        objects,
+        features,
+        unit,
+        branches,
+        label=next(filter(None, (each.label for each in readings)), None),
+        layout=layout,
+        strict=strict,
+        collections=named,
+        mev_expected=any(each.mev_expected for each in readings),
+    )
 
 
-def opened_for(menu: Menu, events: Events, unit: str | None) -> tuple[Menu, Sample]:
+def opened_for(
+    menu: Menu, events: Events, unit: str | None, of_rows: Callable[[Reading], Reading] = lambda how: how
+) -> tuple[Menu, Sample]:
     """A name such as ht may be a column of a file that has no objects at all, so the columns are looked at first."""
     if not menu.needs_objects:
-        sample = as_sample(events, how=_reading(menu, False, unit))
+        sample = as_sample(events, how=of_rows(_reading(menu, False, unit)))
         if not (bound := bound_to(menu, sample.sources[0])).needs_objects:
             return bound, sample
-    sample = as_sample(events, how=_reading(menu, True, unit))
+    sample = as_sample(events, how=of_rows(_reading(menu, True, unit)))
     return bound_to(menu, sample.sources[0]), sample
 
 

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from qtrigger.core.errors import InputError
-from qtrigger.core.numerals import simplified
 from qtrigger.events.collections import Collections, Contents
 from qtrigger.events.columns import listed
 from qtrigger.events.hardware import has_scale
@@ -60,20 +59,22 @@ class MenuEvents:
 
 
 class MenuChunk:
-    """A menu's seeds on one chunk of events, given that chunk's `extras`."""
+    """A menu's seeds on one chunk of events, given that chunk's `extras`. `codes` and `saturated` are by trigger."""
 
     def __init__(self, menu: Menu, extras: Mapping[str, object]) -> None:
         events = extras[MENU_EVENTS]
         assert isinstance(events, MenuEvents)
         self.count, self.supply, self.columns = events.count, events.supply, events.columns
         contents, named = events.supply.contents, dict(events.columns)
-        self._scores, codes, on_grid = {}, {}, bool(contents and contents.on_grid)
+        self.lists, self.codes, self.saturated = events.lists, {}, {}
+        self._scores, digitised, on_grid = {}, {}, bool(contents and contents.on_grid)
         for key, layout in self.supply.layouts.items():
             assert contents
             trigger = menu.triggers[key]
-            if (same := repr(trigger.inputs)) not in codes:
-                codes[same] = trigger.inputs.digitise(contents.slotted(layout, events.lists), on_grid=on_grid)[0]
-            self._scores[key] = trigger.emulator.scores(codes[same], threads=1)
+            if (same := repr(trigger.inputs)) not in digitised:
+                digitised[same] = trigger.inputs.digitise(contents.slotted(layout, events.lists), on_grid=on_grid)
+            self.codes[key], self.saturated[key] = digitised[same][0], int(digitised[same][1].sum())
+            self._scores[key] = trigger.emulator.scores(self.codes[key], threads=1)
             named[key] = trigger.program.score_values(self._scores[key])
         hardware = {name for name in events.lists if contents and contents.is_hardware(name)}
         self._evaluator = CutEvaluator(Scope(self.count, events.lists, named, hardware, on_grid))
@@ -116,13 +117,8 @@ class Supplier:
     menu: Menu
     source: Source
 
-    @cached_property
-    def _columns(self) -> dict[str, str]:
-        names = self.source.columns.names if self.source.columns else ()
-        return {simplified(name): name for name in names} | {name: name for name in names}
-
     def _column(self, name: str) -> str | None:
-        return self._columns.get(name) or self._columns.get(simplified(name))
+        return self.source.columns.find(name) if self.source.columns else None
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

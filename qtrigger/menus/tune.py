@@ -1,7 +1,10 @@
 """Fits a menu's thresholds and prescales to a rate budget on half of the events, and checks them on the other half."""
 
-from collections.abc import Mapping
+import operator
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import reduce
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +13,8 @@ from qtrigger.calibration.sample_sizes import require_confidence
 from qtrigger.core.cluster import cluster
 from qtrigger.core.errors import InputError
 from qtrigger.events.columns import listed
-from qtrigger.events.samples import Events, Sample
+from qtrigger.events.samples import Events, Measured, Sample
+from qtrigger.menus.audit import Audit, auditor
 from qtrigger.menus.candidates import is_free
 from qtrigger.menus.fitting import fit
 from qtrigger.menus.rates import measure
@@ -18,8 +22,10 @@ from qtrigger.menus.report import CSV_FILES, MenuReport, TunedMenuReport, write_
 from qtrigger.menus.results import CheckedLimit
 from qtrigger.menus.samples import MenuSamples, open_run, refuse_soft, soft_seeds
 from qtrigger.menus.seeds import open_menu
+from qtrigger.menus.supplies import MenuChunk
 from qtrigger.menus.tuned import TUNED_FILES, firmware_thresholds, write_tuned
 from qtrigger.report.writer import report_folder
+from qtrigger.triggers.unseen import trained_on_error
 
 
 def tune_menu(
@@ -53,12 +59,17 @@ def tune_menu(
     halves = {name: _halves(sample) for name, sample in run.signals.items()}
     fitted, checked = (run.background, run.held_out) if run.held_out else _halves(run.background)
     with report_folder(out, MenuReport, *CSV_FILES, *TUNED_FILES) as folder, cluster(scheduler):
+        _require_untrained(run, run.trained_on)
+        if run.held_out:
+            _require_independent(run, fitted, checked)
         signals = [(halves[name][0], share) for name, share in shares.items() if share]
         found = fit(replace(run, background=fitted), signals, budget_hz, confidence)
         tuned = replace(found.menu, seeds=tuple(seed for seed in found.menu.seeds if seed.is_tuned))
         refuse_soft(tuned, tuned.seeds, soft_seeds(tuned, [fitted, checked]))
         held_out = {name: each[1] for name, each in halves.items()}
         rates = measure(replace(run, menu=found.menu, background=checked, signals=held_out))
+        for name, files in rates.notes.training_files.items():
+            raise trained_on_error(name, files[0])
         report = TunedMenuReport(
             **vars(rates),
             tuning_events=fitted.count,
@@ -70,6 +81,33 @@ def tune_menu(
         if folder and out:
             write_tuned(folder, Path(out), found.menu, run.input_hz, budget_hz)
         return write_menu_report(folder, report)
+
+
+def _require_untrained(run: MenuSamples, trained_on: Collection[tuple[str, str]]) -> None:
+    for key, file in sorted(trained_on):
+        raise trained_on_error(run.menu.triggers[key].name, file)
+
+
+def _require_independent(run: MenuSamples, fitted: Sample, checked: Sample) -> None:
+    """Events that check the thresholds did not set them, and those that set them did not train a trigger."""
+    for source in checked.sources:
+        if source.identity and source.identity in {each.identity for each in fitted.sources}:
+            raise InputError(
+                f"{source.name}: has the events that the menu is tuned on, so it cannot check them. "
+                "Leave out --check, and half of the events are held out."
+            )
+    both = Sample((*fitted.sources, *checked.sources), counted_once=True)
+    # Both are known by the same events' digests, so they share one auditor.
+    audit = auditor(run.menu, both)
+
+    def work(measured: Measured) -> Audit:
+        return audit(MenuChunk(run.menu, measured.extras), measured)
+
+    found = reduce(
+        operator.add, chain(*(each.map_measured(None, work, "comparing files") for each in (fitted, checked)))
+    )
+    found.require_distinct_files()
+    _require_untrained(run, found.trained)
 
 
 def _halves(sample: Sample) -> list[Sample]:

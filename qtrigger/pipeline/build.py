@@ -11,6 +11,7 @@ from qtrigger.core.progress import log
 from qtrigger.events.codes import InputFormat
 from qtrigger.events.files import Files, expanded
 from qtrigger.events.jets import holds_constituents
+from qtrigger.events.repeats import Witnesses
 from qtrigger.events.samples import Sample, fingerprint
 from qtrigger.models.baselines import Baselines
 from qtrigger.pipeline.budget import meet_budgets
@@ -26,7 +27,7 @@ from qtrigger.report.firmware import FirmwareResult
 from qtrigger.report.triggers import BuildReport, BuiltModel, SampleSummary
 from qtrigger.report.writer import report_files
 from qtrigger.toolchain.tools import require_compiler
-from qtrigger.triggers.trigger import Trigger
+from qtrigger.triggers.trigger import WITNESSES, Trigger
 
 
 def build(
@@ -83,13 +84,12 @@ def _encoded(recipe: Recipe, folder: Path, out: Path) -> tuple[Recipe, Datasets]
 
 def _build(recipe: Recipe, data: Datasets, inputs: InputFormat, folder: Path, rebuild: Rebuild) -> dict[str, Any]:
     log.info(f"reading {data.training.count:,} training events from {data.training.name}")
-    training = data.training.load(inputs, "reading")
-    signal = [sample.load(inputs, "reading").codes for sample in data.training_signals.values()]
-    trainer = Trainer(recipe, inputs, training.codes, np.concatenate(signal) if signal else None)
+    training, *signal = (each.load(inputs, "reading") for each in (data.training, *data.training_signals.values()))
+    trainer = Trainer.of(recipe, inputs, [training, *signal])
     recipe, trained, search = meet_budgets(trainer)
     (folder / BUILT_RECIPE).write_text(recipe_text(recipe), encoding="utf-8")
     programs = {name: model.program for name, model in trained.items()}
-    evaluation = Evaluation(recipe, data, programs, Baselines.fit(training.codes, inputs))
+    evaluation = Evaluation(recipe, data, programs, Baselines.fit(trainer.background, inputs))
 
     def new_trigger(name: str) -> NewTrigger:
         special, count = evaluation.special_events(name), recipe.verification.events
@@ -129,7 +129,8 @@ def _build(recipe: Recipe, data: Datasets, inputs: InputFormat, folder: Path, re
             models=models,
             seed=recipe.seed,
             efficiency=recipe.calibration.efficiency,
-            weights=evaluation.held_out.weights,
+            weights=data.weights,
+            features=list(inputs.columns) or None,
             background={"training": summary(data.training, training.saturated), **held_out},
             signals=signals,
             baselines=evaluation.baselines(),
@@ -137,6 +138,11 @@ def _build(recipe: Recipe, data: Datasets, inputs: InputFormat, folder: Path, re
             search=search,
         )
 
+    if recipe.data.background or recipe.data.labelled:
+        witnesses = Witnesses.of(np.concatenate([chunk.codes for chunk in (training, *signal)]))
+        for name in trained:
+            (folder / name).mkdir()
+            witnesses.save(folder / name / WITNESSES)
     files = [fingerprint(source) for source in data.training.for_inputs(inputs).sources]
     new = {name: new_trigger(name) for name in trained}
     return finish(folder, new, rebuild.carrying_over(folder, report), recipe, files)

@@ -23,6 +23,7 @@ from qtrigger.events.synthetic import SIGNALS
 from qtrigger.events.synthetic.latents import LATENT_SIGNALS, latent_source
 from qtrigger.events.synthetic.source import synthetic_source
 from qtrigger.events.synthetic.susy import SUSY_SAMPLES, susy_source
+from qtrigger.events.weights import with_signal_weights, with_weights
 from qtrigger.models.floors import with_floors
 from qtrigger.recipes.recipe import FeatureInputs, Recipe
 
@@ -34,6 +35,7 @@ class Datasets:
     """`training` fixes the models and all their ranges, `calibration` the thresholds, and `test` judges both.
 
     Classifiers also learn from the `training_signals`, which are disjoint from the `signals` that judge them.
+    All carry their weights, and `weights` says where those of the background came from.
     """
 
     training: Sample
@@ -43,42 +45,76 @@ class Datasets:
     training_signals: dict[str, Sample] = field(default_factory=dict)
     columns: tuple[str, ...] = ()
     momenta: tuple[int, ...] = ()
-
-
-def share_sizes(recipe: Recipe, events: int) -> list[int]:
-    """Training takes its share up to its limit, and calibration and test halve the rest."""
-    training = min(int(events * recipe.data.training_share), recipe.data.training_events)
-    return [training, (events - training + 1) // 2, (events - training) // 2]
+    weights: str | None = None
 
 
 def open_datasets(recipe: Recipe) -> Datasets:
-    """Opens the recipe's files, or without any the generator's streams. Only labelled tables are read at once."""
+    """Opens the recipe's files, or without any the generator's streams."""
     data = recipe.data
-    signals = {name: file_sample([path], data.codes, recipe.reading) for name, path in data.signals.items()}
-    if data.labelled and (data.background or "signal" in signals):
+    if not (data.labelled or data.background):
+        generated = generated_datasets(recipe)
+        return replace(generated, signals=open_signals(recipe, generated.columns) or generated.signals)
+    if data.labelled and (data.background or "signal" in data.signals):
         raise InputError("a labelled table brings its own background and signal; give it alone.")
     if data.labelled:
-        table = labelled_samples(data.labelled, data.columns, data.label, data.momenta)
-        shared = _shares(recipe, table.background, {"signal": table.signal} | signals)
-        return replace(shared, columns=table.columns, momenta=table.momenta)
-    if data.background:
-        shared = _shares(
-            recipe, file_sample(data.background, data.codes, replace(recipe.reading, strict=True)), signals
-        )
-        return replace(shared, columns=tuple(data.columns), momenta=momenta_among(data.columns, data.momenta))
-    generated = _generated(recipe)
-    return replace(generated, signals=signals or generated.signals)
+        table = labelled_samples(data.labelled, data.columns, data.label, data.momenta, data.weights)
+        background, own = table.background, {"signal": table.weighted_signal(data.weights)}
+    else:
+        how = replace(recipe.reading, strict=True).of_background(data.label)
+        background, own = file_sample(data.background, data.codes, how), {}
+    background, weights = with_weights(background, data.weights)
+    # A split goes by the events' places, so the files get an order that does not depend on how they were given.
+    background = background if data.train_on_first else background.in_content_order()
+    columns = tuple(data.columns) or background.feature_names
+    signals = {name: each.in_order_of(background) for name, each in own.items()} | open_signals(recipe, columns)
+    columns = columns or next(filter(None, (each.feature_names for each in signals.values())), ())
+    if isinstance(recipe.inputs, FeatureInputs):
+        _require_features(data.columns, background, list(signals.values()))
+    shared = _shares(recipe, background, signals)
+    return replace(shared, columns=columns, momenta=momenta_among(columns, data.momenta), weights=weights)
+
+
+def open_signals(recipe: Recipe, columns: tuple[str, ...]) -> dict[str, Sample]:
+    """Plain features are matched by name to those `columns`, or without any to the first signal that has names."""
+    data, signals = recipe.data, {}
+    for name, path in data.signals.items():
+        sample = file_sample([path], data.codes, replace(recipe.reading.of_signal(), columns=columns))
+        signals[name] = with_signal_weights(sample, data.weights).in_content_order()
+        columns = columns or sample.feature_names
+    return signals
+
+
+def _require_features(named: Sequence[str], background: Sample, signals: Sequence[Sample]) -> None:
+    """An array cannot give columns by name, and a column that only keeps the books must not be trained on."""
+    for source in (source for sample in (background, *signals) for source in sample.sources):
+        if named and not source.feature_columns and (len(named) != source.features or named[0].isdecimal()):
+            raise InputError(
+                f"{source.name}: is an array of {source.features} values an event, so data.columns cannot pick among "
+                "them. Give a name for each in their order, or save only the wanted ones."
+            )
+    if named or not background.feature_names:
+        return
+    first, *others = (each.sources[0].read(0, min(each.sources[0].count, 1000)) for each in (background, *signals))
+    for name, values, *in_signals in zip(background.feature_names, first.T, *(each.T for each in others), strict=False):
+        counts = len(values) >= LEAST_TRAINING_EVENTS and (np.diff(values) > 0).all()
+        apart = any(each.min() > values.max() or each.max() < values.min() for each in in_signals)
+        if (counts or apart) and all((each == np.round(each)).all() for each in (values, *in_signals)):
+            cause = "rises from row to row" if counts else "alone tells signal from background"
+            raise InputError(
+                f"{background.sources[0].name}: {name} holds whole numbers and {cause}, so it may number the events or "
+                "their samples. Name the features in data.columns."
+            )
 
 
 def _shares(recipe: Recipe, background: Sample, signals: dict[str, Sample]) -> Datasets:
     def split(sample: Sample) -> list[Sample]:
-        sizes = share_sizes(recipe, sample.count)
+        sizes = recipe.data.share_sizes(sample.count)
         if sizes[0] < LEAST_TRAINING_EVENTS or not sizes[2]:
             raise InputError(
                 f"{sample.name}: {sample.count:,} events are too few. "
                 f"Training takes {sizes[0]:,} of them and needs at least {LEAST_TRAINING_EVENTS}."
             )
-        return sample.split(sizes, recipe.seed, sizes[0] * recipe.data.train_on_first)
+        return recipe.split(sample)
 
     training, calibration, test = split(background)
     if not recipe.supervised:
@@ -90,7 +126,7 @@ def _shares(recipe: Recipe, background: Sample, signals: dict[str, Sample]) -> D
     return Datasets(training, calibration, test, judged, trained)
 
 
-def _generated(recipe: Recipe) -> Datasets:
+def generated_datasets(recipe: Recipe) -> Datasets:
     counts, plain = recipe.synthetic, not isinstance(recipe.inputs, ObjectInputs)
     generator: Callable[[str, int, int, int], Source] = synthetic_source
     names: Sequence[str] = tuple(SIGNALS)
@@ -121,7 +157,7 @@ def require_calibration_events(recipe: Recipe, data: Datasets) -> None:
         if not (recipe.data.background or recipe.data.labelled):
             raise InputError(f"{what}; synthetic.calibration_events is {events:,}. Raise it, or loosen the efficiency.")
         enough = 2 * needed + recipe.data.training_events + 1
-        total = bisect.bisect_left(range(enough), needed, key=lambda count: share_sizes(recipe, count)[1])
+        total = bisect.bisect_left(range(enough), needed, key=lambda count: recipe.data.share_sizes(count)[1])
         raise InputError(
             f"{what}, so {total:,} in all; {data.calibration.name} has {data.calibration.total:,}, "
             f"of which {events:,} are for the cut.\n{loosest_needed(events)}"

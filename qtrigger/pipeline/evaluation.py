@@ -8,9 +8,11 @@ import numpy as np
 from qtrigger.calibration.counts import ScoreCounts
 from qtrigger.calibration.efficiencies import require_weight
 from qtrigger.calibration.search import find_cuts
+from qtrigger.calibration.sums import Moments
 from qtrigger.calibration.working_points import DEFAULT_NAME, CalibrationRequest, Threshold, working_points
 from qtrigger.core.parallel import over_rows
 from qtrigger.core.progress import log
+from qtrigger.events.samples import Chunk
 from qtrigger.models.baselines import Baselines
 from qtrigger.pipeline.datasets import Datasets
 from qtrigger.pipeline.held_out import COMPARED_EVENTS, read_held_out
@@ -34,15 +36,17 @@ class Evaluation:
         efficiency, inputs = recipe.calibration.efficiency, baselines.inputs
         log.info(f"setting thresholds at {efficiency:g} on {data.calibration.count:,} other events")
         log.info(f"testing on {data.test.count:,} further events")
-        self.held_out = read_held_out(data, inputs, recipe.data.weights, self._scores, programs)
+        self.held_out = read_held_out(data, inputs, self._scores, programs)
         self.signals = {name: each.head(COMPARED_EVENTS).load(inputs, "reading") for name, each in data.signals.items()}
-        self._compared = [self.held_out.compared, *(chunk.codes for chunk in self.signals.values())]
+        self._compared = [self.held_out.compared, *self.signals.values()]
+        for sample, chunk in zip((data.test, *data.signals.values()), self._compared, strict=True):
+            require_weight(Moments.of_all(chunk.weights, len(chunk.codes)), sample.name)
         self._counts = [
-            {name: ScoreCounts.of(scores) for name, scores in self._scores(codes, None).items()}
-            for codes in self._compared
+            {name: ScoreCounts.of(scores, chunk.weights) for name, scores in self._scores(chunk.codes, None).items()}
+            for chunk in self._compared
         ]
-        rows = np.random.default_rng(recipe.seed).permutation(len(self.held_out.compared))
-        self.ordinary = self.held_out.compared[rows[: recipe.verification.events]]
+        codes = self.held_out.compared.codes
+        self.ordinary = codes[np.random.default_rng(recipe.seed).permutation(len(codes))[: recipe.verification.events]]
 
     def _scores(self, codes: np.ndarray, threads: int | None = 1) -> dict[str, np.ndarray]:
         fixed = {name: emulator.scores(codes, threads) for name, emulator in self._emulators.items()}
@@ -50,7 +54,7 @@ class Evaluation:
 
     def threshold(self, name: str) -> Threshold:
         wanted, sample, program = self._recipe.calibration, self._data.calibration, self._programs[name]
-        origin = f"{name} on {sample.name}" if self.held_out.weights else name
+        origin = f"{name} on {sample.name}" if self._data.weights else name
         request = CalibrationRequest({DEFAULT_NAME: wanted.efficiency}, wanted.confidence, program.score_step, origin)
         (point,) = working_points(self.held_out.surveys["calibration"][name], request)
         marks = {"confidence": wanted.confidence, "synthetic": sample.synthetic, "offline_objects": sample.offline}
@@ -72,9 +76,9 @@ class Evaluation:
 
     def detection(self, trigger: Trigger) -> Detection:
         name, cut = trigger.name, trigger.record.thresholds[0]
-        exact = self._by_sample([_float_counts(trigger, codes) for codes in self._compared])
+        exact = self._by_sample([_float_counts(trigger, chunk) for chunk in self._compared])
         tested = self.held_out.surveys["test"][name].spectrum.top()
-        fixed = ScoreCounts(tested.bins, tested.moments.counts), self._fixed_counts(name)[1]
+        fixed = tested.counts(tested.shift), self._fixed_counts(name)[1]
         return Detection(
             **vars(self._judged(name, cut.threshold)),
             threshold=cut,
@@ -116,11 +120,12 @@ class Evaluation:
         )
 
 
-def _float_counts(trigger: Trigger, codes: np.ndarray) -> ScoreCounts:
-    scores, detector = np.empty(len(codes)), trigger.detector
+def _float_counts(trigger: Trigger, chunk: Chunk) -> ScoreCounts:
+    codes, detector = chunk.codes, trigger.detector
+    scores = np.empty(len(codes))
 
     def work(rows: slice) -> None:
         scores[rows] = detector.scores(codes[rows])
 
     over_rows(work, len(codes))
-    return ScoreCounts.of(scores)
+    return ScoreCounts.of(scores, chunk.weights)

@@ -1,6 +1,7 @@
 """Trains a recipe's detectors: classifiers on background and signal, and all others on background alone."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -11,6 +12,8 @@ from qtrigger.core.errors import InputError
 from qtrigger.core.progress import log
 from qtrigger.events.alterations import smeared, with_random_objects
 from qtrigger.events.codes import InputFormat
+from qtrigger.events.samples import Chunk
+from qtrigger.events.weights import drawn_by_weight
 from qtrigger.kinds.base import ModelSettings
 from qtrigger.kinds.detector import Detector, FeatureExtractor, LoweredModel
 from qtrigger.models.encodings import (
@@ -48,6 +51,13 @@ class Trainer:
     background: np.ndarray
     signal: np.ndarray | None = None
     _fronts: dict[str, tuple[FeatureExtractor, Examples, Losses]] = field(default_factory=dict)
+
+    @staticmethod
+    def of(recipe: Recipe, inputs: InputFormat, events: Sequence[Chunk]) -> "Trainer":
+        """From the background and then any signals. Weights decide how often an event counts."""
+        most = recipe.data.training_events
+        background, *signals = (drawn_by_weight(chunk, most) for chunk in events)
+        return Trainer(recipe, inputs, background, np.concatenate(signals) if signals else None)
 
     def train(self, name: str, model: ModelSettings, embedding: EmbeddingSettings | None) -> LoweredModel:
         front, examples, losses = self._front(embedding if model.embedded else None, model.scales_its_features)
@@ -170,4 +180,5 @@ class Trainer:
         values *= 2.0**-features.fraction
         signal = 0 if self.signal is None else len(self.signal)
         kept = layers_of(front.embedding)[1][-1].format if front.embedding else front.encoding.format
-        return Examples(values, kept, len(values) - len(self.background) - signal, signal)
+        altered = len(values) - len(self.background) - signal
+        return Examples(values, kept, altered, signal, self.recipe.data.train_on_first)

@@ -13,6 +13,7 @@ from qtrigger.core.outputs import staged_file
 from qtrigger.core.yaml_files import checked, read_yaml
 from qtrigger.events.files import Files, as_files
 from qtrigger.events.input_formats import LayoutChanges, declared_inputs
+from qtrigger.events.weights import is_array_file
 from qtrigger.recipes.recipe import Recipe
 
 _CHOICES = {
@@ -103,11 +104,13 @@ def _read(location: str | Path) -> Recipe:
         document["inputs"] = declared.whole().changed(changes).model_dump()
     _lower_choices(document)
     recipe = validated(document, str(path))
-    found = {
+    found: dict[str, Any] = {
         "background": [path.parent / file.expanduser() for file in recipe.data.background],
         "labelled": [path.parent / file.expanduser() for file in recipe.data.labelled],
         "signals": {name: path.parent / file.expanduser() for name, file in recipe.data.signals.items()},
     }
+    if is_array_file(weights := recipe.data.weights):
+        found["weights"] = str((path.parent / Path(str(weights)).expanduser()).absolute())
     return recipe.model_copy(update={"data": recipe.data.model_copy(update=found)})
 
 

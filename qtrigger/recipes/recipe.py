@@ -11,6 +11,7 @@ from qtrigger.core.settings import Count, OneOrMore, Portion, Positive, Settings
 from qtrigger.events import codes
 from qtrigger.events.input_formats import InputField, ObjectInputs
 from qtrigger.events.reading import Branches, Reading, Unit
+from qtrigger.events.samples import Sample
 from qtrigger.kinds.base import AnyModel
 from qtrigger.models.encodings import RawEncoding, StandardEncoding, SurpriseEncoding
 from qtrigger.models.jets.encoder import JetSettings
@@ -49,6 +50,11 @@ class Data(Settings):
     train_on_first: bool = False
     training_events: int = Field(default=500_000, ge=100, le=MAX_TRAINING_EVENTS)
     smearing: Smearing | None = None
+
+    def share_sizes(self, events: int) -> list[int]:
+        """Training takes its share up to its limit, and calibration and test halve the rest."""
+        training = min(int(events * self.training_share), self.training_events)
+        return [training, (events - training + 1) // 2, (events - training) // 2]
 
 
 class Synthetic(Settings):
@@ -131,8 +137,17 @@ class Recipe(Settings):
         data = self.data
         if isinstance(self.inputs, ObjectInputs):
             layout = self.inputs.as_format().slots
-            return Reading(True, layout.size, data.unit, data.branches, layout=layout)
-        return Reading(objects=False, features=None, columns=tuple(data.columns), label=data.label)
+            return Reading(
+                True, layout.size, data.unit, data.branches, label=data.label, layout=layout, weights=data.weights
+            )
+        return Reading(
+            objects=False, features=None, columns=tuple(data.columns), label=data.label, weights=data.weights
+        )
+
+    def split(self, sample: Sample) -> list[Sample]:
+        """Its training, calibration and test shares."""
+        sizes = self.data.share_sizes(sample.count)
+        return sample.split(sizes, self.seed, sizes[0] * self.data.train_on_first)
 
     @model_validator(mode="after")
     def _objects_where_needed(self) -> "Recipe":

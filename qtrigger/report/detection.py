@@ -54,7 +54,7 @@ class Distributions(Result):
 
         def binned(counts: SampleCounts, inner_edges: np.ndarray) -> Distributions:
             background, *signals = (
-                (-np.diff([each.events, *each.at_least(inner_edges), 0]) / each.events).tolist()
+                (-np.diff([1, *each.share_at_least(inner_edges), 0])).tolist()
                 for each in (counts[0], *counts[1].values())
             )
             by_name = dict(zip(counts[1], signals, strict=True))

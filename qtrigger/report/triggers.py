@@ -151,6 +151,7 @@ class BuildReport(TriggerReport):
     seed: int
     efficiency: float
     weights: str | None
+    features: list[str] | None = OMITTED
     background: dict[str, SampleSummary]
     signals: dict[str, SampleSummary]
     baselines: dict[str, Baseline]
@@ -272,7 +273,7 @@ class BuildReport(TriggerReport):
         counts = [f"On {self.background[share].events:,} {share} events" for share in ("calibration", "test")]
         note = "Intervals are at 95%. Neither sample was trained on."
         if self.weights:
-            note += f" Both are weighted by {self.weights}; all else counts each event once."
+            note += f" Events are weighted by {self.weights}."
         title = f"Thresholds for a background efficiency of {self.efficiency:g}{self.label}"
         return Table(title, ["Trigger", "Threshold", "As a score", *counts], rows, note)
 
@@ -282,7 +283,8 @@ class BuildReport(TriggerReport):
             [name, s.source, "synthetic" if s.synthetic else "given", f"{s.events:,}", f"{s.saturated_values:,}"]
             for name, s in samples
         ]
-        return Table("Events", ["Sample", "From", "Kind", "Events", "Saturated values"], rows)
+        note = f"The features are {', '.join(self.features)}." if self.features else ""
+        return Table("Events", ["Sample", "From", "Kind", "Events", "Saturated values"], rows, note)
 
     def _robustness_plots(self) -> list[Plot]:
         """Circuits of several depths are compared among themselves, and the last of them with the other models."""

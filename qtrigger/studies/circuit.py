@@ -14,6 +14,7 @@ from qtrigger.events.files import Files, as_files
 from qtrigger.events.layout import FEATURE_COUNT
 from qtrigger.events.samples import Sample
 from qtrigger.events.synthetic.susy import SUSY_SAMPLES, susy_source
+from qtrigger.events.weights import warn_of_unused_weights
 from qtrigger.quantum.architectures import Entanglement, autoencoder_circuit, feature_map, reuploading_circuit
 from qtrigger.quantum.circuit import Circuit
 from qtrigger.quantum.distances import DistanceCircuit
@@ -187,6 +188,7 @@ def _trained(trigger: Trigger, background: Files, signals: Mapping[str, str | Pa
 
     samples = {}
     if background or trigger.record.recipe:
-        test, by_name = trigger_samples(trigger, background, signals)
+        test, by_name, _ = trigger_samples(trigger, background, signals)
         samples = {_BACKGROUND: test, **by_name}
+        warn_of_unused_weights(samples.values())
     return _CircuitCase(str(trigger.folder), head.encoding_circuit(), samples, radians)

@@ -11,9 +11,13 @@ from qtrigger.core.progress import log
 from qtrigger.data.encode import encode_into
 from qtrigger.events.files import Files, as_files, expanded
 from qtrigger.events.jets import JETS, holds_constituents
-from qtrigger.events.samples import Sample, file_sample, fingerprint
+from qtrigger.events.reading import Reading, RowsRead
+from qtrigger.events.repeats import Witnesses
+from qtrigger.events.samples import Sample, file_sample
 from qtrigger.events.synthetic.latents import LATENT_SIGNALS, latent_source
+from qtrigger.events.weights import warn_of_unused_weights
 from qtrigger.models.jets.encoder import JetSettings, load_encoder
+from qtrigger.quantum.kernel import MAX_TRAINING_EVENTS
 
 # The first is the paper's reference.
 LATENT_SIZES = (8, 4, 16)
@@ -45,8 +49,8 @@ def stored_latents(training: Files, background: Files, signals: Mapping[str, str
     """The files, grouped by the number of values in an event. Each group of the background needs all the others."""
     backgrounds = _by_features(background)
 
-    def matched(what: str, files: Files) -> dict[int, Sample]:
-        found = _by_features(files)
+    def matched(what: str, files: Files, rows: RowsRead) -> dict[int, Sample]:
+        found = _by_features(files, rows)
         for features, sample in backgrounds.items():
             if features not in found:
                 raise InputError(
@@ -56,25 +60,32 @@ def stored_latents(training: Files, background: Files, signals: Mapping[str, str
                 )
         return found
 
-    trained = matched("the training", training) if training else {}
-    by_name = {name: matched(f"the signal {name}", file) for name, file in signals.items()}
-    tested = {fingerprint(source) for sample in backgrounds.values() for source in sample.sources}
-    for source in (source for sample in trained.values() for source in sample.sources):
-        if fingerprint(source) in tested:
-            raise InputError(
-                f"{source.name}: its events are in the test background too. "
-                "Leave out --training, and the first events of the background train while the rest test."
-            )
+    trained = matched("the training", training, "background") if training else {}
+    by_name = {name: matched(f"the signal {name}", file, "signal") for name, file in signals.items()}
+    for features in backgrounds.keys() & trained.keys():
+        _require_untested(trained[features], backgrounds[features])
     return {
         features: LatentSamples(trained.get(features), sample, {name: each[features] for name, each in by_name.items()})
         for features, sample in sorted(backgrounds.items())
     }
 
 
-def _by_features(files: Files) -> dict[int, Sample]:
+def _require_untested(training: Sample, background: Sample) -> None:
+    witnesses = Witnesses.of(read_events(training, 0, MAX_TRAINING_EVENTS))
+    for file in filter(
+        None, background.map_values(lambda source, _, rows, __: source.name if witnesses.appear_in(rows) else "")
+    ):
+        raise InputError(
+            f"{file}: is in the test background, and has events of the training too. "
+            "Leave out --training, and the first events of the background train while the rest test."
+        )
+
+
+def _by_features(files: Files, rows: RowsRead = "background") -> dict[int, Sample]:
     for file in filter(holds_constituents, expanded(files)):
         raise InputError(f"{file}: holds jet constituents, where latents are needed. `data encode` makes them.")
-    sources = file_sample(files).sources
+    sources = (sample := file_sample(files, how=Reading(rows=rows)).in_content_order()).sources
+    warn_of_unused_weights([sample])
     sizes = {source.features for source in sources}
     return {size: Sample(tuple(source for source in sources if source.features == size)) for size in sizes}
 
@@ -105,15 +116,18 @@ def encoded_latents(
 
 
 def read_events(sample: Sample, start: int, stop: int) -> np.ndarray:
-    """Events `start` to `stop`, or as many of them as the sample has, in the files' order."""
-    parts = []
-    for source in sample.sources:
-        first, last = max(start, 0), min(stop, source.count)
-        if first < last:
-            parts.append(np.asarray(source.read(first, last), np.float64))
-            for event in np.flatnonzero(~(np.abs(parts[-1]) < _LARGEST).all(axis=1))[:1]:
+    """Events `start` to `stop`, or as many as there are. Several files take turns, each in proportion to its size."""
+    turns = [(np.arange(min(source.count, stop)) + 0.5) / source.count for source in sample.sources]
+    order = np.argsort(np.concatenate(turns), kind="stable")[start:stop]
+    events, first = np.empty((len(order), sample.sources[0].features)), 0
+    for source, own in zip(sample.sources, turns, strict=True):
+        places = np.flatnonzero((order >= first) & (order < first + len(own)))
+        if len(places):
+            low = int(order[places[0]]) - first
+            events[places] = source.read(low, low + len(places))
+            for event in np.flatnonzero(~(np.abs(events[places]) < _LARGEST).all(axis=1))[:1]:
                 raise InputError(
-                    f"{source.name}: event {first + event:,} has NaN, or a value beyond {_LARGEST:g}. Remove it."
+                    f"{source.name}: event {low + event:,} has NaN, or a value beyond {_LARGEST:g}. Remove it."
                 )
-        start, stop = start - source.count, stop - source.count
-    return np.concatenate(parts)
+        first += len(own)
+    return events

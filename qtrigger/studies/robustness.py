@@ -8,15 +8,15 @@ from typing import Any
 from qtrigger.core.cluster import cluster
 from qtrigger.core.errors import InputError
 from qtrigger.events.labelled import labelled_samples
-from qtrigger.events.samples import Events, Sample, as_sample, fingerprint
-from qtrigger.events.weights import with_signal_weights, with_weights
-from qtrigger.pipeline.datasets import open_datasets, share_sizes
-from qtrigger.recipes.files import validated
+from qtrigger.events.samples import Events, Sample, as_sample
+from qtrigger.events.weights import Given, with_signal_weights, with_weights
+from qtrigger.pipeline.datasets import generated_datasets
 from qtrigger.recipes.recipe import Recipe
 from qtrigger.report.robustness import RobustnessReport
 from qtrigger.report.writer import report_folder, write_report
 from qtrigger.triggers.robustness import DEAD_ETA, DEAD_PHI, REALISATIONS, STRENGTHS, scan_robustness
 from qtrigger.triggers.trigger import Trigger
+from qtrigger.triggers.unseen import files_trained_on, held_out_shares, recipe_of, require_unseen
 
 
 def study_robustness(
@@ -29,6 +29,7 @@ def study_robustness(
     events: int = 1_000_000,
     unit: str | None = None,
     weights: str | None = None,
+    label: str | None = None,
     scheduler: str | None = None,
     strengths: Sequence[float] = STRENGTHS,
     realisations: int = REALISATIONS,
@@ -43,10 +44,11 @@ def study_robustness(
         raise InputError("the study needs a trigger, and at least one event.")
     distinct = len({trigger.name for trigger in opened}) == len(opened)
     named = {trigger.name if distinct else str(trigger.folder): trigger for trigger in opened}
-    test, by_name = trigger_samples(opened[0], background, signals, labelled, unit)
-    test, origin = with_weights(test.head(events), weights)
-    by_name = {name: with_signal_weights(sample.head(events), weights) for name, sample in by_name.items()}
+    test, by_name, origin = trigger_samples(opened[0], background, signals, labelled, unit, weights, label)
+    test, by_name = test.head(events), {name: sample.head(events) for name, sample in by_name.items()}
     with report_folder(out, RobustnessReport) as folder, cluster(scheduler):
+        for sample in (test, *by_name.values()):
+            require_unseen(opened, sample)
         scans = scan_robustness(
             named,
             test,
@@ -67,31 +69,49 @@ def trigger_samples(
     signals: Mapping[str, Events] | None = None,
     labelled: Sequence[str | Path] = (),
     unit: str | None = None,
-) -> tuple[Sample, dict[str, Sample]]:
-    """The background and the signals. Of the files that the trigger was built from, only the test share is used."""
-    how, stored, files = trigger.reading(unit), trigger.record.recipe, isinstance(background, Path) or len(background)
-    given = {name: as_sample(events, how=how) for name, events in (signals or {}).items()}
-    if files and labelled:
+    weights: Given = None,
+    label: str | None = None,
+) -> tuple[Sample, dict[str, Sample], str | None]:
+    """The background, the signals, and the source of the weights. Of a build's own files, only the test share."""
+    has_files, codes = isinstance(background, Path) or len(background) > 0, False
+    recipe = recipe_of(trigger) if trigger.record.recipe else None
+    if has_files and labelled:
         raise InputError("a labelled table brings its own background; give it without --background.")
-    if files:
-        sample, own = as_sample(background, how=replace(how, background_only=True)), {}
-    elif labelled:
-        table = labelled_samples(labelled, how.columns, how.label)
-        sample, own = table.background, {"signal": table.signal}
-    elif not stored:
-        raise InputError(f"{trigger.folder}: was not built from a recipe, so it has no test events; give --background.")
-    else:
-        built = open_datasets(validated(stored, str(trigger.folder / "trigger.json")))
-        return built.test, given or built.signals
-    if (
-        stored
-        and [fingerprint(source) for source in sample.for_inputs(trigger.inputs).sources]
-        == trigger.record.training_files
-    ):
-        recipe = validated(stored, str(trigger.folder / "trigger.json"))
-        sample, own = _test_share(recipe, sample), {name: _test_share(recipe, each) for name, each in own.items()}
-    return sample, own | given
+    if not (has_files or labelled):
+        if not recipe:
+            raise InputError(
+                f"{trigger.folder}: was not built from a recipe, so it has no test events; give --background."
+            )
+        data = recipe.data
+        background, labelled, signals = data.background, data.labelled, signals or data.signals
+        codes, unit, weights = data.codes, unit or recipe.reading.unit, weights or data.weights
+        has_files = bool(background)
+    how = trigger.reading(unit)
+    given = {
+        name: with_signal_weights(
+            as_sample(events, codes, replace(how, label=label or how.label).of_signal()), weights or how.weights
+        )
+        for name, events in (signals or {}).items()
+    }
+    given = {name: _unseen_signal(trigger, recipe, each.in_content_order()) for name, each in given.items()}
+    if recipe and not (has_files or labelled):
+        generated = generated_datasets(recipe)
+        return generated.test, given or generated.signals, None
+
+    table = labelled_samples(labelled, how.columns, label or how.label, weights=how.weights) if labelled else None
+    sample = table.background if table else as_sample(background, codes, how.of_background(label))
+    weights = trigger.weights_for(sample, weights)
+    sample, origin = with_weights(sample, weights)
+    own = {"signal": table.weighted_signal(weights)} if table else {}
+    if not (shares := held_out_shares(trigger, sample)):
+        return sample.in_content_order(), own | given, origin
+    if recipe and recipe.supervised:
+        own = {name: recipe.split(each.in_order_of(shares[1]))[2] for name, each in own.items()}
+    return shares[1], own | given, origin
 
 
-def _test_share(recipe: Recipe, sample: Sample) -> Sample:
-    return sample.split(share_sizes(recipe, sample.count), recipe.seed)[2]
+def _unseen_signal(trigger: Trigger, recipe: Recipe | None, signal: Sample) -> Sample:
+    """Only its test share, if a classifier was or may have been trained on it."""
+    if not (recipe and recipe.supervised and (recipe.data.signals or recipe.data.labelled)):
+        return signal
+    return recipe.split(signal)[2] if not trigger.witnesses or files_trained_on(trigger, signal) else signal

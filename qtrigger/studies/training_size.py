@@ -105,19 +105,22 @@ def study_training_size(
         )
     with report_folder(Path(out), TrainingSizeReport) as folder:
         inputs = input_format(recipe, data)
-        pools = [sample.load(inputs, "reading").codes for sample in (data.training, *data.training_signals.values())]
+        pools = [sample.load(inputs, "reading") for sample in (data.training, *data.training_signals.values())]
         tests = data.test, *data.signals.values()
-        test_codes = [sample.head(_TEST_EVENTS).load(inputs, "reading").codes for sample in tests]
+        judged = [sample.head(_TEST_EVENTS).load(inputs, "reading") for sample in tests]
         areas = np.empty((len(recipe.models), len(data.signals), len(sizes), seeds))
         for at, draw in np.ndindex(len(sizes), seeds):
             log.info("%s events, seed %d of %d", f"{sizes[at]:,}", draw + 1, seeds)
             seeded = recipe.model_copy(update={"seed": recipe.seed + draw})
-            drawn = [np.random.default_rng(seeded.seed).permutation(pool)[: sizes[at]] for pool in pools]
-            trainer = Trainer(seeded, inputs, drawn[0], np.concatenate(drawn[1:]) if drawn[1:] else None)
+            orders = [np.random.default_rng(seeded.seed).permutation(len(pool.codes)) for pool in pools]
+            drawn = [pool.taken(order[: sizes[at]]) for pool, order in zip(pools, orders, strict=True)]
+            trainer = Trainer.of(seeded, inputs, drawn)
             for number, (name, model) in enumerate(recipe.models.items()):
                 # A model's own limit on its events would flatten its curve.
-                emulator = Emulator(trainer.train(name, model.uncapped(sizes[at]), recipe.embedding).program)
-                counts = [ScoreCounts.of(emulator.scores(each)) for each in test_codes]
+                emulator = Emulator(
+                    trainer.train(name, model.uncapped(len(trainer.background)), recipe.embedding).program
+                )
+                counts = [ScoreCounts.of(emulator.scores(each.codes), each.weights) for each in judged]
                 areas[number, :, at, draw] = [auc(counts[0], signal) for signal in counts[1:]]
         curves = {
             name: LearningCurves(

@@ -1,6 +1,6 @@
 """Sets thresholds: on a trigger's integer scores, which are the hardware's, or on the scores of any other model."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,8 +24,10 @@ from qtrigger.calibration.working_points import (
 from qtrigger.core.cluster import cluster
 from qtrigger.core.errors import InputError
 from qtrigger.core.progress import log
-from qtrigger.events.files import expanded, score_array, score_source, with_events
+from qtrigger.events.files import checked_sources, expanded
+from qtrigger.events.reading import Reading
 from qtrigger.events.samples import Chunk, Events, Sample, as_sample
+from qtrigger.events.scores import score_array, score_source
 from qtrigger.events.sources import Source
 from qtrigger.events.weights import PILEUP, WEIGHT, with_pileup, with_weights
 from qtrigger.report.calibration import Calibration
@@ -41,6 +43,7 @@ def calibrate(
     save: bool = False,
     codes: bool = False,
     unit: str | None = None,
+    label: str | None = None,
     menu: str | Path | None = None,
     out: str | Path | None = None,
     **settings: Any,
@@ -57,7 +60,8 @@ def calibrate(
             f"{trigger.folder}: has the threshold ports 0 to {program.threshold_ports - 1}, "
             f"not {port if port < 0 or not save else port + count - 1}."
         )
-    sample = as_sample(events, codes, trigger.reading(unit, background_only=True)).for_inputs(trigger.inputs)
+    sample = as_sample(events, codes, trigger.reading(unit).of_background(label)).for_inputs(trigger.inputs)
+    settings["weights"] = trigger.weights_for(sample, settings.get("weights"))
     if reduced := not trigger.inputs.applies(sample.floors):
         cause = (
             f"{next(each.name for each in sample.sources if each.floors)}: has central NanoAOD's reduced Level-1 "
@@ -69,18 +73,26 @@ def calibrate(
                 "applies the same floors, as one built from such files does."
             )
         log.warning(f"warning: {cause}. Do not use these thresholds.")
-    reused = trigger.trained_on(sample)
-    if save and reused:
-        raise InputError(
-            f"{reused[0]}: {trigger.name} was trained on some of its events, so a threshold from it is not stored."
-        )
+    reused: list[str] = []
+
+    def note_trained_on(file: str) -> None:
+        if save:
+            raise InputError(
+                f"{file}: {trigger.name} was trained on some of its events, so a threshold from it is not stored."
+            )
+        if file not in reused:
+            reused.append(file)
+            log.warning(f"warning: the trigger was trained on part of {file}, so this threshold cannot be stored.")
+
+    for file in trigger.built_from(sample):
+        note_trained_on(file)
     if all(settings.get(key) is None for key in ("efficiency", "rate")) and not settings.get("points"):
         settings["efficiency"] = trigger.recipe_setting("calibration", "efficiency") or DEFAULT_EFFICIENCY
 
     facts = {"pure": bool(menu), "program_hash": program.hash, "training_files": reused, "port": port, "saved": save}
     facts["reduced_objects"] = reduced or None
     with report_folder(out, Calibration) as folder:
-        stream = partial(_trigger_stream, trigger, menu, save)
+        stream = partial(_trigger_stream, trigger, menu, save, note_trained_on)
         done = _calibrate(sample, stream, program.score_step, bool(out), **settings).model_copy(update=facts)
         if any(point.threshold > program.score_format.range[1] for point in done.working_points):
             raise InputError(f"{trigger.name}: the fitted tail puts the cut past the highest score that it can give.")
@@ -92,31 +104,49 @@ def calibrate(
     return done
 
 
-def _trigger_stream(trigger: Trigger, menu: str | Path | None, save: bool, sample: Sample) -> Stream:
-    def scored(chunk: Chunk, left: np.ndarray | None = None) -> ScoredChunk:
-        scores = trigger.emulator.scores(chunk.codes, threads=1)
-        return ScoredChunk(scores, chunk.extras.get(WEIGHT), chunk.extras.get(PILEUP), left, chunk.saturated)
+def _trigger_stream(
+    trigger: Trigger, menu: str | Path | None, save: bool, note_trained_on: Callable[[str], None], sample: Sample
+) -> Stream:
+    witnesses, missed = trigger.witnesses, None
+    if menu is not None:
+        from qtrigger.menus.rates import beside_menu
 
-    if menu is None:
-        return lambda work: sample.map(trigger.inputs, lambda chunk: work(scored(chunk)), "calibrating")
-    from qtrigger.menus.rates import beside_menu
+        sample, missed = beside_menu(menu, sample, trigger, save)
 
-    return beside_menu(menu, sample, trigger, scored, save)
+    def stream(work: Callable[[ScoredChunk], Any]) -> Iterator[Any]:
+        def scored(chunk: Chunk) -> tuple[Any, str | None]:
+            scores, left = trigger.emulator.scores(chunk.codes, threads=1), missed(chunk) if missed else None
+            result = work(ScoredChunk(scores, chunk.weights, chunk.extras.get(PILEUP), left, chunk.saturated))
+            return result, chunk.origin if witnesses and witnesses.appear_in(chunk.codes) else None
+
+        for result, trained_on in sample.map(trigger.inputs, scored, "calibrating"):
+            if trained_on:
+                note_trained_on(trained_on)
+            yield result
+
+    return stream
 
 
 def calibrate_scores(
-    scores: Events, *, column: str | None = None, out: str | Path | None = None, **settings: Any
+    scores: Events,
+    *,
+    column: str | None = None,
+    label: str | None = None,
+    out: str | Path | None = None,
+    **settings: Any,
 ) -> Calibration:
     """Thresholds on one score an event, from any model: an array, or .npy files, tables or columns of event files.
 
     The target is `efficiency`, `rate`, or `points`, which maps names to efficiencies or to rates such as "300Hz".
     The other settings are `input_rate` or `bunches`, `confidence`, `weights`, `pileup`, `extrapolate` and `scheduler`;
-    docs/thresholds.md describes them.
+    docs/thresholds.md describes them. Of a file with a `label`, only the rows of label 0 count.
     """
     if isinstance(scores, np.ndarray):
         sample = Sample((score_array(scores),))
     else:
-        sample = Sample(with_events((score_source(file, column) for file in expanded(scores)), "scores"))
+        weights = settings.get("weights")
+        how = Reading(objects=False, weights=weights if isinstance(weights, str) else None).of_background(label)
+        sample = Sample(checked_sources((score_source(file, column, how) for file in expanded(scores)), how, "scores"))
     integers = all(np.can_cast(source.read(0, 1).dtype, np.int64) for source in sample.sources)
 
     def scored(source: Source, first: int, values: np.ndarray) -> ScoredChunk:

@@ -14,9 +14,12 @@ from qtrigger.calibration.working_points import Threshold
 from qtrigger.core.errors import InputError, load_file
 from qtrigger.core.keywords import checking_keywords
 from qtrigger.events.codes import InputFormat
+from qtrigger.events.columns import WEIGHT_NAMES, is_none
 from qtrigger.events.layout import ADC2021
 from qtrigger.events.reading import Branches, Reading
+from qtrigger.events.repeats import Witnesses
 from qtrigger.events.samples import Events, Sample, as_sample, fingerprint
+from qtrigger.events.weights import Given
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.firmware import Firmware
 from qtrigger.toolchain.hardware import Hardware
@@ -30,6 +33,7 @@ if TYPE_CHECKING:
     from qtrigger.triggers.storing import OutputFolder
 
 FORMAT_VERSION = 2
+WITNESSES = "training.npz"
 TRIGGER_ENTRIES = ("trigger.json", "program.json", "model.json", "hls", "rtl", "emulator", "hardware")
 
 
@@ -169,21 +173,47 @@ class Trigger:
         """A worker gets no compiled code, and compiles its own."""
         return _received, (self.folder.absolute(), _RECORD.dump_json(self.record), self.program.to_json())
 
-    def reading(self, unit: str | None = None, background_only: bool = False) -> Reading:
-        """How files are read for this trigger: through its recipe's branches, or by the names of its features."""
+    def reading(self, unit: str | None = None) -> Reading:
+        """How files are read for this trigger: as its recipe read them, and by the names of its features."""
         data, inputs = self.recipe_setting("data") or {}, self.inputs
-        branches = data.get("branches") and Branches.model_validate(data["branches"])
-        label, layout = data.get("label"), inputs.layout
-        features = len(inputs.fields)
         return Reading(
-            bool(layout), features, unit, branches, inputs.columns, label, background_only, layout or ADC2021
+            objects=bool(inputs.layout),
+            features=len(inputs.fields),
+            unit=unit,
+            branches=data.get("branches") and Branches.model_validate(data["branches"]),
+            columns=inputs.columns,
+            label=data.get("label"),
+            layout=inputs.layout or ADC2021,
+            weights=data.get("weights"),
+            mev_expected=data.get("unit") == "MeV",
         )
+
+    def weights_for(self, sample: Sample, given: Given, required: bool = True) -> Given:
+        """Those `given`, or else its recipe's, which files that lack them may replace by a column of a usual name."""
+        own = self.recipe_setting("data", "weights")
+        if given is not None or own is None:
+            return given
+        tables = [source.columns for source in sample.sources]
+        if is_none(own) or all(table and table.find(own) for table in tables):
+            return own
+        if required and not all(table and table.find(*WEIGHT_NAMES) for table in tables):
+            raise InputError(
+                f"{sample.name}: {self.name} was built with the weights {own}, which these events do not have. "
+                "Give theirs with --weights, or count every event once with --weights none."
+            )
+        return None
 
     def sample(self, events: Events, codes: bool = False, unit: str | None = None) -> Sample:
         return as_sample(events, codes, self.reading(unit)).for_inputs(self.inputs)
 
-    def trained_on(self, sample: Sample) -> list[str]:
-        """The sources of the sample that the training drew from."""
+    @cached_property
+    def witnesses(self) -> Witnesses | None:
+        """Those of its training events, if it was built from files."""
+        path = self.folder / WITNESSES
+        return load_file(path, Witnesses.parse) if self.record.training_files and path.exists() else None
+
+    def built_from(self, sample: Sample) -> list[str]:
+        """The files of the sample that are copies of those that it was built from."""
         sources = sample.for_inputs(self.inputs).sources if self.record.training_files else ()
         return [source.name for source in sources if fingerprint(source) in self.record.training_files]
 

@@ -8,9 +8,11 @@ import pytest
 import qtrigger
 from qtrigger.events import formats
 from qtrigger.events.columns import memory_columns
-from qtrigger.events.files import as_files, file_source, score_source
+from qtrigger.events.files import as_files, file_source
 from qtrigger.events.labelled import labelled_samples
 from qtrigger.events.layout import FEATURE_NAMES
+from qtrigger.events.reading import Reading
+from qtrigger.events.scores import score_source
 from qtrigger.events.synthetic import simulate
 
 
@@ -23,7 +25,7 @@ def test_a_new_format_is_one_module_and_one_line(monkeypatch, tmp_path):
     events, path = simulate("lq", 20, seed=1).reshape(20, 57), tmp_path / "events.npz"
     np.savez(path, score=np.arange(20), **dict(zip(FEATURE_NAMES, events.T, strict=True)))
     assert np.array_equal(file_source(path).read(3, 9), events[3:9])
-    assert score_source(path).read(3, 5).tolist() == [[3], [4]]
+    assert score_source(path, None, Reading()).read(3, 5).tolist() == [[3], [4]]
     assert qtrigger.inspect(path)["files"][0]["format"] == "NumPy archive"
 
 

@@ -33,7 +33,7 @@ def test_score_takes_every_row_and_calibrate_only_the_background(trigger, table,
     assert np.array_equal(qtrigger.score(trigger, table), ROWS[:, 0])
     cut, background = qtrigger.calibrate(trigger, table, efficiency=0.1), LABELS == 0
     assert cut.efficiency == np.average(ROWS[background, 0] >= cut.threshold, weights=WEIGHTS[background])
-    assert f"only the {background.sum():,} rows of label 0" in caplog.text
+    assert f"{np.sum(~background):,} rows of the other label are left out" in caplog.text
 
 
 def test_the_columns_of_an_hdf5_file_are_a_table(trigger, tmp_path):

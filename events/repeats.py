@@ -1,0 +1,115 @@
+"""Recognises events that were met before, by a digest of each, in whatever file and order they come.
+
+Distinct events can be equal by chance, as empty crossings are. So each test weighs the matches that it finds against
+how often events repeat within one file.
+"""
+
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numba
+import numpy as np
+
+from qtrigger.core.errors import InputError
+from qtrigger.events.hashing import GOLDEN_STEP, scramble
+
+MOST_WITNESSES = 1 << 15
+# A pass over several files keeps the digests of about this many events.
+_SKETCHED_EVENTS = 500_000
+# Matches count once they are this many times what chance gives, and more than a handful.
+_TIMES_CHANCE, _HANDFUL = 10, 4
+_WINDOW_EVENTS, _PREFIX_SHIFT = 4096, np.uint64(44)
+
+
+def digests(rows: np.ndarray) -> np.ndarray:
+    """64 bits for each row of codes, or of values, which count in single precision."""
+    if rows.dtype.kind == "f":
+        # Adding 0 turns -0 into 0.
+        rows = (np.clip(rows, -1e30, 1e30).astype(np.float32) + np.float32(0)).view(np.int32)
+    return _digests(np.ascontiguousarray(rows))
+
+
+@numba.njit(cache=True, nogil=True)
+def _digests(rows: np.ndarray) -> np.ndarray:
+    factors, found = np.empty(rows.shape[1], np.uint64), np.empty(len(rows), np.uint64)
+    for column in range(len(factors)):
+        factors[column] = scramble(GOLDEN_STEP * np.uint64(column + 1))
+    for event in range(len(rows)):
+        total = GOLDEN_STEP
+        for column in range(len(factors)):
+            total += factors[column] * np.uint64(np.int64(rows[event, column]))
+        found[event] = scramble(total)
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class Witnesses:
+    """The sorted digests of some distinctive events of a sample. Another event equals one of them by that `chance`."""
+
+    digests: np.ndarray
+    chance: float
+
+    @staticmethod
+    def of(rows: np.ndarray) -> "Witnesses":
+        """From the fuller half of the events, those that occur once."""
+        filled = np.count_nonzero(rows, axis=1)
+        found, counts = np.unique(digests(rows)[filled >= np.median(filled)], return_counts=True)
+        single = found[counts == 1]
+        # Good and Turing's estimate of how often a new event equals one that was seen once.
+        chance = (2 * np.count_nonzero(counts == 2) + 1) / len(rows)
+        return Witnesses(single[:MOST_WITNESSES], chance * min(MOST_WITNESSES / max(len(single), 1), 1.0))
+
+    def save(self, path: Path) -> None:
+        np.savez(path, digests=self.digests, chance=self.chance)
+
+    @staticmethod
+    def parse(stored: bytes) -> "Witnesses":
+        with np.load(io.BytesIO(stored)) as arrays:
+            return Witnesses(arrays["digests"], float(arrays["chance"]))
+
+    @cached_property
+    def _prefixes(self) -> np.ndarray:
+        """Rules out nearly every event with one look-up."""
+        present = np.zeros(1 << 64 - int(_PREFIX_SHIFT), bool)
+        present[self.digests >> _PREFIX_SHIFT] = True
+        return present
+
+    def appear_in(self, rows: np.ndarray) -> bool:
+        """Whether a chunk, or a stretch of it, has more of them than chance explains."""
+        found = digests(rows)
+        places = np.flatnonzero(self._prefixes[found >> _PREFIX_SHIFT])
+        _, firsts, _ = np.intersect1d(found[places], self.digests, return_indices=True)
+        densest = np.bincount(places[firsts] // _WINDOW_EVENTS).max(initial=0)
+        tests = (len(firsts), len(rows)), (densest, min(len(rows), _WINDOW_EVENTS))
+        return any(matches > _HANDFUL + _TIMES_CHANCE * self.chance * events for matches, events in tests)
+
+
+def sketch(found: np.ndarray, total_events: int) -> np.ndarray:
+    """The digests to keep of a sample of that size. Equal events are kept or dropped together."""
+    return found[found % np.uint64(total_events // _SKETCHED_EVENTS + 1) == 0]
+
+
+def require_distinct(sketches: Mapping[str, Sequence[np.ndarray]]) -> None:
+    """It is an error if two of the named files share events."""
+    by_file = [np.concatenate(parts) for parts in sketches.values()]
+    sizes = np.array(list(map(len, by_file)))
+    if np.count_nonzero(sizes) < 2:
+        return
+    found = np.concatenate(by_file)
+    order = np.argsort(found, kind="stable")
+    files = np.repeat(np.arange(len(sizes)), sizes)[order]
+    _, firsts, counts = np.unique(found[order], return_index=True, return_counts=True)
+    twice = firsts[counts == 2]
+    pairs = np.column_stack([files[twice], files[twice + 1]])
+    across = pairs[:, 0] != pairs[:, 1]
+    within_chance = (np.count_nonzero(~across) + 1) / np.sum(sizes**2.0)
+    for (first, second), matches in zip(*np.unique(pairs[across], axis=0, return_counts=True), strict=True):
+        if matches > _HANDFUL + _TIMES_CHANCE * within_chance * 2 * sizes[first] * sizes[second]:
+            names = list(sketches)
+            raise InputError(
+                f"{names[second]}: has events that {names[first]} has too, so they would count twice. "
+                "Leave out the file that was copied or merged from the other."
+            )
