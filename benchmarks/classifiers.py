@@ -14,7 +14,7 @@ from qtrigger.pipeline.training import Trainer
 from qtrigger.quantum.architectures import reuploading_circuit
 from qtrigger.quantum.state_vector import StateVector
 from qtrigger.toolchain.emulator import Emulator
-from qtrigger.toolchain.hardware import PARTS
+from qtrigger.toolchain.parts import PARTS
 
 SPLITS = 5
 SUSY = {"labelled": DATA / "susy" / "susy.csv.gz", "efficiency": 1e-2}

@@ -3,15 +3,11 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from qtrigger.toolchain.parts import PARTS, Part, Resources, require_part
-from qtrigger.toolchain.target import BUNCH_CROSSING_NS, Target
+from qtrigger.toolchain.parts import PARTS, Part, Resources
+from qtrigger.toolchain.target import BUNCH_CROSSING_NS
 
 # The parts of CMS's Level-1 trigger, which every design is set beside.
 _COMPARED_PARTS = [PARTS[start] for start in ("xcvu9p", "xcvu13p", "xc7vx690t")]
-
-
-def part_named(name: str) -> Part:
-    return require_part(Target(part=name))
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from qtrigger.cli import options
 @click.argument("trigger", type=options.PATH)
 @click.argument("files", nargs=-1, required=True)
 @click.option("--out", required=True, type=options.PATH, help="A .npy file; or .parquet or .csv, with the fire bits.")
-@click.option("--engine", default="emulator", show_default=True, help="Or float, csim, rtl or library.")
+@click.option("--engine", default="emulator", show_default=True, help="Or float, csim, rtl, vhdl or library.")
 @options.codes
 @options.unit
 @options.scheduler

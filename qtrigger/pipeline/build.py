@@ -26,6 +26,7 @@ from qtrigger.recipes.recipe import Recipe
 from qtrigger.report.firmware import FirmwareResult
 from qtrigger.report.triggers import BuildReport, BuiltModel, SampleSummary
 from qtrigger.report.writer import report_files
+from qtrigger.toolchain.parts import require_part
 from qtrigger.toolchain.tools import require_compiler
 from qtrigger.triggers.trigger import WITNESSES, Trigger
 
@@ -58,6 +59,7 @@ def build(
         labelled=labelled,
     )
     require_compiler()
+    require_part(recipe.firmware)
     jets = any(map(holds_constituents, expanded(recipe.data.background)))
     entries, rebuild = [*recipe.models, *report_files(BuildReport), BUILT_RECIPE], Rebuild(Path(out))
     with staged_folder(Path(out), [*entries, LATENTS] if jets else entries, rebuild.supersedes) as folder:

@@ -17,6 +17,7 @@ from qtrigger.recipes.recipe import VerificationSettings
 from qtrigger.report.firmware import FirmwareResult
 from qtrigger.report.triggers import CompiledModel, CompileReport
 from qtrigger.report.writer import report_files
+from qtrigger.toolchain.parts import require_part
 from qtrigger.toolchain.target import Target
 from qtrigger.toolchain.tools import require_compiler
 from qtrigger.triggers.trigger import TRIGGER_ENTRIES, Trigger
@@ -46,6 +47,7 @@ def compile(
     with also_taking(Target.model_fields):
         importer, name = Importer.of(model, codes=codes, **settings), _trigger_name(Path(out))
     require_compiler()
+    require_part(target)
     rebuild = Rebuild(Path(out))
     with staged_folder(Path(out), [*TRIGGER_ENTRIES, *report_files(CompileReport)], rebuild.supersedes) as folder:
         ports, typical = ports_and_events(inputs, codes, data)

@@ -103,3 +103,12 @@ def test_compile_exits_2_and_writes_nothing(model, tmp_path, options, message):
     done = run(*model, "--out", tmp_path / "out", *options)
     assert done.returncode == 2 and message in done.stderr, done.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_a_state_vector_is_held_to_the_dsps_that_are_given():
+    from qtrigger.toolchain.lowering.circuits import require_room
+
+    target = Target(part="mine-1", resources={"luts": 1, "flip_flops": 1, "dsps": 80, "block_rams": 0})
+    require_room(4, 1, 0, target)
+    with pytest.raises(qtrigger.InputError, match="81 DSPs, and the part as given has 80"):
+        require_room(4, 1, 1, target)

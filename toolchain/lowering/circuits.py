@@ -10,10 +10,10 @@ from qtrigger.core.errors import InputError
 from qtrigger.quantum.circuit import Circuit
 from qtrigger.quantum.observables import quadratic_form
 from qtrigger.quantum.simulators.conversion import find_tensor_train
-from qtrigger.toolchain.hardware import part_named
 from qtrigger.toolchain.lowering.settings import SurrogateForm
 from qtrigger.toolchain.lowering.state_vector import frames_of, lower_outputs, lower_state
 from qtrigger.toolchain.lowering.tensor_train import lower_tensor_train
+from qtrigger.toolchain.parts import require_part
 from qtrigger.toolchain.program import Draft, Tensor
 from qtrigger.toolchain.target import Target
 
@@ -85,12 +85,12 @@ def require_room(qubits: int, iterations: int, other_multipliers: int, target: T
 
 
 def _dsp_shortage(qubits: int, iterations: int, other_multipliers: int, target: Target) -> str | None:
-    part, each, rest = part_named(target.part), 4 << qubits, (1 << qubits) + other_multipliers
+    part, each, rest = require_part(target), 4 << qubits, (1 << qubits) + other_multipliers
     needed, copies = each * math.ceil(iterations / target.interval) + rest, (part.resources.dsp - rest) // each
     if needed <= part.resources.dsp:
         return None
     remedy = f" An initiation_interval of {math.ceil(iterations / copies)} would fit." if copies > 0 else ""
     return (
         f"as a state vector of {qubits} qubits, with an event every {target.interval} clocks, it needs at least "
-        f"{needed:,} DSPs, and a {part.name} has {part.resources.dsp:,}.{remedy}"
+        f"{needed:,} DSPs, and the {part.name} has {part.resources.dsp:,}.{remedy}"
     )
