@@ -4,19 +4,18 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, TypeGuard
 
 import numpy as np
 from scipy import sparse
 
 from qtrigger.core.errors import InputError
+from qtrigger.models.importing.function_steps import Elementwise, Staircases
 from qtrigger.models.importing.probing import Probe, characterise, matrix_of, require_size
 from qtrigger.models.networks import graph
 
 MAX_WEIGHTS = 200_000
 MAX_NODES = 500
-# Past this, every function of a graph that levels off has done so in float32.
-_FUNCTION_LIMIT = 32.0
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,8 @@ class Builder:
     def __init__(self) -> None:
         self.nodes: list[graph.Node] = []
         self._layer = "input"
-        self._functions: dict[int, Probe] = {}
+        # For the node that ends a smooth function: the node that it reads, and the framework's own version of it.
+        self._functions: dict[int, tuple[int, Probe]] = {}
         self._weights = 0
 
     @contextmanager
@@ -195,11 +195,13 @@ class Builder:
         slopes = np.asarray(slopes, np.float32).astype(np.float64)
         return self._each(graph.Leaky, value, slopes) if slopes.any() else self.clip(value, 0, None)
 
-    def function(self, value: Value, name: str, own: Probe | None = None) -> Value:
-        """`own` is the framework's version of a rising function, whose last bits matter to a quantiser after it."""
+    def function(self, value: Value, name: str, own: Probe | None = None, negative_gain: float = 1.0) -> Value:
+        """`own` is the framework's version, whose last bits matter to a quantiser after it."""
         result = self._each(graph.Function, value, name)
+        (source,) = self.nodes[result.node].sources
+        result = result if negative_gain == 1 else self.leaky(result, negative_gain)
         if own:
-            self._functions[result.node] = own
+            self._functions[result.node] = source, own
         return result
 
     def softmax(self, value: Value, axes: tuple[int, ...]) -> Value:
@@ -213,21 +215,44 @@ class Builder:
     def quantise(self, value: Value, quantiser: Probe, limit: float) -> Value:
         """The quantiser is level outside -limit to limit."""
         value = self._alone(value)
-        return replace(value, node=self._quantised(value.node, quantiser, limit))
+        return replace(value, node=self._quantised(value.node, characterise(quantiser, limit), limit))
 
-    def _quantised(self, index: int, quantiser: Probe, limit: float) -> int:
+    def _quantised(self, index: int, quantiser: graph.Quantiser | graph.Steps, limit: float) -> int:
         node = self.nodes[index]
         # A quantiser commutes with copies and maxima. Before them, it joins the float32 steps that lead up to it.
-        if isinstance(node, graph.Maximum) or (isinstance(node, graph.Linear) and node.selects):
+        if _moves(node):
             sources = tuple(self._quantised(source, quantiser, limit) for source in node.sources)
             return self._append(replace(node, sources=sources), (node.size,)).node
-        if own := self._functions.get(index):
-            return self._quantised(node.sources[0], lambda x: quantiser(own(x)), _FUNCTION_LIMIT)
-        found = characterise(quantiser, limit)
+        if self._follows_function(index):
+            whole = Staircases([lambda values: quantiser(values.astype(np.float64))], np.zeros(node.size, np.int64))
+            if (fused := self._fused(index, whole)) is not None:
+                return fused
         rectified = isinstance(node, graph.Clip) and (node.low, node.high) == (0, None)
-        if rectified and not found(np.array([-limit, 0])).any():
+        if rectified and not quantiser(np.array([[-limit, 0]])).any():
             index = node.sources[0]
-        return self._append(replace(found, layer=self._layer, sources=(index,), size=node.size), (node.size,)).node
+        return self._append(replace(quantiser, layer=self._layer, sources=(index,), size=node.size), (node.size,)).node
+
+    def _follows_function(self, index: int) -> bool:
+        node = self.nodes[index]
+        passes = _moves(node) or isinstance(node, Elementwise)
+        return index in self._functions or (passes and any(map(self._follows_function, node.sources)))
+
+    def _fused(self, index: int, staircases: Staircases) -> int | None:
+        """The node through the staircases, which are put before any functions that lead to it. None if too long."""
+        node = self.nodes[index]
+        if index in self._functions:
+            source, own = self._functions[index]
+            return self._fused(source, staircases.after(own))
+        if isinstance(node, Elementwise) and self._follows_function(index):
+            return self._fused(node.sources[0], staircases.after_node(node))
+        ends = np.cumsum([self.nodes[source].size for source in node.sources])
+        if _moves(node) and (moved := staircases.moved_before(node, ends[-1])):
+            parts = zip(node.sources, np.split(moved.which, ends[:-1]), strict=True)
+            fused = [self._fused(source, replace(moved, which=which)) for source, which in parts]
+            sources = tuple(each for each in fused if each is not None)
+            return self._append(replace(node, sources=sources), (node.size,)).node if None not in fused else None
+        steps = staircases.as_node(self.nodes, index, self._layer)
+        return self._append(steps, (node.size,)).node if steps else None
 
     def finish(self, result: Value) -> graph.Graph:
         """The inputs, and the nodes that the result needs."""
@@ -240,6 +265,11 @@ class Builder:
         places = {index: place for place, index in enumerate(sorted(needed))}
         kept = (self.nodes[index] for index in places)
         return graph.Graph(tuple(replace(node, sources=tuple(places[s] for s in node.sources)) for node in kept))
+
+
+def _moves(node: graph.Node) -> TypeGuard[graph.Maximum | graph.Linear]:
+    """Whether each of its elements is one of its sources'."""
+    return isinstance(node, graph.Maximum) or (isinstance(node, graph.Linear) and node.selects)
 
 
 def _broadcast(values: Sequence[Value]) -> list[Value]:

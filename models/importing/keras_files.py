@@ -116,6 +116,11 @@ def _function(described: Any) -> Any:
     if isinstance(described, dict) and described["class_name"] != "function":
         name = described["class_name"]
         options = {key: _plain(value) for key, value in described["config"].items()} if name in QUANTISERS else {}
+        if options.get("relu_upper_bound") and "is_quantized_clip" not in options:
+            raise InputError(
+                "QKeras does not save is_quantized_clip, which says whether its relu_upper_bound applies; "
+                "give the model itself to qtrigger.compile"
+            )
     else:
         text = described["config"] if isinstance(described, dict) else described
         name = text.partition("(")[0].strip().removeprefix("qkeras>")
@@ -159,6 +164,8 @@ def _layer(entry: dict[str, Any]) -> Any:
                 continue
             if key == "activation" or key.endswith("_quantizer"):
                 options[key] = value and _function(value)
+            elif key == "mask":
+                options[key] = value and np.array(_plain(value), np.float32)
             else:
                 options[key] = value[0] if key == "axis" and np.shape(value) == (1,) else _plain(value)
         if np.prod(options.get("kernel_size", 1)) * options.get("units", options.get("filters", 1)) > MAX_ELEMENTS:

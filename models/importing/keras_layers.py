@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable
 from functools import partial, reduce
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,8 @@ ACTIVATIONS = {
     for name in ("linear", "relu", "relu6", "leaky_relu", "softmax", "swish", *_TABLED)
 }
 _BATCH = 4096
+# What Keras and QKeras raise for settings that they accept but cannot compute.
+_FAILURES = (ValueError, TypeError, AttributeError, tf.errors.OpError)
 
 
 def _activated(builder: Builder, value: Value, activation: Any) -> Value:
@@ -42,8 +45,7 @@ def _activated(builder: Builder, value: Value, activation: Any) -> Value:
             return builder.leaky(value, 0.2)
         case "softmax":
             return builder.softmax(value, (-1,))
-    own = (lambda x: activation(keras.ops.convert_to_tensor(x))) if name in ("sigmoid", "tanh") else None
-    return builder.function(value, name, own)
+    return builder.function(value, name, lambda x: activation(keras.ops.convert_to_tensor(x)))
 
 
 def _quantised(builder: Builder, value: Value, quantiser: Any) -> Value:
@@ -133,7 +135,7 @@ def _rectified(builder: Builder, layer: Any, value: Value) -> Value:
 
 
 def _elu(builder: Builder, layer: Any, value: Value) -> Value:
-    return builder.leaky(builder.function(value, "elu"), layer.alpha)
+    return builder.function(value, "elu", lambda x: layer.call(keras.ops.convert_to_tensor(x)), layer.alpha)
 
 
 def _dot(builder: Builder, layer: Any, values: list[Value]) -> Value:
@@ -202,13 +204,30 @@ def unknown_layer(name: Any, kind: Any) -> InputError:
     return InputError(f"layer {name!r} ({kind}) is not a kind that can be compiled; {way}")
 
 
-def _traced(builder: Builder, layer: Any, *arguments: Any, **options: Any) -> Any:
+def _through(apply: Callable[..., Any], layer: Any, *arguments: Any, **options: Any) -> Any:
+    """Calls a model layer by layer, with `apply(layer, *arguments)` in place of each layer's own call."""
     if options.get("training") or any(mask is not None for mask in keras.tree.flatten(options.get("mask"))):
         raise InputError(f"layer {layer.name!r} is called with training=True or a mask; call it without")
     if type(layer) is keras.Sequential:
-        return reduce(lambda value, inner: _traced(builder, inner, value), layer.layers, arguments[0])
+        return reduce(lambda value, inner: _through(apply, inner, value), layer.layers, arguments[0])
     if type(layer) is keras.src.models.Functional:
-        return layer._run_through_graph(keras.tree.flatten(arguments[0]), lambda each: partial(_traced, builder, each))
+        return layer._run_through_graph(keras.tree.flatten(arguments[0]), lambda each: partial(_through, apply, each))
+    return apply(layer, *arguments)
+
+
+def _is_causal(layer: Any) -> bool:
+    return type(layer) is qkeras.QConv1D and layer.padding == "causal"
+
+
+def _called(layer: Any, *arguments: Any) -> Any:
+    """Classic QKeras pads a causal convolution. Today's cannot, so its own call is given the padded input."""
+    if not _is_causal(layer):
+        return layer(*arguments)
+    unpadded = SimpleNamespace(**vars(layer) | {"kernel": layer.kernel, "padding": "valid"})
+    return qkeras.QConv1D.call(unpadded, keras.ops.pad(arguments[0], layer._compute_causal_padding()))
+
+
+def _traced(builder: Builder, layer: Any, *arguments: Any) -> Any:
     if type(layer) not in _RULES:
         raise unknown_layer(layer.name, type(layer).__name__)
     with builder.layer(layer.name, type(layer).__name__):
@@ -216,7 +235,7 @@ def _traced(builder: Builder, layer: Any, *arguments: Any, **options: Any) -> An
             raise InputError(f"it computes in {layer.dtype_policy.name}; save the model in float32")
         try:
             return _RULES[type(layer)](builder, layer, *arguments)
-        except (ValueError, TypeError, tf.errors.OpError) as error:
+        except _FAILURES as error:
             raise InputError(f"Keras cannot run it here ({summary(error)})") from error
 
 
@@ -234,9 +253,15 @@ def keras_source(model: Any, last_layer: str | None) -> FrameworkModel:
     def packed(inputs: list[Any]) -> Any:
         return keras.tree.pack_sequence_as(model.input, inputs) if len(inputs) > 1 else inputs[0]
 
+    causal = any(map(_is_causal, model._flatten_layers()))
+    call = partial(_through, _called, model) if causal else partial(model, training=False)
+
     def run(inputs: list[np.ndarray]) -> list[np.ndarray]:
         batches = ([each[start : start + _BATCH] for each in inputs] for start in range(0, len(inputs[0]), _BATCH))
-        results = [keras.tree.flatten(model(packed(batch), training=False)) for batch in batches]
+        try:
+            results = [keras.tree.flatten(call(packed(list(map(keras.ops.convert_to_tensor, b))))) for b in batches]
+        except _FAILURES as error:
+            raise InputError(f"Keras itself cannot run it, so nothing can be compared ({summary(error)})") from error
         return [np.concatenate(output) for output in zip(*results, strict=True)]
 
     quantised = any(type(layer).__module__.startswith("qkeras") for layer in model._flatten_layers())
@@ -244,5 +269,5 @@ def keras_source(model: Any, last_layer: str | None) -> FrameworkModel:
         "QKeras" if quantised else "Keras",
         [fixed_shape(each.name, each.shape) for each in model.inputs],
         run,
-        lambda builder, values: keras.tree.flatten(_traced(builder, model, packed(values))),
+        lambda builder, values: keras.tree.flatten(_through(partial(_traced, builder), model, packed(values))),
     )

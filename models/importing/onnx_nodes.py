@@ -124,7 +124,7 @@ def _tabled(name: str, **defaults: Any) -> Callable[[OnnxCall], Value]:
             given = call.setting(key, default)
             if given != default and not (isinstance(given, float) and np.isclose(given, default)):
                 raise InputError(f"its {key} must be {default}")
-        return call.builder.function(call.value, name, call.on_batch if name in ("sigmoid", "tanh") else None)
+        return call.builder.function(call.value, name, call.on_batch)
 
     return rule
 
@@ -138,7 +138,15 @@ def _unchanged(call: OnnxCall) -> Value:
 def _quantised(call: OnnxCall) -> Value:
     builder, found = call.builder, quantisation(call.node, call.inputs[1:])
     value = builder.arithmetic(builder.arithmetic(call.value, "divide", found.scale), "add", found.zero)
-    value = builder.quantise(value, found.to_integers, found.limit)
+    to_integers, limit = found.to_integers, found.limit
+    if (unit := found.unit) is not None:
+        widest = max(float(unit.max()), 1) * limit
+        if np.unique(unit).size == 1:
+            to_integers, limit = lambda x: found.to_integers(np.rint(x) / unit.flat[0]), widest
+        else:
+            value = builder.quantise(value, lambda x: np.rint(x).clip(-widest / 2 - 1, widest / 2 + 1), 2 * widest)
+            value = builder.arithmetic(value, "divide", unit)
+    value = builder.quantise(value, to_integers, limit)
     return builder.arithmetic(builder.arithmetic(value, "add", -found.result_zero), "multiply", found.result_scale)
 
 
@@ -185,7 +193,7 @@ _BY_NAMES: dict[str, Callable[[OnnxCall], Value | list[Value]]] = {
     "Relu": lambda call: call.builder.clip(call.value, 0, None),
     "Clip": lambda call: call.builder.clip(call.value, call.setting("min", None, 1), call.setting("max", None, 2)),
     "LeakyRelu PRelu": lambda call: call.builder.leaky(call.value, call.setting("alpha", 0.01, 1)),
-    "Elu": lambda call: call.builder.leaky(call.builder.function(call.value, "elu"), call.setting("alpha", 1)),
+    "Elu": lambda call: call.builder.function(call.value, "elu", call.on_batch, call.setting("alpha", 1)),
     "Sigmoid": _tabled("sigmoid"),
     "Tanh": _tabled("tanh"),
     "Softplus": _tabled("softplus"),

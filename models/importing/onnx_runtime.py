@@ -32,7 +32,10 @@ def attributes(node: onnx.NodeProto) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Quantisation:
-    """`(to_integers(x / scale + zero) - result_zero) * result_scale`, which is level past `limit` integers."""
+    """`(to_integers(x / scale + zero) - result_zero) * result_scale`, which is level past `limit` integers.
+
+    A Trunc first rounds that argument to a whole number and divides it by a `unit`, which may differ by channel.
+    """
 
     scale: Any
     zero: Any
@@ -40,9 +43,11 @@ class Quantisation:
     result_zero: Any
     result_scale: Any
     limit: float
+    unit: np.ndarray | None = None
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        integers = self.to_integers(values / self.scale + self.zero)
+        scaled = values / self.scale + self.zero
+        integers = self.to_integers(scaled if self.unit is None else np.rint(scaled) / self.unit)
         return ((integers - self.result_zero) * self.result_scale).astype(np.float32)
 
 
@@ -64,17 +69,17 @@ def quantisation(node: onnx.NodeProto, settings: Sequence[Any]) -> Quantisation:
     if np.unique(settings[-1]).size > 1:
         raise InputError("it has a width for each element; give it one for all")
     bits, signed, narrow = int(settings[-1].flat[0]), given.get("signed", 1), given.get("narrow", 0)
-    if not 1 <= bits <= 32:
-        raise InputError(f"its width is {bits}, and the limits are 1 and 32")
+    if not 1 <= bits <= 32 or bits != settings[-1].flat[0]:
+        raise InputError(f"its width is {settings[-1].flat[0]:g}, and must be a whole number from 1 to 32")
     ends = (narrow - 2.0 ** (bits - 1), 2.0 ** (bits - 1) - 1) if signed else (0.0, 2.0**bits - 1 - narrow)
     if node.op_type != "Trunc":
         to_integers = _sign if bits == 1 and signed else lambda x: rounding(np.clip(x, *ends))
         return Quantisation(scale, zero, to_integers, zero, scale, 2.0 ** (bits + 1))
     if len(settings) == 4:
         raise InputError("the first version of Trunc has no range; export with a later Brevitas")
-    unit = 2.0 ** round(float(np.log2(settings[3] / scale).flat[0]))
+    unit = np.asarray(2 ** np.round(np.log2(settings[3] / scale)), np.float32)
     return Quantisation(
-        scale, zero, lambda x: rounding(np.clip(np.rint(x) / unit, *ends)), zero / unit, settings[3], unit * 2**bits * 2
+        scale, zero, lambda x: rounding(np.clip(x, *ends)), zero / unit, settings[3], 2.0 ** (bits + 1), unit
     )
 
 

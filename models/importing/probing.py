@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -38,16 +39,23 @@ def require_size(size: int) -> None:
         raise InputError(f"it has {size:,} values an event, and the limits are 1 and {MAX_ELEMENTS:,}")
 
 
+def on_row(function: Probe, values: np.ndarray) -> np.ndarray:
+    """Adding 0.0 turns -0.0 into it."""
+    return np.asarray(function(values.astype(np.float32)[None]), np.float64)[0] + 0.0
+
+
 def characterise(function: Probe, limit: float) -> Quantiser | Steps:
     """The node, without its place in a graph, of a quantiser that is level outside -limit to limit."""
 
-    def probe(values: np.ndarray) -> np.ndarray:
-        return np.asarray(function(values.astype(np.float32)[None]), np.float64)[0] + 0.0
-
+    probe = partial(on_row, function)
     ends = np.array([-limit, limit], np.float32)
     if not np.isfinite(probe(ends)).all():
         raise InputError("its quantiser gives values that are not finite")
-    return _uniform(probe, ends) or _steps(probe, ends)
+    if not (found := _uniform(probe, ends) or steps_of(function, ends)):
+        raise InputError(f"its quantiser has over {MAX_LEVELS:,} levels that are not a power of two apart")
+    if isinstance(found, Steps) and (np.diff(found.levels) < 0).any():
+        raise InputError("its quantiser falls where its input rises")
+    return found
 
 
 def _uniform(probe: Probe, ends: np.ndarray) -> Quantiser | None:
@@ -67,21 +75,22 @@ def _uniform(probe: Probe, ends: np.ndarray) -> Quantiser | None:
     return None
 
 
-def _steps(probe: Probe, ends: np.ndarray) -> Steps:
-    """Halves each span of float32 numbers whose ends differ, until the ends are neighbours."""
+def steps_of(function: Probe, starts: np.ndarray) -> Steps | None:
+    """Halves each span between rising float32 numbers whose results differ, until its ends are neighbours.
+
+    None if there are too many steps.
+    """
 
     def numbers(ranks: np.ndarray) -> np.ndarray:
         return np.copysign(np.abs(ranks).astype(np.int32).view(np.float32), ranks).astype(np.float64)
 
-    ranks = ends[1:].view(np.int32).astype(np.int64) * [-1, 1]
-    levels = probe(ends)
+    ranks = np.abs(starts).view(np.int32) * np.sign(starts).astype(np.int64)
+    levels = on_row(function, starts)
     while (wide := np.flatnonzero((np.diff(levels) != 0) & (np.diff(ranks) > 1))).size:
         if len(wide) >= MAX_LEVELS:
-            raise InputError(f"its quantiser has over {MAX_LEVELS:,} levels that are not a power of two apart")
+            return None
         middles = (ranks[wide] + ranks[wide + 1]) // 2
-        found = probe(numbers(middles))
-        if (found < levels[wide]).any() or (found > levels[wide + 1]).any():
-            raise InputError("its quantiser falls where its input rises")
+        found = on_row(function, numbers(middles))
         ranks, levels = np.insert(ranks, wide + 1, middles), np.insert(levels, wide + 1, found)
     rises = np.flatnonzero(np.diff(levels)) + 1
     return Steps("", (), 0, numbers(ranks[rises]), levels[[0, *rises]])

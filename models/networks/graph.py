@@ -122,8 +122,8 @@ class Arithmetic(BaseNode):
     constants: Reals
     kind: Literal["arithmetic"] = "arithmetic"
 
-    def __call__(self, source: np.ndarray) -> np.ndarray:
-        return getattr(np, self.operator)(source, self.constants[:, None], dtype=np.float32).astype(np.float64)
+    def __call__(self, source: np.ndarray, *, dtype: type = np.float32) -> np.ndarray:
+        return getattr(np, self.operator)(source, self.constants[:, None], dtype=dtype).astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -143,8 +143,8 @@ class Leaky(BaseNode):
     slopes: Reals
     kind: Literal["leaky"] = "leaky"
 
-    def __call__(self, source: np.ndarray) -> np.ndarray:
-        return np.where(source < 0, np.multiply(source, self.slopes[:, None], dtype=np.float32), source)
+    def __call__(self, source: np.ndarray, *, dtype: type = np.float32) -> np.ndarray:
+        return np.where(source < 0, np.multiply(source, self.slopes[:, None], dtype=dtype), source)
 
 
 @dataclass(frozen=True)
@@ -189,21 +189,28 @@ class Quantiser(BaseNode):
 
 @dataclass(frozen=True)
 class Steps(BaseNode):
-    """Any other quantiser: `levels[i]`, where i of the rising `edges` are at or below the value."""
+    """Any other quantiser: `levels[i]`, where i of the rising `edges` are at or below the value.
+
+    Both may have a row for each element. Unless it was `tried_everywhere`, the framework may differ from it at an edge.
+    """
 
     edges: Reals
     levels: Reals
+    tried_everywhere: bool = True
     kind: Literal["steps"] = "steps"
 
     @property
     def count(self) -> int:
-        return len(self.levels)
+        return self.levels.shape[-1]
 
     def level(self, source: np.ndarray) -> np.ndarray:
-        return np.searchsorted(self.edges, source.astype(np.float32), side="right")
+        if self.edges.ndim == 1:
+            return np.searchsorted(self.edges, source.astype(np.float32), side="right")
+        rows = zip(self.edges, source.astype(np.float32), strict=True)
+        return np.array([np.searchsorted(edges, row, side="right") for edges, row in rows])
 
     def __call__(self, source: np.ndarray) -> np.ndarray:
-        return self.levels[self.level(source)]
+        return np.take_along_axis(np.atleast_2d(self.levels), self.level(source), axis=1)
 
 
 @dataclass(frozen=True)
@@ -245,20 +252,35 @@ class Graph:
         """The products of a weight and a value in an event, with each use of a convolution's kernel counted."""
         return sum(len(node.weights) for node in self.nodes if isinstance(node, Linear) and not node.selects)
 
-    def batches(self, values: np.ndarray, rounding: bool = True, size: int = _BATCH) -> Iterator[list[np.ndarray]]:
+    @cached_property
+    def before_quantisers(self) -> set[int]:
+        """The nodes whose results reach a quantiser, where their least change can become a whole step."""
+        found: set[int] = set()
+        for index, node in reversed(list(enumerate(self.nodes))):
+            found.update(node.sources if index in found or isinstance(node, Quantiser | Steps) else ())
+        return found
+
+    def batches(
+        self, values: np.ndarray, rounding: bool = True, size: int = _BATCH, precise: bool = False
+    ) -> Iterator[list[np.ndarray]]:
         """Every node's (elements, events) result, for some of the (events, inputs) values at a time."""
         for start in range(0, len(values), size):
             columns = np.ascontiguousarray(values[start : start + size].T, np.float64)
             results: list[np.ndarray] = []
-            for node in self.nodes:
+            for index, node in enumerate(self.nodes):
                 if isinstance(node, Input):
                     results.append(columns[node.start : node.start + node.size])
                 elif isinstance(node, Quantiser) and not rounding:
                     results.append(results[node.sources[0]].clip(*node.format.limits))
+                elif precise and isinstance(node, Arithmetic | Leaky) and index not in self.before_quantisers:
+                    results.append(node(results[node.sources[0]], dtype=np.float64))
                 else:
                     results.append(node(*(results[source] for source in node.sources)))
             yield results
 
-    def __call__(self, values: np.ndarray, rounding: bool = True) -> np.ndarray:
-        """A row of results for each event. Without `rounding`, a Quantiser only saturates."""
-        return np.hstack([results[-1] for results in self.batches(values, rounding)]).T
+    def __call__(self, values: np.ndarray, rounding: bool = True, precise: bool = False) -> np.ndarray:
+        """A row of results for each event. Without `rounding`, a Quantiser only saturates.
+
+        If `precise`, nothing after the last quantiser is rounded to float32.
+        """
+        return np.hstack([results[-1] for results in self.batches(values, rounding, precise=precise)]).T

@@ -44,7 +44,7 @@ class GraphPrecision(WordLengths):
 class LoweredGraph:
     """`rounded` has the layer of each place that had to be rounded. `activations` are the results of the quantisers.
 
-    In `inexact` layers the Program's sums are exact, while float32 ones may round.
+    In `inexact` layers the Program's sums are exact, while the framework's float32 may round.
     """
 
     rounded: dict[str, str]
@@ -243,6 +243,8 @@ class _GraphLowering:
         return form, computed
 
     def _quantised(self, node: graph.Quantiser | graph.Steps, layer: str) -> PendingSum:
+        if isinstance(node, graph.Steps) and not node.tried_everywhere:
+            self.inexact.append(node.layer)
         found = self._as_floats(node.sources[0])
         if (
             found

@@ -74,13 +74,16 @@ class _Stairs:
 def lower_staircase(
     draft: Draft, layer: str, sums: Tensor, level: Callable[[np.ndarray], np.ndarray], levels: np.ndarray
 ) -> PendingSum:
-    """`levels[level(codes)]`, where `level` takes a row of codes for each element and is monotone along each."""
+    """`levels[level(codes)]`, where `level` takes a row of codes for each element and is monotone along each.
+
+    The `levels` may have a row for each element.
+    """
     ends = np.column_stack([sums.bounds.low, sums.bounds.high]).astype(np.int64)
     reached = level(ends).astype(np.int64)
     first, count = reached.min(), np.ptp(reached)
-    levels = levels[first : first + count + 1]
+    levels = np.atleast_2d(levels)[:, first : first + count + 1]
     if not count:
-        return PendingSum.of(sums).times(0).plus(levels[0])
+        return PendingSum.of(sums).times(0).plus(levels[:, 0])
     signs = np.where(reached[:, 1] >= reached[:, 0], 1, -1)
     low, high = np.sort(ends * signs[:, None]).T
     below, edges = np.repeat(low[:, None] - 1, count, axis=1), np.repeat(high[:, None] + 1, count, axis=1)
@@ -90,8 +93,8 @@ def lower_staircase(
         below, edges = np.where(open_spans & ~there, middle, below), np.where(open_spans & there, middle, edges)
     step = _step(draft, layer, PendingSum.of(sums).times(signs * 2.0**sums.fraction), _Stairs(edges, low, high))
     if len(np.unique(np.diff(levels))) == 1:
-        return step.times(levels[1] - levels[0]).plus(levels[0])
-    return _read(draft, layer, step, lambda places: levels[None, places], fraction_of(levels))
+        return step.times(levels[0, 1] - levels[0, 0]).plus(levels[:, 0])
+    return _read(draft, layer, step, lambda places: levels[:, places], fraction_of(levels))
 
 
 def _read(
