@@ -93,7 +93,7 @@ def test_no_other_package_imports_a_kind_of_model():
 
 
 def test_an_input_error_is_caught_only_to_be_raised_again_or_shown():
-    shows_it = {"qtrigger.cli", "qtrigger.data.inspection"}
+    shows_it = {"qtrigger.cli", "qtrigger.data.inspection", "qtrigger.triggers.model_checks"}
     for module in set(MODULES) - shows_it:
         for node in ast.walk(MODULES[module]):
             if isinstance(node, ast.ExceptHandler) and node.type and "InputError" in ast.unparse(node.type):

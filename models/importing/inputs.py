@@ -10,12 +10,16 @@ from qtrigger.events.codes import Field, InputFormat
 from qtrigger.events.layout import ADC2021, FEATURE_COUNT, FIELDS, KINDS
 from qtrigger.models.networks import graph
 
-# Anomalies live in the tails, so a field's range is at least this many times that of the data.
-HEADROOM = 8
+# Anomalies live in the tails. From data whose hardest jet has 128 GeV, this many times their range is the detector's.
+HEADROOM = 64
+# That range, in GeV, for values that may be a pT however soft the data are: those never negative that reach the second.
+DETECTOR_PT, _LEAST_PT = 8192.0, 8.0
+# Where the data are known to be objects in GeV, their angles and their hardest pT need only this.
+_OBJECT_HEADROOM = 4
 # Frameworks read float32, which holds no wider integers.
 MAX_INTEGER_WIDTH = 24
-_MAX_WIDTH = 26
-_MAX_GRID_WIDTH = 22
+_MAX_WIDTH = 30
+_MAX_OWN_WIDTH, _MAX_GRID_WIDTH = 26, 25
 
 
 def own_format(network: graph.Graph) -> InputFormat | None:
@@ -37,7 +41,7 @@ def own_format(network: graph.Graph) -> InputFormat | None:
         if not isinstance(reader, graph.Quantiser) or reader.rounding != "even":
             return None
         kept = FixedFormat.holding(reader.low, reader.high)
-        if kept.width > _MAX_WIDTH:
+        if kept.width > _MAX_OWN_WIDTH:
             return None
         fields += [Field(kept.width, float(scale) * 2.0**-reader.fraction, kept.signed) for scale in scales]
     return InputFormat(tuple(fields), ties_to_even=True)
@@ -60,6 +64,11 @@ class Extents:
         return InputFormat(tuple(fields))
 
 
+def may_be_pt(low: np.ndarray | float, high: np.ndarray | float) -> np.ndarray:
+    """Whether features that were seen between those values could be momenta in GeV."""
+    return np.logical_and(np.greater_equal(low, 0), np.greater_equal(high, _LEAST_PT))
+
+
 def extents(values: np.ndarray, shapes: list[tuple[int, ...]]) -> Extents:
     """Features of one kind share theirs, so that a slot that the data leave empty still holds a real object."""
     kinds: list[int] = []
@@ -67,6 +76,7 @@ def extents(values: np.ndarray, shapes: list[tuple[int, ...]]) -> Extents:
         count = len(FIELDS) if shape == (FEATURE_COUNT,) else shape[-1]
         kinds += (len(kinds) + np.arange(math.prod(shape)) % count).tolist()
     found = np.zeros((3, len(kinds)))
+    headroom = _OBJECT_HEADROOM if _are_objects(values) and values.max() <= DETECTOR_PT else HEADROOM
     for kind in set(kinds):
         columns = np.equal(kinds, kind)
         seen = values[:, columns][values[:, columns] != 0].astype(np.float64)
@@ -75,8 +85,10 @@ def extents(values: np.ndarray, shapes: list[tuple[int, ...]]) -> Extents:
             seen if len(seen) >= min(len(values) / 2, 100) and np.ptp(seen) else values[values != 0].astype(np.float64)
         )
         pool = pool if len(pool) else np.ones(1)
-        limit = 2.0 ** math.ceil(math.log2(HEADROOM * np.abs(pool).max()))
-        size = float(np.median(np.abs(seen if len(seen) else pool)))
+        own = seen if len(seen) else pool
+        least = DETECTOR_PT if may_be_pt(own.min(), own.max()) else 0
+        limit = 2.0 ** math.ceil(math.log2(max(headroom * np.abs(pool).max(), least)))
+        size = float(np.median(np.abs(own)))
         on_grid = not (pool / limit * 2 ** (_MAX_GRID_WIDTH - 1) % 1).any() and np.ptp(pool)
         found[:, columns] = [
             [2.0 ** math.floor(math.log2(size))],
@@ -92,13 +104,17 @@ def integer_format(codes: np.ndarray) -> InputFormat:
     return InputFormat(tuple(Field(int(width), 1.0, signed=True) for width in widths))
 
 
-def as_objects(inputs: InputFormat, values: np.ndarray | None) -> InputFormat:
-    """If the data are 19 objects in order of pT, later events are read and checked as objects too."""
-    if values is None or values.shape[1] != FEATURE_COUNT:
-        return inputs
+def _are_objects(values: np.ndarray) -> bool:
+    """Whether they are 19 objects in order of pT."""
+    if values.shape[1] != FEATURE_COUNT:
+        return False
     momenta = values[:, 0 :: len(FIELDS)]
-    ordered = all((np.diff(momenta[:, slots]) <= 0).all() for slots in KINDS.values())
-    return replace(inputs, layout=ADC2021, wraps_phi=False) if ordered and momenta.min() >= 0 else inputs
+    return momenta.min() >= 0 and all((np.diff(momenta[:, slots]) <= 0).all() for slots in KINDS.values())
+
+
+def as_objects(inputs: InputFormat, values: np.ndarray | None) -> InputFormat:
+    """If the data are objects, later events are read and checked as objects too."""
+    return replace(inputs, layout=ADC2021, wraps_phi=False) if values is not None and _are_objects(values) else inputs
 
 
 def spanning_values(inputs: InputFormat, count: int, seed: int = 0) -> np.ndarray:

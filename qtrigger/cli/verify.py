@@ -19,7 +19,7 @@ from qtrigger.cli import options
 def command(
     trigger: Path, files: list[str], scores: Path | None, bits: Path | None, cuts: list[int], as_json: bool, **read: Any
 ) -> None:
-    """Compare the engines bit by bit; exit 1 if any differs.
+    """Compare the engines bit by bit; exit 1 if any differs, or an error is over its limit.
 
     Without FILES, the events are the build's test vectors.
     """
@@ -35,6 +35,6 @@ def command(
         options.show(comparison.as_json(), as_json, comparison.tables, closing)
         raise SystemExit(0 if comparison.passed else 1)
     verification = qtrigger.verify(trigger, files or None, **read)
-    closing = "\n".join(verification.failures()) or "No bit differs."
+    closing = "\n".join(verification.failures()) or verification.summary()
     options.show(verification.as_json(), as_json, lambda: [verification_table({str(trigger): verification})], closing)
     raise SystemExit(0 if verification.passed else 1)

@@ -20,13 +20,14 @@ from qtrigger.quantum.circuit import Circuit
 from qtrigger.quantum.devices.mitigation import Mitigation
 from qtrigger.quantum.devices.plans import DevicePlan, Readout
 from qtrigger.toolchain.emulator import Emulator
-from qtrigger.toolchain.lowering.word_lengths import lower_within
+from qtrigger.toolchain.lowering.whole_range import InputRange
+from qtrigger.toolchain.lowering.word_lengths import StatedError, lower_within
 from qtrigger.toolchain.program import Draft, Tensor
 from qtrigger.toolchain.target import Budget, Target
 
 # For each part of a detector, the numbers of the operations whose results `verify` compares with a reference.
 Probes = dict[str, list[int]]
-# The emulator's values of those operations, for some events. "features" are what the head reads.
+# The emulator's values of those operations, for some events. The head reads the "features" and gives the "outputs".
 Probed = Mapping[str, list[np.ndarray]]
 # A firmware form's usual word lengths, and what writes it from (draft, angles, groups of typical angles, bits).
 FirmwareForm = tuple[range, Callable[[Draft, Tensor, list[np.ndarray], int], Tensor]]
@@ -42,18 +43,36 @@ class HeadInput:
     samples: list[np.ndarray]
 
     @cached_property
-    def values(self) -> np.ndarray:
-        """The features of the samples, as the firmware has them."""
-        found = Emulator(self.draft.finish(), [self.features.index]).run(np.concatenate(self.samples))
-        return np.ldexp(found, -self.features.fraction)
+    def inputs(self) -> InputRange:
+        bounds = self.draft.input.bounds
+        return InputRange(bounds.low.astype(np.int64), bounds.high.astype(np.int64), np.concatenate(self.samples))
 
-    def lower_within(self, error: float, exact: np.ndarray, lower: Callable[[Draft, int], object]) -> None:
-        """Calls `lower(draft, bits)` with the fewest bits that keep the samples' outputs within `error` of `exact`."""
-        lower_within(self.draft, lower, np.concatenate(self.samples), exact.reshape(len(exact), -1), error)
+    @cached_property
+    def features_of(self) -> Callable[[np.ndarray], np.ndarray]:
+        """From input codes to the features, as the firmware has them."""
+        emulator = Emulator(self.draft.finish(), [self.features.index])
+        return lambda codes: np.ldexp(emulator.run(codes), -self.features.fraction)
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """The features of the samples."""
+        return self.features_of(self.inputs.typical)
+
+    def lower_within(
+        self,
+        error: float,
+        exact: Callable[[np.ndarray], np.ndarray],
+        lower: Callable[[Draft, int], object],
+    ) -> None:
+        """Calls `lower(draft, bits)` with the fewest bits that keep all outputs within `error` of `exact(features)`."""
+        lower_within(self.draft, self.features, lower, exact, self.inputs, error)
 
 
 class Head(ABC):
     """A kind of head is a frozen dataclass with a `kind`. Its fields are what model.json stores."""
+
+    # Whether its firmware only approximates it, so that `verify` measures the error.
+    approximates: ClassVar[bool] = False
 
     @abstractmethod
     def __call__(self, features: np.ndarray) -> np.ndarray:
@@ -63,13 +82,29 @@ class Head(ABC):
     def lower(self, given: HeadInput) -> Probes:
         """Adds the operations from the features to the outputs."""
 
+    def measured(self, given: HeadInput, probes: Probes) -> Self:
+        """The head as it is stored, once it has been lowered."""
+        return self
+
+    def lower_fixed_part(self, given: HeadInput) -> Probes:
+        """The first of its operations, as far as no samples are needed. `verify` compares their last results."""
+        return {}
+
     def differences(self, probed: Probed) -> dict[str, np.ndarray]:
         """For each part that a library computes to the bit: the events on which the emulator differs from it."""
         return {}
 
-    def reference(self, probed: Probed) -> tuple[str, np.ndarray] | None:
-        """If the firmware is an approximation: the name of what it stands for, and its outputs for the first events."""
+    def stated_error(self) -> StatedError | None:
+        """What `verify` holds an approximation to."""
         return None
+
+    def exact(self, probed: Probed) -> np.ndarray:
+        """The outputs that the firmware approximates."""
+        return self(probed["features"][0])
+
+    def reference(self, probed: Probed) -> tuple[str, np.ndarray]:
+        """The same from an independent simulator, if there is one: its name, and its outputs for the first events."""
+        return "float model", self.exact(probed)
 
     def limited_scores(
         self, features: np.ndarray, rank: int | None, shots: int | None, random: np.random.Generator
@@ -84,6 +119,7 @@ class Head(ABC):
 class QuantumHead(Head):
     """A head that a quantum device can score."""
 
+    approximates = True
     readouts: ClassVar[tuple[Readout, ...]] = ("direct",)
     has_gram_matrix: ClassVar[bool] = False
     # Radians in one unit of the firmware's angles.

@@ -17,6 +17,8 @@ from qtrigger.quantum.state_vector import StateVector
 from qtrigger.toolchain.lowering.circuits import circuit_lowering
 from qtrigger.toolchain.lowering.classical import lower_encoding
 from qtrigger.toolchain.lowering.settings import CircuitSurrogate
+from qtrigger.toolchain.lowering.word_lengths import StatedError
+from qtrigger.toolchain.program import Tensor
 
 _PENNYLANE_QUBITS = 16
 # Up to here, a state vector is as fast as a tensor train.
@@ -49,12 +51,24 @@ class CircuitHead(QuantumHead):
             return partial(train.outputs, threads=1)
         return partial(StateVector(self.circuit).outputs, threads=1)
 
+    def _lower_radians(self, given: HeadInput) -> Tensor:
+        return lower_encoding(given.draft, "features", given.features, self.angles) if self.angles else given.features
+
     def lower(self, given: HeadInput) -> Probes:
-        angles = lower_encoding(given.draft, "features", given.features, self.angles) if self.angles else given.features
-        radians, cordic = replace(given, features=angles).values, self.surrogate.sines == "cordic"
-        form, lower = circuit_lowering(self.circuit, angles, radians, given.target, self.surrogate.form, cordic)
-        given.lower_within(self.surrogate.error, self.outputs(radians), lower)
+        given, cordic = replace(given, features=self._lower_radians(given)), self.surrogate.sines == "cordic"
+        angles = given.features
+        form, lower = circuit_lowering(self.circuit, angles, given.values, given.target, self.surrogate.form, cordic)
+        given.lower_within(self.surrogate.error, self.outputs, lower)
         return {"angles": [angles.index], form: []}
+
+    def lower_fixed_part(self, given: HeadInput) -> Probes:
+        return {"angles": [self._lower_radians(given).index]}
+
+    def stated_error(self) -> StatedError:
+        return StatedError(self.surrogate.error)
+
+    def exact(self, probed: Probed) -> np.ndarray:
+        return self.outputs(probed["angles"][0])
 
     def reference(self, probed: Probed) -> tuple[str, np.ndarray]:
         return circuit_reference(self.circuit, probed["angles"][0])

@@ -22,6 +22,7 @@ from qtrigger.quantum.distances import DistanceCircuit
 from qtrigger.quantum.minimum import find_minima
 from qtrigger.toolchain.lowering.kernels import lower_clusters
 from qtrigger.toolchain.lowering.settings import Surrogate
+from qtrigger.toolchain.lowering.word_lengths import StatedError
 from qtrigger.toolchain.program import Draft
 
 
@@ -103,15 +104,18 @@ class ClusterHead(QuantumHead):
         def lower(draft: Draft, bits: int) -> None:
             lower_clusters(draft, given.features, self.centres, bits)
 
-        given.lower_within(self.surrogate.error, self(given.values), lower)
+        given.lower_within(self.surrogate.error, self, lower)
         return {}
 
+    def stated_error(self) -> StatedError:
+        return StatedError(self.surrogate.error)
+
     def reference(self, probed: Probed) -> tuple[str, np.ndarray]:
-        features = probed["features"][0]
         if not self.quantum:
-            return "float model", self(features)
+            return super().reference(probed)
         from qtrigger.quantum.reference import reference_outputs
 
+        features = probed["features"][0]
         angles, factors = self.distances.features(self._jets(features), self.centres)
         squares = factors * reference_outputs(self.distances.circuit, np.zeros(0), angles)[:, 0]
         return "PennyLane", self._scores(squares, len(features))

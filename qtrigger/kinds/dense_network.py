@@ -24,6 +24,10 @@ class NetworkHead(Head):
         self.lower_score(given.draft, given.features, activations[-1])
         return {"head": [tensor.index for tensor in activations]}
 
+    def lower_fixed_part(self, given: HeadInput) -> Probes:
+        self.lower(given)
+        return {"outputs": [-1]}
+
     def lower_score(self, draft: Draft, features: Tensor, outputs: Tensor) -> None:
         """Adds what follows the network."""
 

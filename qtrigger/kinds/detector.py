@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -76,8 +76,16 @@ class Detector:
         probes = {"features": [tensors[-1].index]}
         if self.front.embedding:
             probes["embedding"] = [tensor.index for tensor in tensors]
-        probes |= self.head.lower(HeadInput(draft, tensors[-1], target, list(samples)))
-        return LoweredModel(self, inputs, target, draft.finish(target.threshold_ports, self.compared), probes)
+        probes |= self.head.lower(given := HeadInput(draft, tensors[-1], target, list(samples)))
+        stored = replace(self, head=self.head.measured(given, probes))
+        return LoweredModel(stored, inputs, target, draft.finish(target.threshold_ports, self.compared), probes)
+
+    def lower_fixed_part(self, inputs: InputFormat, target: Target) -> tuple[Program, Probes]:
+        """As much of the Program as the model alone determines, with the one operation to compare for each part."""
+        draft = Draft(inputs.low, inputs.high)
+        features = self.front.lower(draft)[-1]
+        probes = {"features": [features.index]} | self.head.lower_fixed_part(HeadInput(draft, features, target, []))
+        return draft.finish(), probes
 
     def differences(self, probed: Probed) -> dict[str, np.ndarray]:
         """For each part that a library computes to the bit: the events on which the emulator differs from it."""

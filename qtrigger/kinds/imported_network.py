@@ -12,13 +12,13 @@ from qtrigger.core.arrays import Reals
 from qtrigger.core.errors import InputError
 from qtrigger.core.fixed_point import FixedFormat
 from qtrigger.core.progress import log
-from qtrigger.kinds.base import Head, HeadInput, Probes
+from qtrigger.kinds.base import Head, HeadInput, Probed, Probes
 from qtrigger.kinds.detector import Detector, FeatureExtractor, ImportedModel, Importer
 from qtrigger.models.encodings import Encoding
 from qtrigger.models.importing.ports import Ports
 from qtrigger.models.networks.graph import Graph, Score
 from qtrigger.toolchain.lowering.graph import GraphPrecision, lower_graph
-from qtrigger.toolchain.lowering.word_lengths import MeasuredError
+from qtrigger.toolchain.lowering.word_lengths import StatedError
 from qtrigger.toolchain.target import Target
 
 
@@ -68,19 +68,25 @@ class NetworkImporter(Importer):
         codes = Encoding(
             np.ones(features), np.zeros(features), FixedFormat.holding(inputs.low.min(), inputs.high.max())
         )
-        head = GraphHead("graph", network.graph, design.inputs.steps, design.precision)
+        stepped = design.steps_in(network.graph)
+        head = GraphHead(
+            "graph", network.graph, design.inputs.steps, design.precision, None if stepped else fidelity.stated
+        )
         widths = sorted({field.width for field in inputs.fields if field.width})
         details = {
             "framework": source.framework,
             "score": self.score,
             "multiplications": network.graph.weight_count,
             "input_bits": widths[0] if len(widths) == 1 else f"{widths[0]} to {widths[-1]}",
+            "input_range": f"{inputs.values(inputs.low).min():.4g} to {inputs.values(inputs.high).max():.4g}",
             "data": "synthetic" if fidelity.synthetic else "given",
             "exact": fidelity.exact,
             "agreement": fidelity.agreement(source.framework),
         }
         if ports:
             details["reads"] = ports.description
+        if fidelity.stated:
+            details["stated_error"] = str(fidelity.stated)
         if design.rounded and error is None:
             details["default_error"] = (
                 f"{fidelity.allowed_error:.3g} allowed and {fidelity.error:.3g} measured; "
@@ -89,19 +95,21 @@ class NetworkImporter(Importer):
         lowered = Detector(FeatureExtractor(codes, floors=ports.floors if ports else None), head, output).lower(
             inputs, target, []
         )
-        measured = MeasuredError.of(source.framework, fidelity.expected, fidelity.found)
         typical = design.inputs.digitise(fidelity.values)[0]
-        return ImportedModel(lowered, ports.at_ports(typical) if ports else typical, error, measured, details)
+        return ImportedModel(lowered, ports.at_ports(typical) if ports else typical, error, fidelity.measured, details)
 
 
 @dataclass(frozen=True)
 class GraphHead(Head):
     """Its features are the input codes, which times `steps` are the graph's inputs."""
 
+    approximates = True
+
     kind: Literal["graph"]
     graph: Graph
     steps: Reals
     precision: GraphPrecision
+    error: StatedError | None = None
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         return self.graph(features * self.steps)
@@ -109,6 +117,16 @@ class GraphHead(Head):
     def lower(self, given: HeadInput) -> Probes:
         lower_graph(given.draft, given.features, self.graph, self.precision, self.steps)
         return {}
+
+    def lower_fixed_part(self, given: HeadInput) -> Probes:
+        self.lower(given)
+        return {"outputs": [-1]}
+
+    def stated_error(self) -> StatedError | None:
+        return self.error
+
+    def exact(self, probed: Probed) -> np.ndarray:
+        return self.graph(probed["features"][0] * self.steps, precise=self.error is not None)
 
 
 @contextmanager

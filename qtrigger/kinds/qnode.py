@@ -1,7 +1,6 @@
 """A user's trained PennyLane QNode."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -13,21 +12,23 @@ from qtrigger.events.codes import MAX_FIELD_WIDTH, InputFormat, fitted_format
 from qtrigger.kinds.circuit import CircuitHead
 from qtrigger.kinds.detector import Detector, FeatureExtractor, ImportedModel, Importer
 from qtrigger.models.encodings import Encoding
+from qtrigger.models.importing.inputs import DETECTOR_PT, may_be_pt
 from qtrigger.models.importing.ports import Ports
 from qtrigger.quantum.circuit import Circuit
-from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.lowering.circuits import require_form
+from qtrigger.toolchain.lowering.probe import outputs_of
 from qtrigger.toolchain.lowering.settings import CircuitSurrogate, Sines, SurrogateForm
-from qtrigger.toolchain.lowering.word_lengths import MeasuredError
+from qtrigger.toolchain.lowering.whole_range import InputRange
+from qtrigger.toolchain.lowering.word_lengths import MeasuredError, Outputs, event_errors
 from qtrigger.toolchain.target import Target
 
 if TYPE_CHECKING:
     from qtrigger.quantum.qnodes import UserCircuit
 
 DEFAULT_ERROR = 0.01
-# Of the asked error, the rounding of the inputs may take this share.
+# Of the asked error, the rounding of the inputs may take this share, and the circuit takes the rest.
 _INPUT_SHARE = 0.25
-_SAMPLES, _MEASURED_EVENTS, _PENNYLANE_QUBITS = 2048, 256, 18
+_SAMPLES, _MEASURED_EVENTS, _FAR_EVENTS, _PENNYLANE_QUBITS = 2048, 256, 16, 18
 
 
 class QNodeImporter(Importer):
@@ -67,9 +68,9 @@ class QNodeImporter(Importer):
             inputs = _linear_format(ports)
             circuit = _circuit_at(user, ports, inputs)
         else:
-            widest = fitted_format(low, high, MAX_FIELD_WIDTH)
+            widest = _ports_for(low, high, MAX_FIELD_WIDTH)
             circuit = user.circuit(widest.offsets, widest.steps * widest.high).trimmed()
-        surrogate = CircuitSurrogate(error=(1 - _INPUT_SHARE / 2) * error, form=self.form, sines=self.sines)
+        surrogate = CircuitSurrogate(error=(1 - _INPUT_SHARE) * error, form=self.form, sines=self.sines)
         require_form(circuit, target, self.form)
         shuffled = random.permutation(values)
         # Events from all over the range keep a small or clustered sample from flattering the word lengths.
@@ -85,35 +86,59 @@ class QNodeImporter(Importer):
             codes = inputs.digitise(events)[0]
             return ports.at_ports(codes) if ports else codes
 
-        if ports and ports.floors:
-            # Some of the random events have objects that the floors drop.
-            judged = inputs.values(ports.floors(at_ports(judged)))
+        def as_read(events: np.ndarray) -> np.ndarray:
+            """With ports, the circuit is given what their codes stand for, less any objects below the floors."""
+            if not ports:
+                return events
+            return inputs.values(ports.floors(at_ports(events)) if ports.floors else at_ports(events))
+
+        judged = as_read(judged)
+        everywhere = _unsaturated(inputs, judged)
+        judged_far = as_read(everywhere.events(_FAR_EVENTS, seed=2))
         if len(user.qnode.device.wires or user.tape(low).wires) <= _PENNYLANE_QUBITS:
-            reference = "PennyLane", user.outputs(judged[: max(affordable(circuit) // 16, 32)])
+            name, judged = "PennyLane", judged[: max(affordable(circuit) // 16, 32)]
+            near, far = user.outputs(judged), user.outputs(judged_far)
         else:
-            reference = "exact circuit", exact(judged)
-        for share in (1, 0.5):
-            tightened = surrogate.model_copy(update={"error": share * surrogate.error})
-            detector = _detector(circuit, inputs, tightened, output, ports)
-            lowered = detector.lower(ports.format if ports else inputs, target, [at_ports(chosen)])
-            found = lowered.program.score_values(Emulator(lowered.program).run(at_ports(judged)))
-            if (measured := MeasuredError.of(*reference, found)).largest <= error:
-                form = "tensor-train" if "tensor-train" in lowered.probes else "state-vector"
-                details = {"form": form, "qubits": circuit.qubits} | ({"reads": ports.description} if ports else {})
-                return ImportedModel(lowered, at_ports(shuffled), error, measured, details)
+            name, near, far = "exact circuit", exact(judged), exact(judged_far)
+        detector = _detector(circuit, inputs, surrogate, output, ports)
+        lowered = detector.lower(ports.format if ports else inputs, target, [at_ports(chosen)])
+        outputs = outputs_of(lowered.program)
+
+        def found(events: np.ndarray) -> np.ndarray:
+            return outputs(at_ports(events))
+
+        measured = MeasuredError.of(name, near, found(judged))
+        measured = measured.with_range(everywhere, lambda events: exact(as_read(events)), found)
+        largest = max(measured.largest, measured.range_largest or 0, event_errors(far, found(judged_far)).max())
+        if largest <= error:
+            form = "tensor-train" if "tensor-train" in lowered.probes else "state-vector"
+            details = {"form": form, "qubits": circuit.qubits} | ({"reads": ports.description} if ports else {})
+            return ImportedModel(lowered, at_ports(shuffled), error, measured, details)
         raise InputError(
-            f"the firmware would differ from the QNode by {measured.largest:.3g}, where {error:g} was asked for. "
+            f"the firmware would differ from the QNode by {largest:.3g}, where {error:g} was asked for. "
             "Its gates must be the same on every call, and their angles affine in the features."
         )
 
 
-def _input_format(
-    exact: Callable[[np.ndarray], np.ndarray], events: np.ndarray, low: np.ndarray, high: np.ndarray, error: float
-) -> InputFormat:
-    wanted = exact(events)
+def _ports_for(low: np.ndarray, high: np.ndarray, width: int) -> InputFormat:
+    """A fitted format is four times as wide as its data, so with these a pT's is as wide as the detector's."""
+    return fitted_format(low, np.where(may_be_pt(low, high), np.maximum(high, low + DETECTOR_PT / 2), high), width)
+
+
+def _unsaturated(inputs: InputFormat, typical: np.ndarray) -> InputRange:
+    return InputRange(inputs.values(inputs.low), inputs.values(inputs.high), typical)
+
+
+def _input_format(exact: Outputs, events: np.ndarray, low: np.ndarray, high: np.ndarray, error: float) -> InputFormat:
+    def holds(inputs: InputFormat) -> bool:
+        def errors(values: np.ndarray) -> np.ndarray:
+            return event_errors(exact(values), exact(inputs.values(inputs.digitise(values)[0])))
+
+        # The typical events alone rule out most widths, and sooner.
+        return errors(events).max() <= error and _unsaturated(inputs, events).largest(errors) <= error
+
     for width in range(6, MAX_FIELD_WIDTH + 1):
-        inputs = fitted_format(low, high, width)
-        if np.abs(exact(inputs.values(inputs.digitise(events)[0])) - wanted).max() <= error:
+        if holds(inputs := _ports_for(low, high, width)):
             return inputs
     raise InputError(f"that error cannot be reached with inputs of {MAX_FIELD_WIDTH} bits; ask for a larger one.")
 

@@ -25,10 +25,13 @@ from qtrigger.toolchain.lowering.classical import lower_encoding
 from qtrigger.toolchain.lowering.gates import MAX_QUBITS, lower_gates
 from qtrigger.toolchain.lowering.settings import Sines
 from qtrigger.toolchain.lowering.tensor_train import lower_tensor_train
+from qtrigger.toolchain.lowering.word_lengths import StatedError, errors_of
 from qtrigger.toolchain.program import Draft, Tensor
 
 # A budget search goes no lower.
 _LEAST_PRECISION_BITS = 6
+# The stated error is this many times the largest that a search finds, so that no other event exceeds it.
+_ERROR_MARGIN = 2
 
 
 class AutoencoderSurrogate(Settings):
@@ -62,7 +65,7 @@ class QuantumAutoencoder(ModelSettings):
 
 @dataclass(frozen=True)
 class QuantumAutoencoderHead(QuantumHead):
-    """`angles` gives its rotations in units of pi."""
+    """`angles` gives its rotations in units of pi. `error` is stated when it is lowered."""
 
     readouts: ClassVar[tuple[Readout, ...]] = ("direct", "swap-test")
     angle_unit: ClassVar[float] = np.pi
@@ -72,6 +75,7 @@ class QuantumAutoencoderHead(QuantumHead):
     entangler: Entangler
     parameters: Reals
     surrogate: AutoencoderSurrogate
+    error: StatedError | None = None
 
     @cached_property
     def train(self) -> TensorTrain:
@@ -88,14 +92,29 @@ class QuantumAutoencoderHead(QuantumHead):
         return np.pi * self.angles(features)
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        return self.train.outputs(self.radians(features), 1)[:, 0]
+        return self._scores(self.angles(features))
 
     def lower(self, given: HeadInput) -> Probes:
-        angles = lower_encoding(given.draft, "angles", given.features, self.angles)
+        angles, surrogate = lower_encoding(given.draft, "angles", given.features, self.angles), self.surrogate
         groups = np.split(self.radians(given.values), np.cumsum(list(map(len, given.samples)))[:-1])
-        surrogate = self.surrogate
         self._lower_angles(given.draft, angles, groups, surrogate.precision_bits, surrogate.form, surrogate.sines)
         return {"angles": [angles.index]}
+
+    def measured(self, given: HeadInput, probes: Probes) -> Self:
+        largest = given.inputs.largest(errors_of(given.draft.finish(), probes["angles"][0], self._scores))
+        return replace(self, error=StatedError(float(f"{_ERROR_MARGIN * largest + 1e-9:.2g}")))
+
+    def lower_fixed_part(self, given: HeadInput) -> Probes:
+        return {"angles": [lower_encoding(given.draft, "angles", given.features, self.angles).index]}
+
+    def stated_error(self) -> StatedError | None:
+        return self.error
+
+    def _scores(self, angles: np.ndarray) -> np.ndarray:
+        return self.train.outputs(np.pi * angles, 1)[:, 0]
+
+    def exact(self, probed: Probed) -> np.ndarray:
+        return self._scores(probed["angles"][0])
 
     def _lower_angles(
         self, draft: Draft, angles: Tensor, samples: list[np.ndarray], bits: int, form: str, sines: Sines

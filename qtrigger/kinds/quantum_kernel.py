@@ -1,5 +1,6 @@
 """A one-class support-vector machine on a quantum kernel. The score is an offset less the weighted kernels."""
 
+import bisect
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,10 +19,12 @@ from qtrigger.toolchain.lowering.circuits import require_room
 from qtrigger.toolchain.lowering.kernels import lower_factor
 from qtrigger.toolchain.lowering.settings import Surrogate
 from qtrigger.toolchain.lowering.state_vector import frames_of, lower_state
+from qtrigger.toolchain.lowering.word_lengths import StatedError
 from qtrigger.toolchain.program import Draft
 
-# Of the asked error, the rows of the observable's factor that are left out may take this share.
-_RANK_SHARE = 0.4
+# Of the asked error, the rows of the observable's factor that are left out may take this share: on the
+# training events, and anywhere.
+_RANK_SHARE, _RANK_SHARE_ANYWHERE = 0.4, 0.6
 
 
 class OneClassMachine(LatentModel):
@@ -78,9 +81,7 @@ class KernelHead(QuantumHead):
         closing = tuple(gate for qubit in range(plain.qubits) for gate in hadamard(qubit))
         machine = replace(self.machine, circuit=replace(plain, gates=plain.gates + closing))
         require_room(plain.qubits, 1, 0, target)
-        frames, shares = frames_of(machine.circuit, features), machine.shares(given.values)
-        left_out = np.cumsum(shares[:, ::-1], axis=1)[:, ::-1].max(axis=0)
-        rank = max(int(np.sum(left_out > _RANK_SHARE * self.surrogate.error)), 1)
+        frames, rank = frames_of(machine.circuit, features), self._rank(machine, given)
         require_room(
             plain.qubits, frames.iterations, math.ceil(2 * rank / target.interval) * (2 << plain.qubits), target
         )
@@ -89,8 +90,22 @@ class KernelHead(QuantumHead):
             state = lower_state(draft, features, frames, bits, self.surrogate.sines == "cordic")
             lower_factor(draft, state, machine.factor[:rank], self.offset, bits)
 
-        given.lower_within(self.surrogate.error, self.offset - shares.sum(axis=1), lower)
+        given.lower_within(self.surrogate.error, machine.scores, lower)
         return {"state-vector": []}
+
+    def _rank(self, machine: KernelMachine, given: HeadInput) -> int:
+        def holds_anywhere(rank: int) -> bool:
+            dropped = given.inputs.largest(lambda codes: machine.shares(given.features_of(codes))[:, rank:].sum(axis=1))
+            return dropped <= _RANK_SHARE_ANYWHERE * self.surrogate.error
+
+        left_out = np.cumsum(machine.shares(given.values)[:, ::-1], axis=1)[:, ::-1].max(axis=0)
+        least = max(int(np.sum(left_out > _RANK_SHARE * self.surrogate.error)), 1)
+        if holds_anywhere(least):
+            return least
+        return bisect.bisect_left(range(len(left_out)), True, least + 1, key=holds_anywhere)
+
+    def stated_error(self) -> StatedError:
+        return StatedError(self.surrogate.error)
 
     def reference(self, probed: Probed) -> tuple[str, np.ndarray]:
         from qtrigger.quantum.reference import affordable, in_batches, state_function

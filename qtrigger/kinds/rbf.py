@@ -7,11 +7,12 @@ import numpy as np
 
 from qtrigger.core.arrays import Reals
 from qtrigger.core.settings import Positive
-from qtrigger.kinds.base import Fitted, Head, HeadInput, Probed, Probes
+from qtrigger.kinds.base import Fitted, Head, HeadInput, Probes
 from qtrigger.kinds.quantum_kernel import OneClassMachine
 from qtrigger.models.clusters import squared_distances
 from qtrigger.toolchain.lowering.kernels import lower_radial
 from qtrigger.toolchain.lowering.settings import Surrogate
+from qtrigger.toolchain.lowering.word_lengths import StatedError
 from qtrigger.toolchain.program import Draft
 
 
@@ -32,6 +33,8 @@ class Radial(OneClassMachine):
 class RadialHead(Head):
     """The score is `offset` less the weighted exp(-gamma |x - s|^2) of the `support` vectors."""
 
+    approximates = True
+
     kind: Literal["rbf"]
     gamma: float
     support: Reals
@@ -46,8 +49,8 @@ class RadialHead(Head):
         def lower(draft: Draft, bits: int) -> None:
             lower_radial(draft, given.features, self.support, self.weights, self.gamma, self.offset, bits)
 
-        given.lower_within(self.surrogate.error, self(given.values), lower)
+        given.lower_within(self.surrogate.error, self, lower)
         return {}
 
-    def reference(self, probed: Probed) -> tuple[str, np.ndarray]:
-        return "float model", self(probed["features"][0])
+    def stated_error(self) -> StatedError:
+        return StatedError(self.surrogate.error)

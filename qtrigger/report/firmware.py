@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import astuple
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import PlainSerializer, computed_field
@@ -10,10 +10,11 @@ from pydantic import PlainSerializer, computed_field
 from qtrigger.core.results import OMITTED, Result
 from qtrigger.report.parts import Table, percent
 from qtrigger.toolchain.hardware import BUNCH_CROSSING_NS, Hardware
-from qtrigger.toolchain.lowering.word_lengths import MeasuredError
+from qtrigger.toolchain.lowering.word_lengths import MeasuredError, StatedError
 
 LISTED_EVENTS = 20
 _SOURCES = {"estimate": "estimate", "simulation": "simulation", "yosys": "Yosys", "vitis": "Vitis", "vivado": "Vivado"}
+_ENGINES = {"csim": "C simulation", "rtl": "Verilog", "vhdl": "VHDL", "library": "Library"}
 _RESOURCES = ["LUT", "FF", "DSP", "BRAM"]
 
 
@@ -30,27 +31,52 @@ class Check(Result):
         return Check(events=self.events + len(differs), differing=self.differing + int(differs.sum()), first=first)
 
 
+class ErrorCheck(Result):
+    """Whether the largest or the rms error, over the whole range of the inputs, is within the `stated` one."""
+
+    stated: StatedError
+    of: Literal["largest", "rms"]
+    passed: bool
+
+
 class Verification(Result):
-    """`unverified` says why an engine was not run. In a build, `events` counts each group of the test events."""
+    """`unverified` says why an engine was not run, and `not_checked` what else a pass leaves open.
+
+    In a build, `events` counts each group of the test events.
+    """
 
     checks: dict[str, Check]
     unverified: dict[str, str]
+    not_checked: list[str] = []  # noqa: RUF012
     rtl_latency_cycles: int | None
     rounding_tie_events: int
     surrogate: MeasuredError | None
+    error_check: ErrorCheck | None = None
     events: dict[str, int] | None = OMITTED
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def passed(self) -> bool:
-        return not any(check.differing for check in self.checks.values())
+        return not self.failures()
 
     def failures(self) -> list[str]:
-        return [
+        failures = [
             f"{engine} differs from the emulator on {check.differing:,} of {check.events:,} events, from {check.first}."
             for engine, check in self.checks.items()
             if check.differing
         ]
+        if (held := self.error_check) and not held.passed and (error := self.surrogate):
+            failures.append(
+                f"The firmware differs from model.json ({error.reference}) by {error.range_rms:.3g} rms and up to "
+                f"{error.range_largest:.3g}, where its stated error is {held.stated}. Build the trigger again."
+            )
+        return failures
+
+    def summary(self) -> str:
+        """Of one that passed."""
+        held, left_out = self.error_check, f" Not run: {', '.join(self.unverified)}." if self.unverified else ""
+        within = f", and the {held.of} error is within the stated {held.stated}" if held else ""
+        return f"No bit differs{within}.{left_out}"
 
 
 class FirmwareResult(Result):
@@ -115,17 +141,42 @@ def verification_table(verifications: Mapping[str, Verification]) -> Table:
     def verdict(check: Check | None) -> str:
         return "UNVERIFIED" if check is None else f"{check.differing:,} DIFFER" if check.differing else "equal"
 
-    def row(found: Verification) -> list[str]:
-        layers = [check for engine, check in found.checks.items() if engine.startswith("qkeras")]
-        worst, error = max(layers, key=lambda check: check.differing, default=None), found.surrogate
+    def errors(found: Verification) -> list[str]:
+        if not (error := found.surrogate):
+            return ["-"] * 3
+        held = found.error_check
         return [
-            f"{found.checks['csim'].events:,}",
-            *(verdict(found.checks.get(engine)) for engine in ("csim", "rtl", "library")),
-            f"{verdict(worst)} ({len(layers)} layers)" if layers else "-",
-            f"{error.rms:.1e} / {error.largest:.1e} ({error.reference})" if error else "-",
+            f"{error.rms:.1e} / {error.largest:.1e} ({error.reference})",
+            "-" if error.range_rms is None else f"{error.range_rms:.1e} / {error.range_largest:.1e}",
+            (str(held.stated) if held.passed else f"{held.stated} EXCEEDED") if held else "none",
         ]
 
-    reasons = {f"{engine}: {why}." for found in verifications.values() for engine, why in found.unverified.items()}
-    header = ["Trigger", "Events", "C simulation", "RTL", "Library", "QKeras", "Surrogate error, rms / largest"]
+    def row(found: Verification) -> list[str]:
+        layers = [check for engine, check in found.checks.items() if engine.startswith("qkeras")]
+        worst = max(layers, key=lambda check: check.differing, default=None)
+        return [
+            f"{found.checks['csim'].events:,}",
+            *(verdict(found.checks.get(engine)) for engine in engines),
+            f"{verdict(worst)} ({len(layers)} layers)" if layers else "-",
+            *errors(found),
+        ]
+
+    every = verifications.values()
+    named = dict.fromkeys(engine for found in every for engine in (*found.checks, *found.unverified))
+    engines = [engine for engine in named if not engine.startswith("qkeras")]
+    header = ["Trigger", "Events", *(_ENGINES.get(engine, engine) for engine in engines), "QKeras"]
+    header += ["Error, rms / largest", "Over the whole range", "Stated"]
     rows = [[name, *row(found)] for name, found in verifications.items()]
-    return Table("Against the emulator, on every bit", header, rows, " ".join(sorted(reasons)))
+    reasons = sorted({f"{engine}: {why}." for found in every for engine, why in found.unverified.items()})
+    return Table("Against the emulator, on every bit", header, rows, " ".join([*reasons, *_gaps(verifications)]))
+
+
+def _gaps(verifications: Mapping[str, Verification]) -> list[str]:
+    """A sentence for each set of triggers that leave the same things unchecked."""
+    gaps: dict[tuple[str, ...], list[str]] = {}
+    for gap in dict.fromkeys(gap for found in verifications.values() for gap in found.not_checked):
+        names = tuple(name for name, found in verifications.items() if gap in found.not_checked)
+        gaps.setdefault(names if len(names) < len(verifications) else (), []).append(gap)
+    return [
+        f"Not checked{' for ' if names else ''}{', '.join(names)}: {'; '.join(each)}." for names, each in gaps.items()
+    ]

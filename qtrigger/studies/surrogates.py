@@ -15,6 +15,8 @@ from qtrigger.report.parts import Plot, Report, Table
 from qtrigger.report.writer import report_folder, write_report
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.lowering.linear import affine
+from qtrigger.toolchain.lowering.probe import outputs_of
+from qtrigger.toolchain.lowering.whole_range import InputRange
 from qtrigger.toolchain.lowering.word_lengths import MeasuredError
 from qtrigger.toolchain.program import Draft
 from qtrigger.toolchain.rtl.pipeline import pipeline
@@ -29,7 +31,7 @@ _AXIS_LABELS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SurrogateDesign(MeasuredError):
     """One firmware form at one word length: its error, and its estimated cost."""
 
@@ -40,7 +42,7 @@ class SurrogateDesign(MeasuredError):
     dsp: int
 
     def cells(self) -> list[str]:
-        errors = f"{self.relative_rms:.1e}", f"{self.rms:.1e}"
+        errors = f"{self.relative_rms:.1e}", f"{self.rms:.1e}", f"{self.range_largest:.1e}"
         return [str(self.bits), *errors, f"{self.latency_ns:.0f}", f"{self.lut:,}", str(self.dsp)]
 
 
@@ -60,8 +62,11 @@ class SurrogateReport(Report):
             for name, designs in self.forms.items()
             for at, design in enumerate(designs)
         ]
-        header = ["Form", "Bits", "Relative error", "Error", "ns", "LUT", "DSP"]
-        note = "Errors are rms. The relative one is a share of the score plus the median score."
+        header = ["Form", "Bits", "Relative error", "Error", "Largest anywhere", "ns", "LUT", "DSP"]
+        note = (
+            "The first two errors are rms, on the test vectors; the relative one is a share of the score plus the "
+            "median score. The third is over the whole range of the angles."
+        )
         return [Table(f"The head of {self.trigger} (estimates)", header, rows, note)]
 
     def plots(self) -> dict[str, Plot]:
@@ -92,7 +97,11 @@ def study_surrogates(trigger: Trigger | str | Path, out: str | Path, *, bits: Se
     radians = np.pi * np.ldexp(codes, -bounds.fraction)
     # The vectors end with ordinary background, and start with the extreme events.
     groups = [part[::2] for part in np.array_split(radians, 2)[::-1]]
-    judged, exact = codes[1::2].astype(np.int64), head.device_plan(radians[1::2]).ideal()
+    judged = InputRange(bounds.low.astype(np.int64), bounds.high.astype(np.int64), codes[1::2])
+
+    def exact(codes: np.ndarray) -> np.ndarray:
+        return head.exact({"angles": [np.ldexp(codes, -bounds.fraction)]})
+
     designs = [(name, lower, each) for name, (lengths, lower) in forms.items() for each in sorted(bits) or lengths]
     found: dict[str, list[SurrogateDesign]] = {name: [] for name in forms}
     with report_folder(Path(out), SurrogateReport) as folder, progress("lowering", len(designs), " designs") as bar:
@@ -102,7 +111,7 @@ def study_surrogates(trigger: Trigger | str | Path, out: str | Path, *, bits: Se
             lower(draft, angles, groups, length)
             alone = draft.finish(program.threshold_ports)
             used = pipeline(alone, trigger.record.target.clock_ns).estimate()
-            error = MeasuredError.of("exact tensor train", exact, alone.score_values(Emulator(alone).run(judged)))
+            error = MeasuredError.over(judged, "exact tensor train", exact, outputs_of(alone))
             cost = {key: getattr(used, key) for key in ("latency_ns", "lut", "ff", "dsp")}
             found[name].append(SurrogateDesign(bits=length, **vars(error), **cost))
             bar.update()

@@ -1,4 +1,4 @@
-"""Proof that the firmware, QKeras and the emulator agree on every bit, and a surrogate's error against PennyLane."""
+"""Checks that the firmware, QKeras and the emulator agree on every bit, and that a surrogate keeps to its error."""
 
 from functools import reduce
 from pathlib import Path
@@ -11,15 +11,12 @@ from qtrigger.events.samples import Chunk, Events, Sample
 from qtrigger.events.sources import array_source
 from qtrigger.report.firmware import Check, Verification
 from qtrigger.toolchain.back_ends import BACK_ENDS
-from qtrigger.toolchain.emulator import Emulator
-from qtrigger.toolchain.lowering.word_lengths import MeasuredError
-from qtrigger.toolchain.program import Program
-from qtrigger.toolchain.program.operations import Quantise
+from qtrigger.toolchain.lowering.probe import Probe as Probe
 from qtrigger.toolchain.vectors import Vectors, make_vectors
+from qtrigger.triggers.model_checks import ModelChecks
 from qtrigger.triggers.trigger import Trigger
 
-_SURROGATE_EVENTS = 4096
-_PROBED_EVENTS = 10_000
+_NEVER_CHECKED = ["timing, and what synthesis makes of the sources", "the thresholds' rates"]
 
 
 def verify(
@@ -49,8 +46,13 @@ def stored_vectors(trigger: Trigger) -> Vectors:
     return Vectors(given[:, :inputs], given[:, inputs:], expected)
 
 
-def verify_sample(trigger: Trigger, sample: Sample, new: bool = False) -> Verification:
-    """Runs the firmware as it is on disk, in every back end that this machine can. `new` firmware is compiled first."""
+def verify_sample(
+    trigger: Trigger, sample: Sample, new: bool = False, typical: np.ndarray | None = None
+) -> Verification:
+    """Runs the firmware as it is on disk, in every back end that this machine can. `new` firmware is compiled first.
+
+    If the sample is not like the data, `typical` are codes that are. The error on the data is measured on those.
+    """
     program, emulator, cut = trigger.program, trigger.emulator, trigger.thresholds[0]
 
     def check(engine: str) -> tuple[Check, int | None]:
@@ -66,53 +68,16 @@ def verify_sample(trigger: Trigger, sample: Sample, new: bool = False) -> Verifi
     unverified = {engine: why for engine, back_end in BACK_ENDS.items() if (why := back_end.unavailable())}
     engines = [engine for engine in BACK_ENDS if engine not in unverified]
     checks, latencies = zip(*ordered_map(check, engines), strict=True)
-    layer_checks, ties, surrogate = _compare_with_model(trigger, sample)
+    model = ModelChecks(trigger)
+    for codes in sample.map(trigger.inputs, lambda chunk: chunk.codes):
+        model.add(codes)
+    surrogate, error_check = model.surrogate(typical)
     return Verification(
-        checks=dict(zip(engines, checks, strict=True)) | layer_checks,
+        checks=dict(zip(engines, checks, strict=True)) | model.checks,
         unverified=unverified,
+        not_checked=[*_NEVER_CHECKED, *model.not_checked()],
         rtl_latency_cycles=next(filter(None, latencies), None),
-        rounding_tie_events=ties,
+        rounding_tie_events=model.tie_events,
         surrogate=surrogate,
+        error_check=error_check,
     )
-
-
-def _compare_with_model(trigger: Trigger, sample: Sample) -> tuple[dict[str, Check], int, MeasuredError | None]:
-    """The layers that QKeras computes to the bit, the events with a rounding tie, and the surrogate's error."""
-    checks: dict[str, Check] = {}
-    tie_events, surrogate = 0, None
-    program, detector, probes = trigger.program, trigger.detector, trigger.record.probes
-    roundings = [step for step in program.operations if isinstance(step, Quantise) and step.rounding != "down"]
-    wanted = [*(index for indices in probes.values() for index in indices), *(step.sources[0] for step in roundings)]
-    reader = Probe(program, [*wanted, len(program.operations) - 1])
-    for chunk in sample.map(trigger.inputs, lambda chunk: chunk.codes):
-        for codes in np.split(chunk, range(_PROBED_EVENTS, len(chunk), _PROBED_EVENTS)):
-            found = reader.codes(codes)
-            halves = [(found[step.sources[0]], 1 << step.shift(*program.sources(step))) for step in roundings]
-            ties = [(2 * (each % unit) == unit).any(axis=1) for each, unit in halves]
-            tie_events += int(np.sum(np.any(ties, axis=0)))
-            probed = {part: [reader.values(found, index) for index in indices] for part, indices in probes.items()}
-            for name, differs in detector.differences(probed).items():
-                checks[name] = checks.get(name, Check()).extended(differs)
-            if surrogate is None:
-                rows = np.random.default_rng(0).permutation(len(codes))[:_SURROGATE_EVENTS]
-                some = {part: [values[rows] for values in each] for part, each in probed.items()}
-                if reference := detector.head.reference(some):
-                    outputs = reader.values(found, len(program.operations) - 1)[rows]
-                    surrogate = MeasuredError.of(*reference, outputs)
-    return checks, tie_events, surrogate
-
-
-class Probe:
-    """The emulator's results of several operations, by their numbers."""
-
-    def __init__(self, program: Program, operations: list[int]) -> None:
-        self._bounds = {index: program.bounds[index] for index in operations}
-        self._emulator = Emulator(program, list(self._bounds))
-
-    def codes(self, codes: np.ndarray) -> dict[int, np.ndarray]:
-        ends = np.cumsum([bounds.size for bounds in self._bounds.values()])[:-1]
-        return dict(zip(self._bounds, np.hsplit(self._emulator.run(codes), ends), strict=True))
-
-    def values(self, found: dict[int, np.ndarray], index: int) -> np.ndarray:
-        """One of those results as exact floats."""
-        return np.ldexp(found[index], -self._bounds[index].fraction)

@@ -111,6 +111,42 @@ def test_quantised_convolutions_pooling_and_merges_are_exact(tmp_path):
     assert_exact(model, tmp_path / "model.keras")
 
 
+@pytest.mark.parametrize("window", [{}, {"dilation_rate": 2}, {"strides": 2}])
+def test_a_causal_convolution_equals_one_that_is_padded_on_the_left(window, tmp_path):
+    causal = quantised((7, 2), q.QConv1D(2, 3, padding="causal", **window, **FIXED))
+    padding = layers.ZeroPadding1D((2 * window.get("dilation_rate", 1), 0))
+    padded, values = quantised((7, 2), padding, q.QConv1D(2, 3, **window, **FIXED)), events(causal, 200)
+    causal.save(tmp_path / "model.keras")
+    design, fidelity = fit_design(import_network(read_source(tmp_path / "model.keras")), None)
+    assert fidelity.exact
+    np.testing.assert_array_equal(design.results(flat(values)), flat(padded(values)))
+
+
+def test_a_kernels_mask_is_read_from_a_file(tmp_path):
+    model = quantised((4, 4, 1), q.QConv2D(2, 3, mask=np.eye(3, dtype=np.float32), **FIXED))
+    model.save(tmp_path / "model.keras")
+    assert_exact(model, tmp_path / "model.keras")
+
+
+@pytest.mark.parametrize(
+    ("layer", "cause"),
+    [
+        (lambda: q.QConv2DBatchnorm(2, 2, scale=False, **FIXED), "Keras itself cannot run it"),
+        (lambda: q.QActivation(q.quantized_relu(6, 2, relu_upper_bound=1.5, is_quantized_clip=False)), "does not save"),
+    ],
+)
+def test_settings_that_qkeras_cannot_run_or_save_are_refused(layer, cause, tmp_path):
+    quantised((3, 3, 2), layer()).save(tmp_path / "model.keras")
+    with pytest.raises(InputError, match=cause):
+        fit_design(import_network(read_source(tmp_path / "model.keras")), None)
+
+
+@pytest.mark.parametrize("name", ["elu", "selu", "softplus", "silu", "gelu", "sigmoid"])
+def test_any_function_before_a_quantiser_is_exact(name):
+    after = [layers.BatchNormalization()] * (name == "sigmoid")
+    assert_exact(quantised((4,), q.QDense(3, name, **FIXED), *after, q.QActivation("quantized_bits(7,1)")))
+
+
 def test_digitising_equals_the_input_quantiser_on_ties_and_between_float32_numbers():
     model = stack((1,), q.QActivation("quantized_bits(6,2,1)"))
     ties = np.arange(-80, 81) / 16
@@ -190,24 +226,25 @@ def dense(*activations):
 
 
 @pytest.mark.parametrize(
-    "make",
+    ("error", "make"),
     [
-        branches,
-        lambda: dense(layers.LeakyReLU(0.3), layers.BatchNormalization(), layers.ReLU(1.7), layers.Softmax()),
-        lambda: dense(*map(layers.Activation, ("elu", "selu", "softplus", "swish", "sigmoid"))),
-        lambda: stack((8,), q.QDense(6, activation="quantized_relu(6,2)", **FIXED), q.QDense(3, "softmax", **FIXED)),
+        (0.05, branches),
+        (1e-3, lambda: dense(layers.LeakyReLU(0.3), layers.BatchNormalization(), layers.ReLU(1.7), layers.Softmax())),
+        (1e-3, lambda: dense(*map(layers.Activation, ("elu", "selu", "softplus", "swish", "sigmoid")))),
+        (1e-3, lambda: stack((8,), q.QDense(6, "quantized_relu(6,2)", **FIXED), q.QDense(3, "softmax", **FIXED))),
     ],
 )
-def test_float_models_keep_the_asked_error_on_new_events(make, tmp_path):
+def test_float_models_keep_the_asked_error_on_new_events(error, make, tmp_path):
     model = make()
     model.save(tmp_path / "model.keras")
     shapes = [each.shape[1:] for each in model.inputs]
     parts = [np.random.default_rng(2).normal(0, 1, (3000, *shape)).astype(np.float32) for shape in shapes]
     values = np.hstack([flat(part) for part in parts])
     expected = np.hstack(keras.tree.flatten(model(parts if len(parts) > 1 else parts[0])))
-    design, fidelity = fit_design(import_network(read_source(tmp_path / "model.keras")), values[:2000], error=1e-3)
-    assert 5e-5 < fidelity.error <= 1e-3
-    assert np.sqrt(np.mean((design.results(values[2000:]) - expected[2000:]) ** 2, axis=0)).max() < 1.3e-3
+    design, fidelity = fit_design(import_network(read_source(tmp_path / "model.keras")), values[:2000], error=error)
+    assert fidelity.error <= error
+    assert max(fidelity.error, fidelity.measured.range_largest) > error / 20
+    assert np.abs(design.results(values[2000:]) - expected[2000:]).max() <= error
 
 
 def test_events_far_beyond_the_data_keep_their_scores():

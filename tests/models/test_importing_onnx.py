@@ -37,13 +37,13 @@ class Net(GraphWriter):
         settings = (np.asarray(setting, np.float32) for setting in (scale, zero, bits))
         return self("Quant", value, *settings, domain=DOMAIN, signed=signed, narrow=narrow, rounding_mode=mode)
 
-    def model(self, shape, result):
+    def model(self, shape, result, opset=13, version=1):
         ends = (
             helper.make_tensor_value_info("x", TensorProto.FLOAT, shape),
             helper.make_tensor_value_info(result, 1, None),
         )
         graph = helper.make_graph(self.nodes, "net", ends[:1], ends[1:], self.constants)
-        opsets = [helper.make_opsetid("", 13), helper.make_opsetid(DOMAIN, 1)]
+        opsets = [helper.make_opsetid("", opset), helper.make_opsetid(DOMAIN, version)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
 
@@ -71,6 +71,68 @@ def test_qonnx_with_scales_of_two_is_exact(mode):
     assert fidelity.exact
     values = events(1000, 2, 8)
     np.testing.assert_array_equal(design.results(values.reshape(-1, 16)), in_qonnx(model, values))
+
+
+def assert_equals_qonnx(model, size):
+    """On events like the data, and on events at three times their spread."""
+    design, fidelity = fit_design(import_network(read_source(model)), None)
+    values = np.vstack([events(500, size), 3 * events(1500, size)])
+    expected = in_qonnx(model, values)
+    assert len(np.unique(expected)) > 8
+    np.testing.assert_array_equal(design.results(values), expected.reshape(len(values), -1))
+    assert fidelity.exact and fidelity.measured.range_largest == 0
+
+
+def sums(net, size=3):
+    return net("MatMul", net.quant("x", 1 / 8, 8), net.quant(net.weights(4, size), 1 / 8, 5))
+
+
+@pytest.mark.parametrize(
+    ("function", "mode"),
+    [
+        *(("Tanh", mode) for mode in ("FLOOR", "CEIL", "ROUND", "UP", "DOWN", "HALF_UP", "HALF_DOWN")),
+        *((name, mode) for name in ("Sigmoid", "Softplus", "Elu", "Selu", "Gelu") for mode in ("FLOOR", "CEIL")),
+    ],
+)
+def test_a_function_before_any_rounding_equals_qonnx(function, mode):
+    net = Net()
+    x = net(function, sums(net), **({"alpha": 0.7} if function == "Elu" else {}))
+    assert_equals_qonnx(net.model(["N", 4], net.quant(x, 1 / 32, 7, mode=mode), opset=20), 4)
+
+
+@pytest.mark.parametrize("between", ["normalised", "pooled", "joined"])
+def test_tanh_before_a_floor_with_a_scale_for_each_channel_equals_qonnx(between):
+    net = Net()
+    plain = sums(net, 4)
+    x = net("Tanh", net.normalised(plain, 4) if between == "normalised" else plain)
+    if between == "pooled":
+        x = net("Flatten", net("MaxPool", net("Reshape", x, [-1, 1, 4]), kernel_shape=[2], pads=[0, 1]))
+    elif between == "joined":
+        x = net("Concat", net("Slice", x, [0], [2], [1]), net("Slice", plain, [2], [4], [1]), axis=1)
+    scales = 1 / 16 if between == "pooled" else [1 / 16, 1 / 32, 1 / 64, 1 / 8]
+    assert_equals_qonnx(net.model(["N", 4], net.quant(x, scales, 7, mode="FLOOR")), 4)
+
+
+@pytest.mark.parametrize("mode", ["FLOOR", "ROUND", "CEIL"])
+@pytest.mark.parametrize(
+    ("scale", "zero", "result_scale"),
+    [
+        (1 / 64, 0, 1 / 4),
+        (1 / 64, 0, [1 / 8, 1, 1 / 2]),
+        ([1 / 64, 1 / 16, 1 / 4], [3, 0, -8], 1 / 2),
+        (1, 0, [0.5, 1, 2]),
+    ],
+)
+def test_trunc_with_settings_for_each_channel_equals_qonnx(scale, zero, result_scale, mode):
+    net = Net()
+    settings = (np.asarray(each, np.float32) for each in (scale, zero, 16, result_scale, 5))
+    x = net("Trunc", sums(net), *settings, domain=DOMAIN, rounding_mode=mode)
+    assert_equals_qonnx(net.model(["N", 4], x, version=2), 4)
+
+
+def test_quant_with_a_scale_and_a_zero_point_for_each_channel_equals_qonnx():
+    net = Net()
+    assert_equals_qonnx(net.model(["N", 4], net.quant(sums(net), [0.5, 0.25, 1], 5, 0, 1, [3, 0, 9], "FLOOR")), 4)
 
 
 def test_qonnx_with_any_scales_differs_only_where_float32_sums_round():
@@ -119,7 +181,8 @@ def test_a_float_network_keeps_the_asked_error(batch):
     design, fidelity = fit_design(import_network(read_source(model)), values[:1004].reshape(-1, 40), error=1e-3)
     session = onnxruntime.InferenceSession(model.SerializeToString())
     expected = np.vstack([session.run(None, {"x": part})[0] for part in values[1004:].reshape(-1, 200, 4, 5, 2)])
-    assert 1e-4 < fidelity.error <= 1e-3
+    assert fidelity.error <= 1e-3
+    assert 1e-4 < fidelity.measured.range_largest <= 1e-3
     assert np.sqrt(np.mean((design.results(values[1004:].reshape(-1, 40)) - expected) ** 2, axis=0)).max() < 1.3e-3
 
 
@@ -147,6 +210,7 @@ def test_a_published_encoder_behind_its_scaling_scores_signals_as_onnxruntime_do
     ("make", "cause"),
     [
         (lambda net: net("Sin", "x"), r"layer 'input_Sin_0' \(Sin\) is not a kind"),
+        (lambda net: net.quant("x", 1, 4.5), "must be a whole number"),
         (lambda net: net("Div", "x", "x"), r"layer 'input_Div_0' .* not constant"),
         (lambda net: net("ReduceSum", "x", [0]), r"layer 'input_ReduceSum_0' .* mixes the events"),
         (lambda net: net("MatMul", "x", net.weights(3, 3)), r"layer 'input_MatMul_0' .* not valid"),

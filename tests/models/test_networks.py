@@ -12,8 +12,8 @@ from qtrigger.models.quantised import sum_fractions, to_qkeras
 from qtrigger.toolchain.lowering.classical import lower_sum_of_squares
 from qtrigger.toolchain.lowering.graph import lower_graph
 from qtrigger.toolchain.lowering.linear import affine
+from qtrigger.toolchain.lowering.probe import Probe
 from qtrigger.toolchain.program import Draft
-from qtrigger.triggers.verification import Probe
 
 
 def random_network(random):

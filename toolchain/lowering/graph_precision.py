@@ -1,45 +1,62 @@
 """Chooses the fewest bits that keep a user's network within an error of its source, and measures what came of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
 from qtrigger.core.errors import InputError, InternalError
 from qtrigger.events.codes import InputFormat
-from qtrigger.models.importing.inputs import HEADROOM, extents, spanning_values
+from qtrigger.models.importing.inputs import HEADROOM, Extents, extents, spanning_values
 from qtrigger.models.importing.network import SCORE_LAYER, ImportedNetwork
 from qtrigger.models.networks.graph import Graph
-from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.lowering.graph import FLOAT32_BITS, GraphPrecision, lower_graph
-from qtrigger.toolchain.lowering.word_lengths import LEAST_PLACE_BITS, WordLengths, shortest_words
-from qtrigger.toolchain.program import Draft, Program
+from qtrigger.toolchain.lowering.graph_errors import DEFAULT_SHARE, INPUT_PLACE, DataErrors, NetworkDesign, RangeErrors
+from qtrigger.toolchain.lowering.whole_range import InputRange
+from qtrigger.toolchain.lowering.word_lengths import (
+    LEAST_PLACE_BITS,
+    SEARCH_MARGIN,
+    MeasuredError,
+    StatedError,
+    WordLengths,
+    shortest_words,
+)
+from qtrigger.toolchain.program import Draft
 
 MIN_EVENTS = 100
 _MAX_EVENTS = 20_000
-# With no error asked for, the rms error is this share of the score's spread; the second, where no width reaches that.
-_DEFAULT_SHARE, _WORST_SHARE = 1 / 256, 1 / 32
-# Further than this many spreads from the median, that allowance grows in step with the distance.
-_BULK_SPREADS = 4
+# Where no width reaches the default error, up to this share of the score's spread is accepted.
+_WORST_SHARE = 1 / 32
+# A sum of squares of TeV jets is too large for any word to hold to an absolute error. The first of these that can be
+# held is then allowed too, as a share of the output, as long as it adds nothing for outputs like the data's.
+_RELATIVE_ERRORS = (0.0, 2.0**-20, 2.0**-16, 2.0**-12, 2.0**-8)
 # The error on the events that choose the bits stays this far under the limit, so that other events keep to it too.
 _MARGIN = 0.8
 _BITS, _MOST_EXTRA_BITS = range(6, FLOAT32_BITS + 1, 2), 6
-_SPANNING_EVENTS = 4000
-_INPUT = "input"
+# The limit of 63 bits makes the longest words not always the most exact.
+_FINEST_BITS = (16, 20, 24, 28)
+# Inner values reach as far as the inputs take them. Where 63 bits then leave too few for the data, they reach these
+# multiples of the data's range: the first that does leave enough.
+_INNER_HEADROOMS = (2.0**40, 2.0**15, 2.0**12, 2.0**9, 2.0**6)
+_SPANNING_EVENTS, _STARTING_EVENTS = 4000, 1000
 
 
 @dataclass(frozen=True)
 class Fidelity:
     """How a Program compares with the framework that its network came from.
 
-    `found` and `expected` are their results on `values`, the second half of the events. `error` is measured as
-    `allowed_error` is. `rounded` layers were not quantised in the source. If there are none, `exact_events` were
+    `measured` starts from `values`, the second half of the events. `error` is measured as `allowed_error` is, and
+    `stated` is what holds over the whole range, if an error was asked for.
+
+    `rounded` layers were not quantised in the source. If there are none, `exact_events` were
     compared on every bit; any that differ do so because the source's float32 sums round, in the `inexact` layers.
     """
 
     values: np.ndarray
     synthetic: bool
-    expected: np.ndarray
-    found: np.ndarray
+    measured: MeasuredError
+    stated: StatedError | None
     error: float
     allowed_error: float
     input_rounded: bool
@@ -59,29 +76,13 @@ class Fidelity:
         if not self.differing_events:
             return f"every bit equals {framework}'s on {events}"
         return (
-            f"{self.differing_events:,} of {events} differ, because {framework} rounds the float32 sums of "
+            f"{self.differing_events:,} of {events} differ, because {framework} rounds to float32 in "
             f"{', '.join(self.inexact)} and the trigger does not"
         )
 
 
-@dataclass(frozen=True)
-class NetworkDesign:
-    inputs: InputFormat
-    precision: GraphPrecision
-    program: Program
-    rounded: dict[str, str]
-    inexact: list[str]
-
-    def results(self, values: np.ndarray) -> np.ndarray:
-        return self.program.score_values(Emulator(self.program).run(self.inputs.digitise(values)[0]))
-
-
-def _spread(scores: np.ndarray) -> float:
-    spreads = scores.std(), np.subtract(*np.percentile(scores, [75, 25]))
-    return float(min((spread for spread in spreads if spread > 0), default=abs(scores[0]) or 1))
-
-
-def _ranges(network: Graph, values: np.ndarray, inputs: InputFormat) -> GraphPrecision:
+def _ranges(network: Graph, values: np.ndarray, inputs: InputFormat) -> list[GraphPrecision]:
+    """For each of the inner headrooms."""
     typical = [[np.mean(each.var(axis=1)) for each in results] for results in network.batches(values[:4096], size=1024)]
     seen, anywhere = (
         np.max([[np.abs(each).max() for each in results] for results in network.batches(events)], axis=0)
@@ -91,9 +92,38 @@ def _ranges(network: Graph, values: np.ndarray, inputs: InputFormat) -> GraphPre
     if not np.isfinite(reaches).all():
         raise InputError(f"layer {network.nodes[np.argmin(np.isfinite(reaches))].layer!r} overflows float32")
     spreads, reaches = np.sqrt(np.median(typical, axis=0)), np.where(reaches > 0, reaches, 1)
-    least = np.where(seen > 0, np.minimum(reaches, HEADROOM**2 * seen), reaches)
+    leasts = [np.where(seen > 0, np.minimum(reaches, headroom * seen), reaches) for headroom in _INNER_HEADROOMS]
     spreads = np.where(spreads > reaches * 2.0**-50, spreads, reaches)
-    return GraphPrecision(LEAST_PLACE_BITS, spreads=spreads, reaches=reaches, least_reaches=least)
+    return [GraphPrecision(LEAST_PLACE_BITS, spreads=spreads, reaches=reaches, least_reaches=each) for each in leasts]
+
+
+@dataclass(frozen=True)
+class _Designer:
+    """Lowers a network at any word lengths. `inputs` are its format, or the extents from which one is made.
+
+    A weight's rounding grows with the inputs, and a value's does not. So a largest error needs `long_weights`.
+    """
+
+    graph: Graph
+    inputs: InputFormat | Extents
+    ranges: GraphPrecision
+    compared: int
+    long_weights: bool
+
+    def __call__(self, lengths: WordLengths) -> NetworkDesign:
+        chooses = isinstance(self.inputs, Extents) and not self.inputs.grids.all()
+        inputs = self.inputs.format(lengths.at(INPUT_PLACE)) if isinstance(self.inputs, Extents) else self.inputs
+        places = [f"{index} weights" for index in range(len(self.graph.nodes))] if self.long_weights else []
+        weights = {place: lengths.at(place) + HEADROOM.bit_length() - 1 for place in places}
+        precision = replace(self.ranges, default_bits=lengths.default_bits, bits={**lengths.bits, **weights})
+        draft = Draft(inputs.low, inputs.high)
+        lowered = lower_graph(draft, draft.input, self.graph, precision, inputs.steps)
+        rounded = lowered.rounded | ({INPUT_PLACE: INPUT_PLACE} if chooses else {})
+        return NetworkDesign(inputs, precision, draft.finish(compared=self.compared), rounded, lowered.inexact)
+
+    @cached_property
+    def fine(self) -> list[NetworkDesign]:
+        return [self(WordLengths(bits)) for bits in _FINEST_BITS]
 
 
 def fit_design(
@@ -115,61 +145,104 @@ def fit_design(
         values = spanning if values is None else np.vstack([values, spanning])
     values = np.random.default_rng(0).permutation(values)
     seen, values = extents(values, network.source.shapes), values[:_MAX_EVENTS]
-    input_rounded = own is None and not seen.grids.all()
-    ranges = _ranges(network.graph, values, own or seen.format(LEAST_PLACE_BITS))
-
-    def design(lengths: WordLengths) -> NetworkDesign:
-        inputs = own or seen.format(lengths.at(_INPUT))
-        draft, precision = Draft(inputs.low, inputs.high), replace(ranges, **vars(lengths))
-        lowered = lower_graph(draft, draft.input, network.graph, precision, inputs.steps)
-        rounded = lowered.rounded | ({_INPUT: _INPUT} if input_rounded else {})
-        return NetworkDesign(inputs, precision, draft.finish(compared=compared), rounded, lowered.inexact)
-
-    best = design(WordLengths(LEAST_PLACE_BITS))
+    coarsest = own or seen.format(LEAST_PLACE_BITS)
+    designers = [
+        _Designer(network.graph, own or seen, ranges, compared, bool(error))
+        for ranges in _ranges(network.graph, values, coarsest)
+    ]
+    best, stated = designers[0](WordLengths(LEAST_PLACE_BITS)), StatedError(error) if error else None
     if network.ports and synthetic and best.rounded:
         raise _needs_data(given, f"layer {[*best.rounded.values()][-1]!r} is in floating point and has to be rounded")
-    expected = network.reference(values)
-    if not np.isfinite(expected).all():
+    near, input_rounded = DataErrors(values, network.reference(values), compared, error), INPUT_PLACE in best.rounded
+    if not np.isfinite(near.expected).all():
         raise InputError(f"{network.source.framework} itself gives results that are not finite on these events")
-    spread = _spread(expected[:, compared])
-    allowed = error or spread * _DEFAULT_SHARE
-    choosing, judging = slice(0, len(values) // 2), slice(len(values) // 2, None)
-    leeway = np.maximum(np.abs(expected - np.median(expected, axis=0)) / (_BULK_SPREADS * spread), 1)
-
-    def error_of(each: NetworkDesign, events: slice) -> float:
-        """The largest, if an error was asked for. If not, the worst output's rms, with leeway in the tails."""
-        differences = np.abs(each.results(values[events]) - expected[events])
-        return float((differences if error else np.sqrt(np.mean((differences / leeway[events]) ** 2, axis=0))).max())
-
+    starts = values[:_STARTING_EVENTS].astype(np.float64)
+    everywhere = InputRange(coarsest.values(coarsest.low), coarsest.values(coarsest.high), starts)
+    # Before a quantiser, the least rounding of an input can cost a whole step, however fine the ports are.
+    far = RangeErrors(network.graph, everywhere, not input_rounded or bool(network.graph.before_quantisers))
     if best.rounded:
-        tries = min(max(1_000_000 // (network.graph.weight_count + 1), 4), 60)
-        chosen, _ = shortest_words(
-            lambda each: error_of(design(each), choosing),
-            allowed * _MARGIN,
-            _BITS,
-            lambda each: design(each).rounded,
-            tries,
-        )
-        # In a long tail, a few events set the error, and the other half may need more bits.
-        least = error_of(best := design(chosen), judging)
-        for extra in range(1, _MOST_EXTRA_BITS + 1):
-            if least <= allowed:
-                break
-            longer = {place: bits + extra for place, bits in chosen.bits.items()}
-            finer = design(WordLengths(chosen.default_bits + extra, longer))
-            if (found := error_of(finer, judging)) < max(allowed, _MARGIN * least):
-                best, least = finer, found
-    rounded = list(dict.fromkeys(layer for place, layer in best.rounded.items() if place != _INPUT))
+        designer = _widest(designers, near)
+        best, stated = _within(error, designer, near, far) if error else (_within_default(designer, near, far), None)
+    rounded = list(dict.fromkeys(layer for place, layer in best.rounded.items() if place != INPUT_PLACE))
     inexact = [layer for layer in best.inexact if layer != SCORE_LAYER]
-    counts = (0, 0) if rounded else _compare_bits(network, best, values, inexact)
-    judged = values[judging], synthetic, expected[judging], best.results(values[judging])
-    fidelity = Fidelity(*judged, error_of(best, judging), allowed, input_rounded, rounded, inexact, *counts)
-    if fidelity.error > (error or spread * _WORST_SHARE):
+    counts, judged = (0, 0) if rounded else _compare_bits(network, best, values, inexact), near.half(judged=True)
+    if (reached := near.of(best, judged)) > (error or near.spread * _WORST_SHARE):
         raise InputError(
-            f"the least error that it reaches against {network.source.framework} is {fidelity.error:.3g}, "
-            f"and {allowed:.3g} is allowed; ask for a larger --error"
+            f"the least error that it reaches against {network.source.framework} is {reached:.3g}, "
+            f"and {near.allowed:.3g} is allowed; ask for a larger --error"
         )
-    return best, fidelity
+    measured = MeasuredError.of(network.source.framework, near.expected[judged], best.results(values[judged]))
+    errors = far.added_to(measured, best), stated, reached, near.allowed
+    return best, Fidelity(values[judged], synthetic, *errors, input_rounded, rounded, inexact, *counts)
+
+
+def _widest(designers: list[_Designer], near: DataErrors) -> _Designer:
+    """The first whose inner ranges leave enough bits for the data, or about as many as the last one's do."""
+
+    def least_error(designer: _Designer) -> float:
+        return min(map(near.of, designer.fine))
+
+    enough = _MARGIN * near.allowed / 2
+    if least_error(designers[0]) <= enough:
+        return designers[0]
+    enough = max(enough, 1.1 * least_error(designers[-1]))
+    return next(each for each in designers if least_error(each) <= enough)
+
+
+def _within_default(designer: _Designer, near: DataErrors, far: RangeErrors) -> NetworkDesign:
+    # What no width can mend far from the data must not loosen the error on them.
+    allowed_far = max(DEFAULT_SHARE, 2 * min(far.rms_share(each, near) for each in designer.fine))
+
+    def share(design: NetworkDesign, judged: bool) -> float:
+        return max(near.of(design, near.half(judged)) / near.allowed, far.rms_share(design, near) / allowed_far)
+
+    return _shortest_design(designer, share)[0]
+
+
+def _within(error: float, designer: _Designer, near: DataErrors, far: RangeErrors) -> tuple[NetworkDesign, StatedError]:
+    stated, finest = _attainable(error, designer, near, far)
+
+    def share(design: NetworkDesign, judged: bool) -> float:
+        anywhere = (far.searched_share if judged else far.sampled_share)(design, stated)
+        return max(near.of(design, near.half(judged)) / error, anywhere / SEARCH_MARGIN)
+
+    best, holds = _shortest_design(designer, share)
+    return best if holds else finest, stated
+
+
+def _attainable(
+    error: float, designer: _Designer, near: DataErrors, far: RangeErrors
+) -> tuple[StatedError, NetworkDesign]:
+    """The strictest statement that one of the fine designs holds to, and that design."""
+    fine = [each for each in designer.fine if near.of(each) <= error] or designer.fine
+    for relative in (each for each in _RELATIVE_ERRORS if each * np.abs(near.expected).max() <= error):
+        stated = StatedError(error, relative)
+        finest = min(fine, key=partial(far.sampled_share, stated=stated))
+        if far.searched_share(finest, stated) <= SEARCH_MARGIN:
+            return stated, finest
+    least = min(far.searched_share(each, StatedError(1.0)) for each in fine) / SEARCH_MARGIN
+    raise InputError(
+        f"over the whole range of its inputs, the least error that it reaches is about {least:.2g}, and "
+        f"{error:g} is allowed; ask for a larger --error or for none, or narrow that range with --inputs"
+    )
+
+
+def _shortest_design(design: _Designer, share: Callable[[NetworkDesign, bool], float]) -> tuple[NetworkDesign, bool]:
+    """And whether it holds. `share(design, judged)` is its error over what is allowed, as it is chosen or judged."""
+    tries = min(max(1_000_000 // (design.graph.weight_count + 1), 4), 60)
+    chosen, _ = shortest_words(
+        lambda each: share(design(each), False), _MARGIN, _BITS, lambda each: design(each).rounded, tries
+    )
+    # In a long tail, a few events set the error, and others may need more bits.
+    least = share(best := design(chosen), True)
+    for extra in range(1, _MOST_EXTRA_BITS + 1):
+        if least <= 1:
+            break
+        longer = {place: bits + extra for place, bits in chosen.bits.items()}
+        finer = design(WordLengths(chosen.default_bits + extra, longer))
+        if (found := share(finer, True)) < max(1, _MARGIN * least):
+            best, least = finer, found
+    return best, least <= 1
 
 
 def _needs_data(given: int, reason: str) -> InputError:
@@ -185,7 +258,7 @@ def _compare_bits(
     inputs = design.inputs
     values = np.vstack([values, spanning_values(inputs, _SPANNING_EVENTS, seed=2)])
     if network.own_inputs is None:
-        values = inputs.values(inputs.digitise(values)[0])
+        values = design.digitised(values)
     # Only a sum of squares can be too long for float64.
     same = np.isclose(design.results(values), network.reference(values), rtol=2.0**-48, atol=0).all(axis=1)
     if not same.all() and not inexact:

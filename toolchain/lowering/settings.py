@@ -9,7 +9,7 @@ Sines = Literal["table", "cordic"]
 
 
 class Surrogate(Settings):
-    """`error` is the largest that an output may have on the training events."""
+    """`error` is the largest that an output may have anywhere in the range of the inputs."""
 
     error: Positive = 0.02
     sines: Sines = "table"
