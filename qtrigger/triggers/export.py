@@ -11,10 +11,11 @@ from google.protobuf.message import DecodeError
 
 from qtrigger.core.errors import InputError, InternalError
 from qtrigger.core.outputs import staged_file
+from qtrigger.core.progress import log
 from qtrigger.events.checks import cleaned
 from qtrigger.models.importing.inputs import spanning_values
 from qtrigger.models.importing.onnx_files import runnable
-from qtrigger.toolchain.onnx.model import PRODUCER, onnx_model
+from qtrigger.toolchain.onnx.model import PRODUCER, onnx_model, units_per_gev
 from qtrigger.triggers.trigger import Trigger
 
 FORMATS = ("onnx", "qonnx")
@@ -23,7 +24,7 @@ _CHECKED_EVENTS = 500
 
 @dataclass(frozen=True)
 class Exported:
-    """`checked_events` went through the file's graph and gave the emulator's bits."""
+    """`checked_events` went through the file's graph and gave the emulator's bits. `unit` is that of any pT."""
 
     file: str
     format: str
@@ -31,6 +32,7 @@ class Exported:
     outputs: list[str]
     nodes: int
     checked_events: int
+    unit: str | None
 
 
 def _is_ours(path: Path) -> bool:
@@ -40,29 +42,51 @@ def _is_ours(path: Path) -> bool:
         return False
 
 
-def export(trigger: str | Path | Trigger, out: str | Path, format: str = "onnx", codes: bool = False) -> Exported:
-    """The model reads measured values, or with `codes` the ports' integers. Its fire bits use today's thresholds."""
+def export(
+    trigger: str | Path | Trigger, out: str | Path, format: str = "onnx", codes: bool = False, unit: str | None = None
+) -> Exported:
+    """The model reads measured values, or with `codes` the ports' integers. Its fire bits use today's thresholds.
+
+    Objects' pT is in `unit`, by default GeV.
+    """
     if (format := format.lower()) not in FORMATS:
         raise InputError(f"there is no format {format!r}; the formats are {' and '.join(FORMATS)}.")
     trigger = Trigger.open(trigger)
     inputs = None if codes else trigger.inputs
+    unit = _unit(trigger, codes, unit)
     with staged_file(Path(out), _is_ours) as staged:
-        model = onnx_model(trigger.program, inputs, trigger.thresholds, trigger.firmware.top, format == "qonnx")
+        model = onnx_model(
+            trigger.program, inputs, trigger.thresholds, trigger.firmware.top, format == "qonnx", unit == "MeV"
+        )
         model.metadata_props.add(key="input_names", value=json.dumps(trigger.inputs.columns or trigger.inputs.names))
-        _check(trigger, model, format, codes)
+        if unit:
+            model.metadata_props.add(key="unit", value=unit)
+        _check(trigger, model, format, codes, unit)
         staged.write_bytes(model.SerializeToString())
     graph = model.graph
     outputs = [output.name for output in graph.output]
-    return Exported(str(out), format, graph.input[0].name, outputs, len(graph.node), _CHECKED_EVENTS)
+    return Exported(str(out), format, graph.input[0].name, outputs, len(graph.node), _CHECKED_EVENTS, unit)
 
 
-def _check(trigger: Trigger, model: onnx.ModelProto, format: str, reads_codes: bool) -> None:
+def _unit(trigger: Trigger, codes: bool, given: str | None) -> str | None:
+    if codes or not trigger.inputs.layout:
+        if given:
+            raise InputError("--unit is for a graph that reads objects' pT; this one reads codes or plain features.")
+        return None
+    how = trigger.reading(given)
+    if not given and "MeV" in (trigger.recipe_setting("data", "unit"), how.branches and how.branches.unit):
+        log.warning("warning: %s was built from files in MeV. A graph for those needs --unit MeV.", trigger.name)
+    return how.unit or "GeV"
+
+
+def _check(trigger: Trigger, model: onnx.ModelProto, format: str, reads_codes: bool, unit: str | None) -> None:
     """The events are as a file may hold them: in any order, with ties, and past the ends of their fields."""
     inputs = trigger.inputs
     values = spanning_values(inputs, _CHECKED_EVENTS)
     values = np.where(values < inputs.least_values, -values, values)
     values[::5] *= 3
-    ordered = cleaned(values, inputs.layout, "GeV", "the checked events", first=1)[0] if inputs.layout else values
+    values = (values * units_per_gev(inputs)).astype(np.float32) if unit == "MeV" else values
+    ordered = cleaned(values, inputs.layout, unit, "the checked events", first=1)[0] if inputs.layout else values
     codes, port = inputs.digitise(ordered)[0], model.graph.input[0]
     given = (codes if reads_codes else values).astype(
         onnx.helper.tensor_dtype_to_np_dtype(port.type.tensor_type.elem_type)

@@ -1,6 +1,7 @@
 """An exported graph against `score`, on events as a user's file holds them."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -10,7 +11,7 @@ from qonnx.core.modelwrapper import ModelWrapper
 from qonnx.core.onnx_exec import execute_onnx
 
 import qtrigger
-from qtrigger.core.errors import InternalError
+from qtrigger.core.errors import InputError, InternalError
 from qtrigger.events.codes import Field, InputFormat
 from qtrigger.events.input_formats import ObjectInputs, shipped_format
 from qtrigger.events.layout import ADC2021
@@ -60,6 +61,19 @@ def test_both_formats_score_a_files_events_as_the_emulator_does(inputs, tmp_path
     expected = qtrigger.score(trigger, events)
     np.testing.assert_array_equal(runnable(model, ["score"])(events)[0][:, 0], expected)
     assert execute_onnx(ModelWrapper(model), {"events": events[:1]})["score"] == expected[0]
+
+
+def test_a_graph_reads_gev_or_if_asked_mev(tmp_path):
+    inputs, out = LAYOUTS["default"], tmp_path / "trigger.onnx"
+    trigger, in_gev = order_sensitive_trigger(tmp_path / "trigger", inputs), untidy_events(inputs)
+    trigger, in_mev = replace(trigger, record=replace(trigger.record, recipe={"data": {"unit": "MeV"}})), in_gev.copy()
+    in_mev[:, inputs.pt_columns] *= 1000
+    for asked, unit, events in (("MeV", "MeV", in_mev), (None, "GeV", in_gev)):
+        assert qtrigger.export(trigger, out, unit=asked).unit == unit
+        found = onnxruntime.InferenceSession(out).run(["score"], {"events": events})[0]
+        np.testing.assert_array_equal(found, qtrigger.score(trigger, events, unit=unit))
+    with pytest.raises(InputError, match="reads codes"):
+        qtrigger.export(trigger, out, codes=True, unit="MeV")
 
 
 def test_a_graph_that_does_not_sort_is_not_written(tmp_path, monkeypatch):

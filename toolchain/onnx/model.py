@@ -18,6 +18,11 @@ PRODUCER = "qtrigger"
 _OPSET, _IR_VERSION = 13, 8
 
 
+def units_per_gev(inputs: InputFormat) -> np.ndarray:
+    """What each column of events in MeV is divided by."""
+    return np.where(np.isin(range(len(inputs.fields)), inputs.pt_columns), 1000.0, 1.0)
+
+
 def _in_order(write: GraphWriter, events: str, layout: Layout) -> str:
     """Collections that go by pT are sorted, as they are when a file is read. TopK keeps ties in their order."""
     parts = []
@@ -32,11 +37,12 @@ def _in_order(write: GraphWriter, events: str, layout: Layout) -> str:
     return write.joined(parts)
 
 
-def _digitised(write: GraphWriter, events: str, inputs: InputFormat) -> tuple[str, str]:
+def _digitised(write: GraphWriter, events: str, inputs: InputFormat, in_mev: bool) -> tuple[str, str]:
     """The codes of float64 values, and which of those values a detector can give."""
     low, high = (limit.astype(np.float64) for limit in inputs.code_limits)
     possible = write("And", write("GreaterOrEqual", events, inputs.least_values), write("Less", events, np.inf))
     events = write("Where", possible, events, 0.0)
+    events = write("Div", events, units_per_gev(inputs)) if in_mev else events
     if inputs.layout and not all(slots.hardware_order for slots in inputs.layout.objects):
         events = _in_order(write, events, inputs.layout)
     values = write("Sub", events, inputs.offsets)
@@ -67,7 +73,12 @@ def _is_one_quantiser(inputs: InputFormat) -> bool:
 
 
 def onnx_model(
-    program: Program, inputs: InputFormat | None, thresholds: Sequence[int], name: str, qonnx: bool = False
+    program: Program,
+    inputs: InputFormat | None,
+    thresholds: Sequence[int],
+    name: str,
+    qonnx: bool = False,
+    in_mev: bool = False,
 ) -> onnx.ModelProto:
     """Without `inputs`, it reads codes. An event that qtrigger would refuse scores NaN and fires nothing."""
     write, features = GraphWriter(), program.bounds[0].size
@@ -86,7 +97,9 @@ def onnx_model(
         possible = write("Less", write("Abs", port), np.float32(np.inf))
     else:
         kind = TensorProto.FLOAT if qonnx else TensorProto.DOUBLE
-        tensors.known_codes[0], possible = _digitised(write, write.cast(port, np.float64) if qonnx else port, inputs)
+        tensors.known_codes[0], possible = _digitised(
+            write, write.cast(port, np.float64) if qonnx else port, inputs, in_mev
+        )
 
     for index, operation in enumerate(program.operations[1:], 1):
         write.layer = operation.layer
