@@ -16,7 +16,7 @@ from qtrigger.toolchain.vectors import Vectors
 _LINE_CLOCKS = 1_000_000
 _FEWEST_EVENTS, _MOST_EVENTS = 4, 256
 # How much longer it may take over VHDL that is not known to be as it was written, and on how many events.
-_EDITED_FACTOR, _MOST_EDITED_EVENTS = 100, 10_000
+_EDITED_FACTOR, _MOST_EDITED_EVENTS = 30, 10_000
 
 
 class Vhdl(RtlSimulation):
