@@ -11,6 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 import qtrigger
 from qtrigger.report.triggers import BuildReport
 from qtrigger.toolchain.rtl.back_end import Rtl
+from qtrigger.toolchain.rtl.vhdl import Vhdl
 from support import contents
 
 RECIPE = """
@@ -25,10 +26,11 @@ EVENTS = np.random.default_rng(0).uniform(-1, 1, (2000, 2))
 
 
 @pytest.fixture(scope="module", autouse=True)
-def without_verilator():
+def without_simulators():
     """Simulating the RTL would double the time, and other tests do it."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Rtl, "unavailable", staticmethod(lambda: "not wanted here"))
+        for back_end in (Rtl, Vhdl):
+            patch.setattr(back_end, "unavailable", staticmethod(lambda: "not wanted here"))
         yield
 
 
