@@ -3,13 +3,14 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 import qtrigger
-from qtrigger.report.triggers import BuildReport
+from qtrigger.report.triggers import BuildReport, stored_report
 from qtrigger.toolchain.rtl.back_end import Rtl
 from qtrigger.toolchain.rtl.vhdl import Vhdl
 from support import contents
@@ -136,3 +137,16 @@ def test_compiling_again_keeps_the_points_until_the_model_changes_and_figures_un
     figures, whole = sorted((out / "_replaced").iterdir())
     assert contents(figures).keys() == {"hardware/vivado.json", "hardware/vivado/model.json"}
     assert qtrigger.Trigger.open(whole).thresholds[0] == cut
+
+
+@pytest.mark.parametrize("same_settings", [True, False])
+def test_a_kept_trigger_keeps_its_response_to_smearing(same_settings):
+    whole = stored_report(Path(__file__).parents[1] / "released" / "4947ecf" / "classifiers")
+    report = whole.only(["mlp"]).joined(whole.only(whole.models.keys() - {"mlp"}), same_settings).as_json()
+    if same_settings:
+        assert report == whole.as_json()
+    else:
+        kept = report["models"]["state-vector"]["built_with"]["robustness"]["smearing"]["triggers"]
+        assert set(kept) == {"state-vector", "tensor-train"}
+        assert list(report["robustness"]["smearing"]["triggers"]) == ["mlp"]
+        assert BuildReport.model_validate(report).as_json() == report
