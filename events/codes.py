@@ -39,6 +39,7 @@ class InputFormat:
     With `ties_to_even`, values are digitised as a quantised network's first layer does it. With `wraps_phi`, angles
     that differ by 2 pi get the same code; it is off for a user's network, which sees phi as it is given.
     Plain features may have names, `columns`, by which a table gives them. `momenta` are those that are a pT.
+    A user's network may read each pT of its layout `in_mev`; then the fields' steps are in MeV too.
     """
 
     fields: tuple[Field, ...]
@@ -47,6 +48,7 @@ class InputFormat:
     columns: tuple[str, ...] = ()
     momenta: tuple[int, ...] = ()
     wraps_phi: bool = True
+    in_mev: bool = False
 
     @property
     def slots(self) -> Layout:
@@ -137,6 +139,13 @@ class InputFormat:
     def measured(self, codes: np.ndarray) -> np.ndarray:
         """The same, with each phi that wraps from -pi to pi. A code past the full circle stays where it is."""
         return self.values(codes - self.phi_periods * ((2 * codes >= self.phi_periods) & (codes < self.phi_periods)))
+
+    def from_gev(self, values: np.ndarray) -> np.ndarray:
+        """Objects as files are read, in the fields' unit. Single precision gives back the very values of a MeV file."""
+        if not self.in_mev:
+            return values
+        scaled = values * np.where(np.isin(range(len(self.fields)), self.pt_columns), 1000.0, 1.0)
+        return np.clip(scaled, -1e30, 1e30, where=np.isfinite(scaled), out=scaled).astype(np.float32)
 
     def digitise(
         self, values: np.ndarray, origin: str = "the events", first: int = 0, on_grid: bool = False

@@ -17,6 +17,10 @@ _SLOT_COLUMN = re.compile(r"(met|electron|ele|el|eg|e|muon|mu|jet|j)(\d*)(pt|eta
 _KIND_BY_START = {"me": "met", "mu": "muon", "e": "electron", "j": "jet"}
 
 
+class NoObjectsError(InputError):
+    """The table may still hold plain features."""
+
+
 def object_source(table: Columns, how: Reading) -> Source:
     """Uses any `branches` that fit the file, and otherwise the first known naming scheme that does."""
     collections = how.branches.collections.values() if how.branches else ()
@@ -35,7 +39,7 @@ def object_source(table: Columns, how: Reading) -> Source:
     for column in mapped:
         table.require(column)
     momenta = [name for name in table.names if simplified(name).endswith("pt")]
-    raise InputError(
+    raise NoObjectsError(
         f"{table.origin}: has no MET, electrons, muons and jets under the names of NanoAOD, of Delphes or of the "
         f"slots ({how.layout.names[0]} to {how.layout.names[-1]}). Map its columns under `branches` in the recipe or "
         f"menu. It has {listed(momenta or table.names) or 'no columns of numbers'}."

@@ -245,7 +245,9 @@ class Sample:
             clean, unsorted = _cleaned(source, first, values, inputs.layout)
             unsaturated = values, np.zeros(len(values), np.int16)
             codes, saturated = (
-                unsaturated if source.holds_codes else inputs.digitise(clean, source.name, first, source.on_grid)
+                unsaturated
+                if source.holds_codes
+                else inputs.digitise(inputs.from_gev(clean), source.name, first, source.on_grid)
             )
             for name, share in shares.items():
                 rows = _rows(share, numbers)

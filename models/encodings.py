@@ -23,6 +23,8 @@ _DEEPEST_SHAPE = 4.0
 _LEAST_EVENTS = 100
 # However loose the cut, a tail starts no sooner than at this share of the background, and at this pT in GeV.
 _COMMONEST_TAIL, _LEAST_TAIL_PT = 1e-4, 32.0
+# The share of the cut that saturated objects may take.
+_SATURATED_SHARE = 0.5
 
 
 class SurpriseEncoding(Settings):
@@ -47,7 +49,10 @@ class RawEncoding(Settings):
 
 @dataclass(frozen=True)
 class Encoding:
-    """`gains * x + offsets`, saturated to the format. Inputs listed in `tabled` go through a logarithm and a table."""
+    """`gains * x + offsets`, saturated to the format. Inputs listed in `tabled` go through a logarithm and a table.
+
+    Those also listed in `raised` gain 1 first, which gives their saturated code a bin of its own.
+    """
 
     gains: Reals
     offsets: Reals
@@ -55,12 +60,15 @@ class Encoding:
     tabled: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
     tables: Reals = field(default_factory=lambda: np.zeros(0))
     mantissa_bits: int = 0
+    raised: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         """In floating point, without rounding."""
         if inputs.shape[1:] != self.gains.shape:
             raise ValueError(f"expected inputs of shape (events, {len(self.gains)}), not {inputs.shape}")
-        return _encode(inputs, self.gains, self.offsets, *self._by_code, *self.format.limits).T
+        offsets = self.offsets.copy()
+        offsets[self.tabled] = np.isin(self.tabled, self.raised)
+        return _encode(inputs, self.gains, offsets, *self._by_code, *self.format.limits).T
 
     @cached_property
     def _by_code(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -93,7 +101,7 @@ def _encode(
         else:
             table = tables[which[column]]
             for event in range(len(inputs)):
-                row[event] = table[bins[min(np.uint64(inputs[event, column] + 0.5), np.uint64(len(bins) - 1))]]
+                row[event] = table[bins[min(np.uint64(inputs[event, column] + offset + 0.5), np.uint64(len(bins) - 1))]]
     return encoded
 
 
@@ -142,27 +150,29 @@ def surprise_encoding(
     small. The `efficiency` of the cut sets where the tails start. docs/detectors.md gives the reasons.
     """
     layout, mantissa_bits = inputs.slots, settings.bins_per_octave.bit_length() - 1
-    every_code = np.arange(inputs.high[inputs.pt_columns].max() + 1)
+    raised = layout.columns("pt", _saturating_with_room(codes, inputs, settings.certain_pt, efficiency))
+    raises = np.isin(range(layout.size), raised).astype(np.int64)
+    every_code = np.arange((inputs.high + raises)[inputs.pt_columns].max() + 1)
     bins = logarithmic_bin(every_code, mantissa_bits)
     centres = np.bincount(bins, every_code) / np.bincount(bins)
 
     presence, rows = _presence_costs(codes, layout), []
     rarity = min(_COMMONEST_TAIL, settings.tail_share * efficiency)
-    walled = _with_room_at_the_top(codes, inputs, bins, settings.tail_share * efficiency)
     for slots in layout.with_pt:
         columns = layout.columns("pt", slots.name)
         tail_start = _far_quantile(codes[:, columns[0]], rarity)
         for column in columns:
-            counts = np.bincount(bins[codes[:, column]], minlength=len(centres)) + 0.5
-            shape, step = np.minimum(np.log(counts[1:].max() / counts), _DEEPEST_SHAPE), inputs.steps[column]
-            tail = np.maximum((centres / max(tail_start, _LEAST_TAIL_PT / step)) ** 2 - 1, 0)
+            absent, step = raises[column], inputs.steps[column]
+            counts = np.bincount(bins[codes[:, column] + absent], minlength=len(centres)) + 0.5
+            shape = np.minimum(np.log(counts[absent + 1 :].max() / counts), _DEEPEST_SHAPE)
+            tail = np.maximum(((centres - absent) / max(tail_start, _LEAST_TAIL_PT / step)) ** 2 - 1, 0)
             table = presence[column] + settings.shape_weight * shape + settings.tail_weight * tail
             if (certain := settings.certain_pt / step) <= inputs.high[column]:
                 table[bins[max(int(certain), 1)] :] = np.inf
-            elif slots.name in walled:
-                table[bins[inputs.high[column]] :] = np.inf
+            elif column in raised:
+                table[bins[inputs.high[column] + 1] :] = np.inf
             # An absent object is no surprise, but a sum of 0 is as rare as the softest.
-            table[0] = table[1] if slots.kind == "sum" else 0
+            table[: absent + 1] = table[absent + 1] if slots.kind == "sum" else 0
             rows.append(table)
     tables = np.minimum(rows, SURPRISE_FORMAT.limits[1])
 
@@ -176,20 +186,26 @@ def surprise_encoding(
             gains[columns] = settings.direction_weight / max(spread, 1.0)
     kept = ROOT_SURPRISE_FORMAT if root else SURPRISE_FORMAT
     tables = rounded(np.sqrt(tables) if root else tables, kept.fraction)
-    return Encoding(significant(gains, 1), np.zeros(len(gains)), kept, inputs.pt_columns, tables, mantissa_bits)
+    return Encoding(significant(gains, 1), np.zeros(len(gains)), kept, inputs.pt_columns, tables, mantissa_bits, raised)
 
 
-def _with_room_at_the_top(codes: np.ndarray, inputs: InputFormat, bins: np.ndarray, share: float) -> list[str]:
-    """The collections, rarest first, whose highest pT bins surely hold at most that share of the events together."""
-    at_the_top = {}
+def _saturating_with_room(codes: np.ndarray, inputs: InputFormat, certain_pt: float, efficiency: float) -> list[str]:
+    """The collections that saturate below `certain_pt`, rarest first, as long as the cut has room for them all."""
+    saturated, expected = {}, {}
     for slots in inputs.slots.with_pt:
         columns = inputs.slots.columns("pt", slots.name)
-        at_the_top[slots.name] = bins[codes[:, columns].max(axis=1)] == bins[inputs.high[columns[0]]]
-    names = sorted(at_the_top, key=lambda name: at_the_top[name].sum())
-    together = np.logical_or.accumulate([at_the_top[name] for name in names]).sum(axis=1)
-    # About the 95% upper limit of a count.
-    most = together + 2 * np.sqrt(together) + 3
-    return names[: np.count_nonzero(most <= share * len(codes))]
+        hardest, top = codes[:, columns].max(axis=1), inputs.high[columns[0]]
+        if top * inputs.steps[columns[0]] < certain_pt:
+            saturated[slots.name] = hardest == top
+            # Where few events saturate, those in the last quarter of the range say more. A third of them do.
+            expected[slots.name] = max(np.sum(hardest == top), np.sum(4 * hardest > 3 * top) / 3)
+    names, taken = [], np.zeros(len(codes), bool)
+    for name in sorted(saturated, key=expected.__getitem__):
+        taken |= saturated[name]
+        if max(taken.sum(), expected[name]) > _SATURATED_SHARE * efficiency * len(codes):
+            break
+        names.append(name)
+    return names
 
 
 def _far_quantile(codes: np.ndarray, rarity: float) -> float:

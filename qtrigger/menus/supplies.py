@@ -72,7 +72,8 @@ class MenuChunk:
             assert contents
             trigger = menu.triggers[key]
             if (same := repr(trigger.inputs)) not in digitised:
-                digitised[same] = trigger.inputs.digitise(contents.slotted(layout, events.lists), on_grid=on_grid)
+                values = trigger.inputs.from_gev(contents.slotted(layout, events.lists))
+                digitised[same] = trigger.inputs.digitise(values, on_grid=on_grid)
             self.codes[key], self.saturated[key] = digitised[same][0], int(digitised[same][1].sum())
             self._scores[key] = trigger.emulator.scores(self.codes[key], threads=1)
             named[key] = trigger.program.score_values(self._scores[key])

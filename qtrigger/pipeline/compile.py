@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from qtrigger.core.keywords import also_taking
 from qtrigger.core.outputs import staged_folder
 from qtrigger.events.samples import Events
 from qtrigger.kinds.detector import Importer
-from qtrigger.pipeline.compile_data import ports_and_events
+from qtrigger.pipeline.compile_data import model_data
 from qtrigger.pipeline.finish import NewTrigger, finish, verification_events
 from qtrigger.pipeline.rebuild import Rebuild
 from qtrigger.recipes.recipe import VerificationSettings
@@ -50,8 +51,9 @@ def compile(
     require_part(target)
     rebuild = Rebuild(Path(out))
     with staged_folder(Path(out), [*TRIGGER_ENTRIES, *report_files(CompileReport)], rebuild.supersedes) as folder:
-        ports, typical = ports_and_events(inputs, codes, data)
-        imported = importer.lower(model, typical, target, error, output, ports)
+        typical = model_data(inputs, codes, data)
+        imported = importer.lower(model, typical.events, target, error, output, typical.ports)
+        lowered = replace(imported.model, inputs=typical.remembered_in(imported.model.inputs))
 
         def report(triggers: dict[str, Trigger], firmware: dict[str, FirmwareResult]) -> CompileReport:
             section = CompiledModel(
@@ -66,7 +68,7 @@ def compile(
             return CompileReport(part=target.part, models={name: section})
 
         events = verification_events(imported.model.inputs, imported.codes, {}, VerificationSettings().events, seed=0)
-        return finish(folder, {name: NewTrigger(folder, imported.model, events)}, rebuild.carrying_over(folder, report))
+        return finish(folder, {name: NewTrigger(folder, lowered, events)}, rebuild.carrying_over(folder, report))
 
 
 def _trigger_name(out: Path) -> str:

@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from qtrigger.events.checks import looks_like_mev
 from qtrigger.events.codes import Field, InputFormat
 from qtrigger.events.collections import SlotContents
 from qtrigger.events.files import expanded, file_source, given_source, with_events
 from qtrigger.events.input_formats import declared_inputs
 from qtrigger.events.layout import ADC2021
+from qtrigger.events.objects import NoObjectsError
 from qtrigger.events.reading import Reading
 from qtrigger.events.samples import Events, Sample, as_sample
 from qtrigger.events.sources import Source
@@ -25,32 +28,49 @@ MAX_DATA_EVENTS = 200_000
 _PHI_ROUNDING = 0.01
 
 
-def ports_and_events(
-    inputs: str | Path | None, codes: bool, data: Events | None
-) -> tuple[Ports | None, np.ndarray | None]:
+@dataclass(frozen=True)
+class ModelData:
     """With ports, the events are the codes that reach the model. Without, they are values, and it chooses its own."""
+
+    ports: Ports | None = None
+    events: np.ndarray | None = None
+    feature_names: tuple[str, ...] = ()
+
+    def remembered_in(self, inputs: InputFormat) -> InputFormat:
+        """The format that the model chose, with how its data were read: by which names, or in which unit."""
+        if not inputs.layout:
+            return replace(inputs, columns=self.feature_names)
+        if self.ports or self.events is None:
+            return inputs
+        return replace(inputs, in_mev=looks_like_mev(self.events[:, inputs.pt_columns]))
+
+
+def model_data(inputs: str | Path | None, codes: bool, data: Events | None) -> ModelData:
     if inputs is None:
         if data is None:
-            return None, None
-        values = _plain_values(data, codes)
-        return Ports(integer_format(values)) if codes else None, values
+            return ModelData()
+        sample = _plain_sample(data, codes)
+        any_features = InputFormat((Field(MAX_INTEGER_WIDTH, 1.0, signed=True),) * sample.sources[0].features)
+        values = sample.head(MAX_DATA_EVENTS).load_values(any_features).astype(np.float64)
+        return ModelData(Ports(integer_format(values)) if codes else None, values, sample.feature_names)
     declared = declared_inputs(inputs)
     model_inputs, floors = declared.as_format(), declared.whole().floors
     ports = Ports(with_floors(model_inputs, floors) if floors else model_inputs, measured=not codes)
     if data is None:
-        return ports, None
+        return ModelData(ports)
     sources = _sources(data, ports)
     found = Sample(sources).head(MAX_DATA_EVENTS).load(ports.format, "reading").codes
     ports = replace(ports, phi_from_zero=ports.measured and _has_phi_above_pi(sources, ports.format))
-    return ports, (ports.floors(found) if ports.floors else found).astype(np.float64)
+    return ModelData(ports, (ports.floors(found) if ports.floors else found).astype(np.float64))
 
 
-def _plain_values(data: Events, codes: bool) -> np.ndarray:
-    """As (events, features)."""
-    sample = (as_sample(data, True, Reading(objects=False)) if codes else as_sample(data)).head(MAX_DATA_EVENTS)
-    sample = sample if sample.sources[0].features else sample.in_layout(ADC2021)
-    any_features = InputFormat((Field(MAX_INTEGER_WIDTH, 1.0, signed=True),) * sample.sources[0].features)
-    return sample.load_values(any_features).astype(np.float64)
+def _plain_sample(data: Events, codes: bool) -> Sample:
+    """Objects in ADC2021's slots, or else plain features. The model was trained on their values as they stand."""
+    if not codes:
+        with suppress(NoObjectsError):
+            sample = as_sample(data, how=Reading(unit="GeV"))
+            return sample if sample.sources[0].features else sample.in_layout(ADC2021)
+    return as_sample(data, codes, Reading(objects=False, features=None))
 
 
 def _sources(data: Events, ports: Ports) -> tuple[Source, ...]:

@@ -101,7 +101,7 @@ class Evaluation:
 
     def blind_spots(self, trigger: Trigger) -> BlindSpots | None:
         """A classifier is meant to find its signal, not every extreme event."""
-        return None if self._recipe.supervised else run_scans(trigger, self._scans)
+        return None if self._recipe.supervised else run_scans(trigger, self._scans, self.held_out.compared.codes)
 
     @cached_property
     def _scans(self) -> list[Scan]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from qtrigger.core.results import Result
+from qtrigger.core.results import OMITTED, Result
 from qtrigger.report.drawing import finished, panels
 from qtrigger.report.parts import Plot, Table, percent
 
@@ -25,11 +25,22 @@ class FiringCurve(Result):
 
 
 class BlindSpots(Result):
-    """`least_firing` is the least share at any extreme point, and `blind` names the scans in which too few fire."""
+    """`least_firing` is the least share at any extreme point, and `blind` names the scans in which too few fire.
+
+    `saturating` is, for each blind collection, the share of the background in which one of its objects saturates.
+    """
 
     scans: list[FiringCurve]
     least_firing: float
     blind: list[str]
+    saturating: dict[str, float] | None = OMITTED
+
+    @property
+    def cause(self) -> str:
+        shares = ", ".join(f"{name} {share:.1e}" for name, share in (self.saturating or {}).items())
+        return (
+            f" A cut cannot keep more than it passes, and the background itself saturates: {shares}." if shares else ""
+        )
 
 
 def blind_spot_table(models: Mapping[str, BlindSpots], label: str) -> Table:
@@ -37,7 +48,7 @@ def blind_spot_table(models: Mapping[str, BlindSpots], label: str) -> Table:
     note = (
         "An extreme event is background with one object of 2 TeV up to the saturated code, "
         "or one plain feature at an end of its codes."
-    )
+    ) + max((found.cause for found in models.values()), key=len, default="")
     return Table(f"Extreme events{label}", ["Trigger", "Least share that fires", "Blind spots (under 99%)"], rows, note)
 
 

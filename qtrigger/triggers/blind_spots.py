@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from qtrigger.core.progress import log
 from qtrigger.events.alterations import with_object
 from qtrigger.events.codes import InputFormat
 from qtrigger.report.blind_spots import BlindSpots, FiringCurve
@@ -62,7 +63,8 @@ def _feature_scans(inputs: InputFormat, codes: np.ndarray, random: np.random.Gen
     return scans
 
 
-def run_scans(trigger: Trigger, scans: list[Scan]) -> BlindSpots:
+def run_scans(trigger: Trigger, scans: list[Scan], background: np.ndarray) -> BlindSpots:
+    """`background` has the codes of as many events as there are, to tell how often they saturate."""
     curves, least = [], {}
     for scan in scans:
         fires = np.array([np.mean(trigger.emulator.scores(codes) >= trigger.thresholds[0]) for codes in scan.codes])
@@ -70,6 +72,16 @@ def run_scans(trigger: Trigger, scans: list[Scan]) -> BlindSpots:
             FiringCurve(kind=scan.kind, subject=scan.subject, points=scan.points.tolist(), fires=fires.tolist())
         )
         if scan.extreme is not None:
-            least[f"{scan.subject} ({scan.kind})"] = fires[scan.points >= scan.extreme].min()
-    blind = [name for name, share in least.items() if share < REQUIRED_SHARE]
-    return BlindSpots(scans=curves, least_firing=min(least.values()), blind=blind)
+            least[scan.subject, scan.kind] = fires[scan.points >= scan.extreme].min()
+    blind, inputs = [key for key, share in least.items() if share < REQUIRED_SHARE], trigger.inputs
+    columns = {name: inputs.layout.columns("pt", name) for name, _ in blind} if inputs.layout else {}
+    shares = {name: np.mean((background[:, at] == inputs.high[at]).any(axis=1)) for name, at in columns.items()}
+    found = BlindSpots(
+        scans=curves,
+        least_firing=min(least.values()),
+        blind=[f"{subject} ({kind})" for subject, kind in blind],
+        saturating={name: share for name, share in shares.items() if share} or None,
+    )
+    if blind:
+        log.warning(f"warning: {trigger.name} misses some extreme events: {', '.join(found.blind)}.{found.cause}")
+    return found

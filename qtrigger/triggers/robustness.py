@@ -153,13 +153,17 @@ def _respond(
     cuts = {name: each.program.score_values(np.array(each.thresholds[0])) for name, each in triggers.items()}
 
     def scores(values: np.ndarray) -> Iterator[tuple[str, Engine, np.ndarray]]:
-        digitised = {key: each.digitise(values)[0] for key, each in formats.items()}
+        digitised = {key: each.digitise(each.from_gev(values))[0] for key, each in formats.items()}
         for name, trigger in triggers.items():
             own, codes = trigger.inputs, digitised[keys[name]]
             yield name, "fixed", trigger.program.score_values(trigger.emulator.scores(codes, threads=1))
             # The float model sees each pT unrounded, or no smearing below half a step would show.
             limits = own.offsets, own.steps, own.low, own.high
-            yield name, "float", trigger.detector.scores(_unrounded(codes, values, own.pt_columns, *limits))
+            yield (
+                name,
+                "float",
+                trigger.detector.scores(_unrounded(codes, own.from_gev(values), own.pt_columns, *limits)),
+            )
 
     def work(chunk: Measured) -> _Responses:
         values, weights, responses = np.clip(chunk.values, -1e30, 1e30), chunk.extras.get(WEIGHT), {}

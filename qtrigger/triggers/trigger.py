@@ -185,7 +185,7 @@ class Trigger:
             label=data.get("label"),
             layout=inputs.layout or ADC2021,
             weights=data.get("weights"),
-            mev_expected=data.get("unit") == "MeV",
+            mev_expected=inputs.in_mev or data.get("unit") == "MeV",
         )
 
     def weights_for(self, sample: Sample, given: Given, required: bool = True) -> Given:

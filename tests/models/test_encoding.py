@@ -7,6 +7,9 @@ from qtrigger.events.layout import KINDS
 from qtrigger.events.synthetic import simulate
 from qtrigger.models.baselines import Baselines
 from qtrigger.models.encodings import StandardEncoding, SurpriseEncoding, standard_encoding, surprise_encoding
+from qtrigger.toolchain.emulator import Emulator
+from qtrigger.toolchain.lowering.classical import lower_encoding
+from qtrigger.toolchain.program import Draft
 
 INPUTS = shipped_format("default")
 VALUES = simulate("background", 100_000, seed=0).reshape(-1, 57)
@@ -70,7 +73,9 @@ def test_the_tail_starts_at_its_share_of_the_cut_even_past_the_training_events()
     assert usual == below < above - 2
 
 
-@pytest.mark.parametrize(("efficiency", "certain"), [(1e-2, {"muon", "electron"}), (1e-5, set())])
+@pytest.mark.parametrize(
+    ("efficiency", "certain"), [(2e-2, {"muon", "electron", "jet"}), (1e-3, {"muon", "electron"}), (1e-5, {"electron"})]
+)
 def test_a_saturated_object_is_certain_where_the_background_leaves_room(efficiency, certain):
     inputs, random = shipped_format("cms-run3"), np.random.default_rng(0)
     leading = {name: inputs.names.index(f"{name}1_pt") for name in ("muon", "electron", "jet")}
@@ -80,3 +85,10 @@ def test_a_saturated_object_is_certain_where_the_background_leaves_room(efficien
     encoding = surprise_encoding(codes, inputs, SurpriseEncoding(kind="surprise"), efficiency, root=False)
     saturated = encoding(inputs.high[None])[0]
     assert {name for name, column in leading.items() if saturated[column] == encoding.format.limits[1]} == certain
+    assert encoding(inputs.high[None] - 1)[0, leading["muon"]] < encoding.format.limits[1] or efficiency < 1e-4
+    edges = np.concatenate([codes, inputs.high[None], inputs.high[None] - (inputs.high > 0), np.zeros_like(codes[:1])])
+    draft = Draft(inputs.low, inputs.high)
+    lowered = lower_encoding(draft, "encoding", draft.input, encoding)
+    found = np.ldexp(Emulator(draft.finish(), [lowered.index]).run(edges), -lowered.fraction)
+    assert np.array_equal(found[:, inputs.pt_columns], encoding(edges)[:, inputs.pt_columns])
+    assert not found[-1, list(leading.values())].any()

@@ -86,3 +86,33 @@ def test_a_model_of_objects_reads_events_as_objects_and_leaves_phi_as_it_is(even
     found = compiled.detector.outputs(compiled.inputs.digitise(values)[0])
     np.testing.assert_allclose(found, values.reshape(-1, 19, 3).sum(axis=1), atol=0.01)
     assert not NetworkImporter().lower(model, values - 1, Target()).model.inputs.layout
+
+
+def test_a_model_that_was_trained_in_mev_gives_its_own_scores_in_either_unit(tmp_path):
+    model = onnx.parser.parse_model(
+        """<ir_version: 8, opset_import: ["" : 13]>
+        total (float[N, 19, 3] x) => (float[N, 3] y) <int64[1] axes = {1}> { y = ReduceSum<keepdims = 0>(x, axes) }"""
+    )
+    in_gev = qtrigger.simulate("background", 600, seed=2)
+    in_mev = (in_gev * [1000, 1, 1]).astype(np.float32)
+    qtrigger.compile(model, tmp_path / "total", data=in_mev, error=20)
+    scores = qtrigger.score(tmp_path / "total", in_mev)
+    np.testing.assert_allclose(scores, in_mev.sum(axis=1, dtype=np.float64), atol=20)
+    assert np.array_equal(qtrigger.score(tmp_path / "total", in_mev, unit="MeV"), scores)
+    assert np.array_equal(qtrigger.score(tmp_path / "total", in_gev), scores)
+    (tmp_path / "menu.yaml").write_text("input_rate: 1MHz\nseeds: {A: total > 150000}\ntriggers: {total: total}")
+    assert qtrigger.menu_rates(tmp_path / "menu.yaml", in_mev)["total"]["passed"] == np.sum(scores[:, 0] > 150_000) > 0
+
+
+def test_data_may_be_a_table_of_features_whose_names_the_trigger_keeps(tmp_path):
+    model = onnx.parser.parse_model(
+        """<ir_version: 8, opset_import: ["" : 13]>
+        difference (float[N, 2] x) => (float[N, 1] y) <float[2, 1] w = {1, -2}> { y = MatMul(x, w) }"""
+    )
+    rows = np.random.default_rng(0).normal(size=(300, 2))
+    np.savetxt(tmp_path / "data.csv", np.c_[np.arange(300), rows], delimiter=",", header="event,a,b", comments="")
+    np.savetxt(tmp_path / "turned.csv", rows[:, ::-1], delimiter=";", header="B;A", comments="")
+    qtrigger.compile(model, tmp_path / "difference", data=tmp_path / "data.csv", error=0.01)
+    np.testing.assert_allclose(
+        qtrigger.score(tmp_path / "difference", tmp_path / "turned.csv"), rows @ [1, -2], atol=0.01
+    )

@@ -17,7 +17,10 @@ def lower_encoding(draft: Draft, layer: str, source: Tensor, encoding: Encoding)
     linear = narrow(draft, layer, affine(draft, layer, [source], gains, offsets), kept)
     if not len(encoding.tabled):
         return linear
-    bins = draft.add(Logarithm(layer, (gather(draft, layer, [source], encoding.tabled).index,), encoding.mantissa_bits))
+    codes = gather(draft, layer, [source], encoding.tabled)
+    if len(encoding.raised):
+        codes = affine(draft, layer, [codes], np.eye(codes.size), np.isin(encoding.tabled, encoding.raised) * 1.0)
+    bins = draft.add(Logarithm(layer, (codes.index,), encoding.mantissa_bits))
     tables = np.clip(np.round(np.ldexp(encoding.tables, kept.fraction)), *kept.range).astype(np.int64)
     each = np.arange(bins.size)
     looked_up = draft.add(Lookup(layer, (bins.index,), each, each, tables, 0, kept.fraction))
