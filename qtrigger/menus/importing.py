@@ -83,7 +83,7 @@ def import_menu(
             )
     elif prescale_column:
         raise InputError("--prescale-column needs a prescale table.")
-    with staged_file(out, _is_imported) as staged:
+    with staged_file(out, _is_imported, editable=True) as staged:
         write_menu(staged, document | {"seeds": seeds}, _HEADING)
     reasons = {name: seed["not_emulated"] for name, seed in seeds.items() if "not_emulated" in seed}
     return ImportedMenu(

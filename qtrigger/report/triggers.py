@@ -9,8 +9,6 @@ from typing import Any, Self
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from qtrigger.calibration.working_points import Threshold
-from qtrigger.core.manifest import read_manifest
-from qtrigger.core.outputs import locked
 from qtrigger.core.progress import log
 from qtrigger.core.results import OMITTED, Result
 from qtrigger.report.blind_spots import BlindSpots, blind_spot_plot, blind_spot_table
@@ -27,8 +25,6 @@ from qtrigger.report.parts import Plot, Report, Sections, Table, with_interval
 from qtrigger.report.robustness import Robustness
 from qtrigger.report.training import Losses, SearchedDesign, loss_plot, search_plot
 from qtrigger.report.working_points import working_point_table
-from qtrigger.report.writer import report_files, write_report
-from qtrigger.toolchain.hardware import Hardware
 from qtrigger.toolchain.lowering.word_lengths import MeasuredError
 
 
@@ -310,14 +306,3 @@ def stored_report(folder: Path) -> BuildReport | CompileReport | None:
     except (ValueError, TypeError, KeyError, AttributeError):
         log.warning(f"warning: {path} is damaged, or is not a report of triggers, so its figures are not used.")
         return None
-
-
-def add_hardware(folder: Path, name: str, program_hash: str, hardware: Hardware) -> None:
-    """Sets a tool's figures beside the build's, if the folder holds the report of that very Program."""
-    with locked(folder, wait=True):
-        if not (folder / "report.json").is_file() or not set(read_manifest(folder)) >= set(report_files(TriggerReport)):
-            return
-        stored = json.loads((folder / "report.json").read_bytes())
-        if stored.get("models", {}).get(name, {}).get("program_hash") == program_hash:
-            stored["models"][name]["hardware"][hardware.source] = hardware
-            write_report(folder, (BuildReport if "background" in stored else CompileReport).model_validate(stored))

@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from qtrigger.core.errors import InputError
-from qtrigger.core.outputs import rewrite
 from qtrigger.core.progress import log
-from qtrigger.report.triggers import add_hardware
 from qtrigger.toolchain.hardware import Hardware
 from qtrigger.toolchain.parts import known_part
 from qtrigger.toolchain.synthesis.reports import SynthesisedDesign, other_design
@@ -52,12 +50,7 @@ def synthesise(
                 raise InputError("the tool is yosys; or vitis, with at most one report; or vivado, with any.")
         for given_report in reports:
             _require_own_folder(Path(given_report), design)
-        for file in (*work.glob("*.log"), *work.glob("*.rpt"), *work.glob("*.xml")):
-            rewrite(trigger.folder / "hardware" / tool / file.name, file.read_bytes())
-    trigger.save_hardware(hardware)
-    # A compiled model's report is in its own folder, and a build's is above its triggers.
-    for folder in (trigger.folder, trigger.folder.resolve().parent):
-        add_hardware(folder, trigger.name, trigger.program.hash, hardware)
+        trigger.save_hardware(hardware, [*work.glob("*.log"), *work.glob("*.rpt"), *work.glob("*.xml")])
     for unchecked in hardware.not_checked:
         log.warning("not checked: %s.", unchecked)
     for failure in hardware.failures():
