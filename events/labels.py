@@ -8,7 +8,7 @@ from qtrigger.events.columns import LABEL_NAMES, Columns, is_none, listed, side_
 from qtrigger.events.reading import Reading
 from qtrigger.events.selections import LabelledRows
 
-_WAY_OUT = "If it is no such label, give --label another column, or none (in a recipe, data.label)."
+_WAY_OUT = "If it is no such label, give --label another column, or none."
 _PROBED_EVENTS = 10_000
 
 

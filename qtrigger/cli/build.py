@@ -19,6 +19,8 @@ from qtrigger.cli import options
 @options.inputs
 @options.codes
 @options.unit
+@options.weights
+@options.label
 @options.as_json
 def command(recipe: str, out: Path, as_json: bool, **overrides: Any) -> None:
     """Train, write firmware, verify, calibrate and report.

@@ -55,6 +55,9 @@ def robustness(triggers: tuple[Path, ...], out: Path, as_json: bool, **settings:
 @click.option("--seeds", default=3, show_default=True, help="How many seeds, counting up from the first.")
 @click.option("--seed", type=int, help="The first seed.  [default: the recipe's]")
 @options.codes
+@options.unit
+@options.weights
+@options.label
 @options.as_json
 def training_size(recipe: str, out: Path, as_json: bool, **settings: Any) -> None:
     """AUC against the number of training events."""

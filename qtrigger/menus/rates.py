@@ -57,9 +57,10 @@ def measure(run: MenuSamples) -> MenuReport:
     menu, hz, samples = run.menu, run.input_hz, [run.background, *run.signals.values()]
     sums, curves, audit = _count(menu, run.background)
     audit.require_distinct_files()
-    notes = run.notes.model_copy(update=_findings(menu, audit, run.trained_on))
     counted = {name: _count(menu, sample) for name, sample in run.signals.items()}
     signals = {name: each for name, (each, _, _) in counted.items()}
+    trained_on = run.trained_on.union(*(each.trained for _, _, each in counted.values()))
+    notes = run.notes.model_copy(update=_findings(menu, audit, trained_on))
     probabilities = np.array([seed.probability for seed in menu.seeds])
     kept = np.outer(probabilities, probabilities)
     np.fill_diagonal(kept, probabilities)

@@ -41,7 +41,9 @@ class MenuReport(MenuRates, Report):
         others = [
             Table("Seeds that a signal cannot give, and never fires", ["Signal", "Seeds"], unfired),
             Table(
-                "Triggers that were trained on these events, so their rates may be too low", ["Trigger", "In"], trained
+                "Triggers that were trained on these events, so their figures may be too good",
+                ["Trigger", "In"],
+                trained,
             ),
             Table("Input values that saturated", ["Trigger", "Values"], saturated),
         ]

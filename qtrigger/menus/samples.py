@@ -238,9 +238,19 @@ def supplied(
         left_out_of_signals={signal: names for signal, names in unfired.items() if names},
         soft=soft_seeds(menu.without(stored), backgrounds, tuning),
     )
+    _warn_of_slots(menu, backgrounds[0].sources[0])
     for line in notes.warnings({seed.name for seed in whole.seeds if seed.prescale}):
         log.warning(line)
     return menu, ready, notes
+
+
+def _warn_of_slots(menu: Menu, source: Source) -> None:
+    """An array has lost the objects past its slots, which counts and sums may need."""
+    used = sorted({name for each in menu.expressions for name, _ in needed_fields(each.term)})
+    if source.identity and not source.synthetic and (contents := source.contents):
+        slots = {name: contents.most_objects(name) for name in used if not contents.is_sum(name)}
+        if kept := [f"{count} of {name}" for name, count in slots.items() if count]:
+            log.warning(f"{source.name}: keeps only the first {listed(kept)}, so cuts see no others.")
 
 
 def soft_seeds(menu: Menu, backgrounds: Sequence[Sample], tuning: bool = False) -> dict[str, str]:

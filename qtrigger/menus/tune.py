@@ -69,7 +69,8 @@ def tune_menu(
         held_out = {name: each[1] for name, each in halves.items()}
         rates = measure(replace(run, menu=found.menu, background=checked, signals=held_out))
         for name, files in rates.notes.training_files.items():
-            raise trained_on_error(name, files[0])
+            for source in (source for source in checked.sources if source.name in files):
+                raise trained_on_error(name, source.name)
         report = TunedMenuReport(
             **vars(rates),
             tuning_events=fitted.count,

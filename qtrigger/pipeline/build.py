@@ -43,6 +43,8 @@ def build(
     seed: int | None = None,
     codes: bool = False,
     unit: str | None = None,
+    weights: str | None = None,
+    label: str | None = None,
     inputs: str | Path | None = None,
 ) -> dict[str, Any]:
     """Writes a trigger folder for each model and a report into `out`, and gives the contents of report.json."""
@@ -53,6 +55,8 @@ def build(
         seed=seed,
         codes=codes,
         unit=unit,
+        weights=weights,
+        label=label,
         inputs=inputs,
         background=background,
         signals=signals,

@@ -14,6 +14,7 @@ from qtrigger.core.outputs import locked
 from qtrigger.core.progress import log, progress
 from qtrigger.events.labelled import labelled_samples
 from qtrigger.events.samples import Events, Sample
+from qtrigger.events.weights import warn_of_unused_weights
 from qtrigger.qpu.results import trained_machine
 from qtrigger.qpu.runs import FORMAT_VERSION, RECORD, DeviceRun, RunRecord, RunRequest, differences, read_record
 from qtrigger.qpu.selection import select
@@ -151,14 +152,21 @@ def _samples(
     """The first is the one that the others are judged against."""
     if (events is None) != bool(labelled):
         raise InputError("give files of events, or --labelled FILE; one of the two.")
+    how = trigger.reading(unit)
     if events is None:
-        table = labelled_samples(labelled, trigger.inputs.columns, trigger.reading().label)
+        table = labelled_samples(labelled, how.columns, how.label, weights=how.weights)
         samples = {"background": table.background, "signal": table.signal}
     else:
-        samples = {"background" if signals else "events": trigger.sample(events, codes, unit)}
+        name, own = ("background", how.of_background()) if signals else ("events", how)
+        samples = {name: trigger.sample(events, codes, own)}
     if taken := set(samples) & set(signals):
         raise InputError(f"a signal cannot be called {taken.pop()}; choose another name.")
-    return samples | {name: trigger.sample(each, codes, unit) for name, each in signals.items()}
+    samples |= {name: trigger.sample(each, codes, how.of_signal()) for name, each in signals.items()}
+    if len(samples) > 1:
+        warn_of_unused_weights(samples.values())
+        for file in trigger.built_from(samples["background"]):
+            log.warning(f"warning: {trigger.name} was trained on part of {file}, so its AUCs will be too good.")
+    return samples
 
 
 def _has_gate_errors(plan: DevicePlan, angles: np.ndarray, device: Device, shots: int) -> bool:

@@ -54,6 +54,8 @@ def load_recipe(
     seed: int | None = None,
     codes: bool = False,
     unit: str | None = None,
+    weights: str | None = None,
+    label: str | None = None,
     inputs: str | Path | None = None,
 ) -> Recipe:
     """A YAML file or a shipped recipe, with the given overrides. Paths in a file start from its folder."""
@@ -65,7 +67,8 @@ def load_recipe(
         data[key] = [Path(file).absolute() for file in as_files(files) or data[key]]
     data["signals"] = {name: Path(file).absolute() for name, file in (signals or data["signals"]).items()}
     data["codes"] |= codes
-    data["unit"] = unit or data["unit"]
+    weights = str(Path(str(weights)).absolute()) if is_array_file(weights) else weights
+    data |= {key: value for key, value in {"unit": unit, "weights": weights, "label": label}.items() if value}
     for name in models:
         if name not in fields["models"]:
             raise InputError(f"the recipe has no model {name}; it has {', '.join(fields['models'])}.")

@@ -76,6 +76,8 @@ def study_training_size(
     seed: int | None = None,
     codes: bool = False,
     unit: str | None = None,
+    weights: str | None = None,
+    label: str | None = None,
 ) -> dict[str, Any]:
     """Fits the encoding, the embedding and each head on so many events of each class, and judges them on the emulator.
 
@@ -92,6 +94,8 @@ def study_training_size(
         seed=seed,
         codes=codes,
         unit=unit,
+        weights=weights,
+        label=label,
     )
     data = open_datasets(recipe)
     sizes = sorted(set(sizes or (min(size, data.training.count) for size in SIZES)))

@@ -26,7 +26,7 @@ from qtrigger.core.errors import InputError
 from qtrigger.core.progress import log
 from qtrigger.events.files import checked_sources, expanded
 from qtrigger.events.reading import Reading
-from qtrigger.events.samples import Chunk, Events, Sample, as_sample
+from qtrigger.events.samples import Chunk, Events, Sample
 from qtrigger.events.scores import score_array, score_source
 from qtrigger.events.sources import Source
 from qtrigger.events.weights import PILEUP, WEIGHT, with_pileup, with_weights
@@ -60,7 +60,7 @@ def calibrate(
             f"{trigger.folder}: has the threshold ports 0 to {program.threshold_ports - 1}, "
             f"not {port if port < 0 or not save else port + count - 1}."
         )
-    sample = as_sample(events, codes, trigger.reading(unit).of_background(label)).for_inputs(trigger.inputs)
+    sample = trigger.sample(events, codes, trigger.reading(unit).of_background(label))
     settings["weights"] = trigger.weights_for(sample, settings.get("weights"))
     if reduced := not trigger.inputs.applies(sample.floors):
         cause = (

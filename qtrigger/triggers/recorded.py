@@ -54,7 +54,7 @@ def compare_recorded(
     each port from 0, and are judged at `thresholds`, or without those at the stored ones.
     """
     trigger = Trigger.open(trigger)
-    sample = trigger.sample(events, codes, unit)
+    sample = trigger.sample(events, codes, trigger.reading(unit))
     given = bits if scores is None else scores
     if given is None or (scores is not None and bits is not None):
         raise InputError("give the recorded scores or the recorded bits, one of the two.")

@@ -73,7 +73,7 @@ def score(
 ) -> np.ndarray:
     """One float64 score for each event of an array or of some files. With `codes`, they hold input codes."""
     trigger = Trigger.open(trigger)
-    chunks = _chunks(trigger, trigger.sample(events, codes, unit), engine, scheduler)
+    chunks = _chunks(trigger, trigger.sample(events, codes, trigger.reading(unit)), engine, scheduler)
     return np.concatenate([scores for scores, _ in chunks])
 
 
@@ -89,7 +89,7 @@ def score_to_file(
 ) -> Scored:
     """Like `score`, but streams into a .npy file, or a .parquet or .csv table with the fire bits and identifiers."""
     trigger, out = Trigger.open(trigger), Path(out)
-    sample, is_table = trigger.sample(events, codes, unit), out.suffix.lower() in TABLE_SUFFIXES
+    sample, is_table = trigger.sample(events, codes, trigger.reading(unit)), out.suffix.lower() in TABLE_SUFFIXES
     sample = with_identifiers(with_places(sample)) if is_table else sample
     saturated = unsorted = 0
 

@@ -1,6 +1,5 @@
 """Measures a trigger's firmware with a synthesis tool, and sets the figures in its build's report."""
 
-import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Literal
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.progress import log
+from qtrigger.core.scratch import scratch_folder
 from qtrigger.toolchain.hardware import Hardware
 from qtrigger.toolchain.parts import known_part
 from qtrigger.toolchain.synthesis.reports import SynthesisedDesign, other_design
@@ -31,8 +31,7 @@ def synthesise(
     target, rtl = trigger.record.target, trigger.folder / "rtl"
     built = replace(trigger.built_hardware(), part=known_part(target))
     design = SynthesisedDesign(trigger.firmware.top, target.part, trigger.program.hash, built)
-    with tempfile.TemporaryDirectory(prefix="qtrigger-") as scratch:
-        work = Path(scratch)
+    with scratch_folder() as work:
         if not reports:
             log.info("running %s on %s, which takes minutes", tool, trigger.name)
         match tool, [Path(report) for report in reports]:

@@ -8,6 +8,7 @@ from functools import cached_property, reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from qtrigger.calibration.working_points import Threshold
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from qtrigger.triggers.storing import OutputFolder
 
 FORMAT_VERSION = 2
+_PROBED_EVENTS = 1000
 WITNESSES = "training.npz"
 TRIGGER_ENTRIES = ("trigger.json", "program.json", "model.json", "hls", "rtl", "emulator", "hardware")
 
@@ -203,8 +205,18 @@ class Trigger:
             )
         return None
 
-    def sample(self, events: Events, codes: bool = False, unit: str | None = None) -> Sample:
-        return as_sample(events, codes, self.reading(unit)).for_inputs(self.inputs)
+    def sample(self, events: Events, codes: bool = False, how: Reading | None = None) -> Sample:
+        sample = as_sample(events, codes, how or self.reading()).for_inputs(self.inputs)
+        inputs = self.inputs
+        if self.recipe_setting("data", "codes") and not (codes or inputs.layout):
+            for source in sample.sources:
+                first = source.read(0, min(source.count, _PROBED_EVENTS))
+                if (first == np.round(first)).all() and (inputs.values(first) != first).any():
+                    raise InputError(
+                        f"{source.name}: holds only whole numbers, and {self.name} was built from input codes. "
+                        "If these are codes too, pass --codes."
+                    )
+        return sample
 
     @cached_property
     def witnesses(self) -> Witnesses | None:

@@ -25,7 +25,7 @@ def verify(
     """Runs every engine on the events; without any, on the test vectors that the build stored."""
     trigger = Trigger.open(trigger)
     if events is not None:
-        return verify_sample(trigger, trigger.sample(events, codes, unit))
+        return verify_sample(trigger, trigger.sample(events, codes, trigger.reading(unit)))
     stored = stored_vectors(trigger)
     verification = verify_sample(trigger, Sample((array_source(stored.codes, "the test vectors", holds_codes=True),)))
     outputs = trigger.emulator.run(stored.codes)
