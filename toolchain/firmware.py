@@ -2,13 +2,14 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
+from qtrigger.core.scratch import scratch_folder
 from qtrigger.events.codes import InputFormat
 from qtrigger.toolchain.program import Program
 from qtrigger.toolchain.target import Target
@@ -69,8 +70,8 @@ class BackEnd:
 
     def __init__(self, firmware: Firmware) -> None:
         self.firmware = firmware
-        self._scratch = tempfile.TemporaryDirectory(prefix="qtrigger-")
-        self.folder = Path(self._scratch.name)
+        self._scratch = ExitStack()
+        self.folder = self._scratch.enter_context(scratch_folder())
         self.bench = self.folder / "bench"
         self.arguments: list[str] = []
         # What is wrong with the files whatever the events show, and what a pass would leave open.
@@ -98,4 +99,4 @@ class BackEnd:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._scratch.cleanup()
+        self._scratch.close()

@@ -46,7 +46,7 @@ def write_vectors(
         raise InputError(f"{trigger.folder}: needs a layout, and a stored threshold from `calibrate --save`.")
     if not 0 <= first_bit <= vectors.SEED_BITS - 1 - trigger.record.thresholds[-1].port:
         raise InputError(f"from bit {first_bit}, its ports would not lie within bits 0 to {vectors.SEED_BITS - 1}.")
-    return save_vectors(trigger.sample(events, unit=unit), Path(out), trigger, first_bit)
+    return save_vectors(trigger.sample(events, how=trigger.reading(unit)), Path(out), trigger, first_bit)
 
 
 def save_vectors(sample: Sample, out: Path, trigger: Trigger | None = None, first_bit: int = 0) -> WrittenVectors:
