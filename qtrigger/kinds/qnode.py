@@ -18,8 +18,8 @@ from qtrigger.quantum.circuit import Circuit
 from qtrigger.toolchain.lowering.circuits import require_form
 from qtrigger.toolchain.lowering.probe import outputs_of
 from qtrigger.toolchain.lowering.settings import CircuitSurrogate, Sines, SurrogateForm
-from qtrigger.toolchain.lowering.whole_range import InputRange
-from qtrigger.toolchain.lowering.word_lengths import MeasuredError, Outputs, event_errors
+from qtrigger.toolchain.lowering.whole_range import InputRange, Outputs, event_errors
+from qtrigger.toolchain.lowering.word_lengths import MeasuredError
 from qtrigger.toolchain.target import Target
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 DEFAULT_ERROR = 0.01
 # Of the asked error, the rounding of the inputs may take this share, and the circuit takes the rest.
 _INPUT_SHARE = 0.25
+_LEAST_WIDTH = 6
 _SAMPLES, _MEASURED_EVENTS, _FAR_EVENTS, _PENNYLANE_QUBITS = 2048, 256, 16, 18
 
 
@@ -126,18 +127,21 @@ def _ports_for(low: np.ndarray, high: np.ndarray, width: int) -> InputFormat:
 
 
 def _unsaturated(inputs: InputFormat, typical: np.ndarray) -> InputRange:
-    return InputRange(inputs.values(inputs.low), inputs.values(inputs.high), typical)
+    low, high = inputs.values(inputs.low), inputs.values(inputs.high)
+    return InputRange(low, high, typical.clip(low, high))
 
 
 def _input_format(exact: Outputs, events: np.ndarray, low: np.ndarray, high: np.ndarray, error: float) -> InputFormat:
+    starts = _unsaturated(_ports_for(low, high, _LEAST_WIDTH), events).with_peaks(exact).typical
+
     def holds(inputs: InputFormat) -> bool:
         def errors(values: np.ndarray) -> np.ndarray:
             return event_errors(exact(values), exact(inputs.values(inputs.digitise(values)[0])))
 
         # The typical events alone rule out most widths, and sooner.
-        return errors(events).max() <= error and _unsaturated(inputs, events).largest(errors) <= error
+        return errors(events).max() <= error and _unsaturated(inputs, starts).largest(errors) <= error
 
-    for width in range(6, MAX_FIELD_WIDTH + 1):
+    for width in range(_LEAST_WIDTH, MAX_FIELD_WIDTH + 1):
         if holds(inputs := _ports_for(low, high, width)):
             return inputs
     raise InputError(f"that error cannot be reached with inputs of {MAX_FIELD_WIDTH} bits; ask for a larger one.")

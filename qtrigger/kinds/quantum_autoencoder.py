@@ -101,7 +101,8 @@ class QuantumAutoencoderHead(QuantumHead):
         return {"angles": [angles.index]}
 
     def measured(self, given: HeadInput, probes: Probes) -> Self:
-        largest = given.inputs.largest(errors_of(given.draft.finish(), probes["angles"][0], self._scores))
+        inputs = given.inputs.with_peaks(lambda codes: self(given.features_of(codes)))
+        largest = inputs.largest(errors_of(given.draft.finish(), probes["angles"][0], self._scores))
         return replace(self, error=StatedError(float(f"{_ERROR_MARGIN * largest + 1e-9:.2g}")))
 
     def lower_fixed_part(self, given: HeadInput) -> Probes:

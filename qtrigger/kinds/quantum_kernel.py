@@ -95,8 +95,11 @@ class KernelHead(QuantumHead):
 
     def _rank(self, machine: KernelMachine, given: HeadInput) -> int:
         def holds_anywhere(rank: int) -> bool:
-            dropped = given.inputs.largest(lambda codes: machine.shares(given.features_of(codes))[:, rank:].sum(axis=1))
-            return dropped <= _RANK_SHARE_ANYWHERE * self.surrogate.error
+            def dropped(codes: np.ndarray) -> np.ndarray:
+                return machine.shares(given.features_of(codes))[:, rank:].sum(axis=1)
+
+            # This is smooth, and the last search covers it too, so a short one will do.
+            return given.inputs.largest(dropped, count=2048) <= _RANK_SHARE_ANYWHERE * self.surrogate.error
 
         left_out = np.cumsum(machine.shares(given.values)[:, ::-1], axis=1)[:, ::-1].max(axis=0)
         least = max(int(np.sum(left_out > _RANK_SHARE * self.surrogate.error)), 1)

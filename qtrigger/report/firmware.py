@@ -148,7 +148,7 @@ def verification_table(verifications: Mapping[str, Verification]) -> Table:
         return [
             f"{error.rms:.1e} / {error.largest:.1e} ({error.reference})",
             "-" if error.range_rms is None else f"{error.range_rms:.1e} / {error.range_largest:.1e}",
-            (str(held.stated) if held.passed else f"{held.stated} EXCEEDED") if held else "none",
+            f"{held.stated} {held.of}{'' if held.passed else ' EXCEEDED'}" if held else "none",
         ]
 
     def row(found: Verification) -> list[str]:

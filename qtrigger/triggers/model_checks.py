@@ -11,13 +11,13 @@ from qtrigger.core.progress import log
 from qtrigger.kinds.base import Probed, Probes
 from qtrigger.report.firmware import Check, ErrorCheck
 from qtrigger.toolchain.lowering.probe import Probe
-from qtrigger.toolchain.lowering.whole_range import InputRange
-from qtrigger.toolchain.lowering.word_lengths import MeasuredError, StatedError, event_errors
+from qtrigger.toolchain.lowering.whole_range import InputRange, event_errors
+from qtrigger.toolchain.lowering.word_lengths import MeasuredError, StatedError
 from qtrigger.toolchain.program import Program
 from qtrigger.toolchain.program.operations import Quantise
 from qtrigger.triggers.trigger import Trigger
 
-_SURROGATE_EVENTS = 4096
+_SURROGATE_EVENTS, _PEAK_EVENTS = 4096, 2048
 _PROBED_EVENTS = 10_000
 
 
@@ -90,6 +90,7 @@ class ModelChecks:
             for probed in map(self._read, (codes, everywhere.events(_SURROGATE_EVENTS // 4, seed=1)))
         )
         near = replace(near, largest=max(near.largest, float(self._largest))) if typical is None else near
+        everywhere = everywhere.with_peaks(lambda events: self._head.exact(self._read(events)), _PEAK_EVENTS, seed=1)
         everywhere.largest(lambda events: self._errors(self._read(events)), _SURROGATE_EVENTS, seed=1)
         measured = replace(near, range_rms=far.rms, range_largest=max(far.largest, float(self._largest)))
         if not (stated := self._stated):
@@ -123,11 +124,11 @@ class ModelChecks:
                 self._trigger.record.recipe is None
             ),
             "its head against model.json": self._lowered_again and not (whole or head.approximates),
-            "its error against a limit, since it states none": head.approximates and not self._stated,
+            "its error against a limit, since it states none": self._largest and not self._stated,
             "its largest error against a limit, since a folder of format 1 stated one only for its training events": (
                 self._only_on_data
             ),
-            "the error on every input (it is searched for, and leaves out digitising the inputs)": head.approximates,
+            "the error on every input (it is searched for, and leaves out digitising the inputs)": self._largest,
         }
         return [gap for gap, holds in gaps.items() if holds]
 

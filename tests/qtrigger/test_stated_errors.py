@@ -107,6 +107,13 @@ def test_a_chain_of_six_qubits_keeps_its_error_on_every_unsaturated_input(settin
     assert imported.error.largest < 0.8 * largest <= imported.error.range_largest <= 0.01
 
 
+def test_a_chain_of_24_qubits_keeps_its_error_in_the_rare_places_where_its_output_is_not_0():
+    random = np.random.default_rng(3)
+    imported = lowered(chain(24), random.normal(np.pi / 2, 0.4, (1000, 24)), 0.01)
+    peaks = np.pi * random.integers(2, size=(20_000, 24)) + random.normal(0, 0.2, (20_000, 24))
+    assert np.abs(scores(imported, peaks) - np.cos(peaks).prod(axis=1)).max() <= 0.01
+
+
 def test_a_circuit_of_momenta_reads_a_five_tev_jet():
     imported = lowered(chain(2, 1e-3), np.random.default_rng(0).uniform(20, 391, (200, 2)), 0.01)
     assert scores(imported, np.array([[5000.0, 100.0]])) == pytest.approx(np.cos(5) * np.cos(0.1), abs=0.01)

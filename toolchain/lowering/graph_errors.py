@@ -9,8 +9,8 @@ from qtrigger.events.codes import InputFormat
 from qtrigger.models.networks.graph import Graph
 from qtrigger.toolchain.lowering.graph import GraphPrecision
 from qtrigger.toolchain.lowering.probe import outputs_of
-from qtrigger.toolchain.lowering.whole_range import InputRange
-from qtrigger.toolchain.lowering.word_lengths import MeasuredError, Outputs, StatedError, event_errors
+from qtrigger.toolchain.lowering.whole_range import InputRange, Outputs, event_errors
+from qtrigger.toolchain.lowering.word_lengths import MeasuredError, StatedError
 from qtrigger.toolchain.program import Program
 
 # With no error asked for, the rms error is this share of the score's spread.
@@ -98,6 +98,10 @@ class RangeErrors:
         return self.inputs.events(_RANGE_EVENTS)
 
     @cached_property
+    def _with_peaks(self) -> InputRange:
+        return self.inputs.with_peaks(self.graph)
+
+    @cached_property
     def _expected(self) -> dict[InputFormat | None, np.ndarray]:
         return {}
 
@@ -128,7 +132,7 @@ class RangeErrors:
             exact = self._exact(design, values)
             return event_errors(exact, design.results(values)) / stated.allowed(exact)
 
-        return self.inputs.largest(shares)
+        return self._with_peaks.largest(shares)
 
     def added_to(self, measured: MeasuredError, design: NetworkDesign) -> MeasuredError:
         return measured.with_range(self.inputs, lambda values: self._exact(design, values), design.results)

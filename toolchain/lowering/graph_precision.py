@@ -47,7 +47,7 @@ class Fidelity:
     """How a Program compares with the framework that its network came from.
 
     `measured` starts from `values`, the second half of the events. `error` is measured as `allowed_error` is, and
-    `stated` is what holds over the whole range, if an error was asked for.
+    `stated` is what holds over the whole range, if an error was asked for and anything is rounded.
 
     `rounded` layers were not quantised in the source. If there are none, `exact_events` were
     compared on every bit; any that differ do so because the source's float32 sums round, in the `inexact` layers.
@@ -150,7 +150,7 @@ def fit_design(
         _Designer(network.graph, own or seen, ranges, compared, bool(error))
         for ranges in _ranges(network.graph, values, coarsest)
     ]
-    best, stated = designers[0](WordLengths(LEAST_PLACE_BITS)), StatedError(error) if error else None
+    best, stated = designers[0](WordLengths(LEAST_PLACE_BITS)), None
     if network.ports and synthetic and best.rounded:
         raise _needs_data(given, f"layer {[*best.rounded.values()][-1]!r} is in floating point and has to be rounded")
     near, input_rounded = DataErrors(values, network.reference(values), compared, error), INPUT_PLACE in best.rounded

@@ -4,13 +4,28 @@ Anomalies lie outside the data, so an error that was measured on data alone says
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-_ROUNDS, _PARENTS = 24, 16
+# Several groups climb apart, since one soon holds only variants of a single event.
+_ROUNDS, _GROUPS, _PARENTS = 32, 4, 16
 # The nearest that a value moves is 2 to the minus this, as a share of its way to another place in the range.
 _OCTAVES = 12
+
+# From events to a number, or a row of them, for each.
+Outputs = Callable[[np.ndarray], np.ndarray]
+
+
+def event_errors(exact: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """Of each event's worst output."""
+    return np.abs(found - exact.reshape(len(exact), -1)).max(axis=1)
+
+
+def _highest(events: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each height counts once, so that copies do not crowd the others out."""
+    kept = np.unique(heights, return_index=True)[1][-_PARENTS:]
+    return events[kept], heights[kept]
 
 
 @dataclass(frozen=True)
@@ -28,16 +43,37 @@ class InputRange:
         moved = self._moved(self.typical, count - len(uniform), random)
         return random.permutation(self._allowed(np.vstack([uniform, moved])))
 
-    def largest(self, errors: Callable[[np.ndarray], np.ndarray], count: int = 8192, seed: int = 0) -> float:
-        """Of the `errors`, one for each event: on `count` events, and on thrice as many that climb from the worst."""
+    def largest(self, errors: Outputs, count: int = 8192, seed: int = 0) -> float:
+        """Of the `errors`: on `count` random events, and on four times as many that climb from the worst of those."""
+        return float(self._climbed(errors, count, seed)[1].max())
+
+    def with_peaks(self, outputs: Outputs, count: int = 4096, seed: int = 0) -> "InputRange":
+        """With as many typical events again, whose outputs are far from the usual ones.
+
+        A product of many cosines is 0 nearly everywhere, and so is its error. Unlike that, it is smooth to climb.
+        """
+        usual = np.median(outputs(self.typical), axis=0)
+        peaks = self._climbed(lambda events: event_errors(outputs(events), usual), count, seed + 100)[0]
+        return replace(self, typical=np.vstack([self.typical, np.resize(peaks, self.typical.shape)]))
+
+    def _climbed(self, heights: Outputs, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+        """The highest events of each group, and their heights."""
         random = np.random.default_rng([seed, 1])
-        events = np.vstack([self.typical, self.events(count, seed)])
-        found = errors(events)
+        events = random.permutation(np.vstack([self.typical, self.events(count, seed)]))
+        groups = list(map(_highest, np.array_split(events, _GROUPS), np.array_split(heights(events), _GROUPS)))
         for _ in range(_ROUNDS):
-            worst = np.argsort(found)[-_PARENTS:]
-            moved = self._allowed(self._moved(events[worst], 3 * count // _ROUNDS, random))
-            events, found = np.vstack([events[worst], moved]), np.concatenate([found[worst], errors(moved)])
-        return float(found.max())
+            children = [self._children(parents, 4 * count // _ROUNDS // _GROUPS, random) for parents, _ in groups]
+            found = zip(children, np.split(heights(np.vstack(children)), _GROUPS), strict=True)
+            groups = [
+                _highest(*map(np.concatenate, zip(*both, strict=True))) for both in zip(groups, found, strict=True)
+            ]
+        return np.vstack([group[0] for group in groups]), np.concatenate([group[1] for group in groups])
+
+    def _children(self, parents: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+        """A quarter take each value from one of two parents, and the others are moved."""
+        first, second = parents[random.integers(len(parents), size=(2, count // 4))]
+        mixed = np.where(random.random(first.shape) < 0.5, first, second)
+        return np.vstack([mixed, self._allowed(self._moved(parents, count - len(mixed), random))])
 
     def _moved(self, events: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
         size = len(self.low)

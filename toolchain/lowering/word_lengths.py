@@ -14,11 +14,8 @@ import numpy as np
 from qtrigger.core.errors import InputError
 from qtrigger.core.progress import progress
 from qtrigger.toolchain.lowering.probe import Probe
-from qtrigger.toolchain.lowering.whole_range import InputRange
+from qtrigger.toolchain.lowering.whole_range import InputRange, Outputs, event_errors
 from qtrigger.toolchain.program import Draft, Program, Tensor
-
-# From events to their outputs.
-Outputs = Callable[[np.ndarray], np.ndarray]
 
 LEAST_PLACE_BITS = 5
 _RANGE_EVENTS = 4096
@@ -41,11 +38,6 @@ class StatedError:
     def __str__(self) -> str:
         share = f" or 1/{1 / self.relative:,.0f} of the largest output" if self.relative else ""
         return f"{self.absolute:.3g}{share}"
-
-
-def event_errors(exact: np.ndarray, found: np.ndarray) -> np.ndarray:
-    """Of each event's worst output."""
-    return np.abs(found - exact.reshape(len(exact), -1)).max(axis=1)
 
 
 @dataclass(frozen=True)
@@ -82,6 +74,7 @@ class MeasuredError:
         """Another search than the one that chose the word lengths gives the largest."""
         events = inputs.events(_RANGE_EVENTS, seed=1)
         rms = MeasuredError.of(self.reference, exact(events), found(events)).rms
+        inputs = inputs.with_peaks(exact, seed=1)
         largest = inputs.largest(lambda each: event_errors(exact(each), found(each)), _RANGE_EVENTS, seed=1)
         return replace(self, range_rms=rms, range_largest=largest)
 
@@ -169,6 +162,8 @@ def lower_within(
         return float(errors_at(lengths.default_bits)(inputs.typical).max())
 
     bits = shortest_words(on_typical, _MARGIN * error, _SURROGATE_BITS)[0].default_bits
+    before = Probe(draft.finish(), [features.index])
+    inputs = inputs.with_peaks(lambda codes: exact(before.values(before.codes(codes), features.index)))
     while (needed := inputs.largest(errors_at(bits)) / SEARCH_MARGIN) > error:
         if bits >= _MOST_BITS:
             raise InputError(
