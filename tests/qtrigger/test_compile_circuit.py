@@ -106,7 +106,7 @@ def test_a_variance_is_refused():
 
 
 @pytest.mark.parametrize(
-    ("qubits", "message"), [(24, "24 qubits.*a VU13P has 12,288"), (10, r"initiation_interval of \d+ would fit")]
+    ("qubits", "message"), [(24, "24 qubits.*the VU13P has 12,288"), (10, r"initiation_interval of \d+ would fit")]
 )
 def test_a_circuit_too_large_for_the_part_is_refused(qubits, message):
     def deep(x):
