@@ -79,7 +79,8 @@ class KernelMachine:
     def factor(self) -> np.ndarray:
         """M's eigenvectors as bras, each times the root of its eigenvalue, the largest first."""
         bras = self.simulator.states(self.support)
-        bras *= np.sqrt(self.weights)[:, None]
+        # Only an edited model.json has negative weights, and `verify` must get as far as failing it.
+        bras *= np.sqrt(self.weights.clip(0))[:, None]
         values, vectors = np.linalg.eigh(bras.conj() @ bras.T)
         np.conjugate(bras, out=bras)
         return vectors[:, values > 1e-14 * values[-1]][:, ::-1].conj().T @ bras

@@ -14,7 +14,7 @@ from qtrigger.models.networks import graph
 HEADROOM = 64
 # That range, in GeV, for values that may be a pT however soft the data are: those never negative that reach the second.
 DETECTOR_PT, _LEAST_PT = 8192.0, 8.0
-# Where the data are known to be objects in GeV, their angles and their hardest pT need only this.
+# Where the data are known to be objects, their angles and their hardest pT need only this.
 _OBJECT_HEADROOM = 4
 # Frameworks read float32, which holds no wider integers.
 MAX_INTEGER_WIDTH = 24
@@ -76,7 +76,7 @@ def extents(values: np.ndarray, shapes: list[tuple[int, ...]]) -> Extents:
         count = len(FIELDS) if shape == (FEATURE_COUNT,) else shape[-1]
         kinds += (len(kinds) + np.arange(math.prod(shape)) % count).tolist()
     found = np.zeros((3, len(kinds)))
-    headroom = _OBJECT_HEADROOM if _are_objects(values) and values.max() <= DETECTOR_PT else HEADROOM
+    headroom = _OBJECT_HEADROOM if _are_objects(values) else HEADROOM
     for kind in set(kinds):
         columns = np.equal(kinds, kind)
         seen = values[:, columns][values[:, columns] != 0].astype(np.float64)
@@ -86,7 +86,8 @@ def extents(values: np.ndarray, shapes: list[tuple[int, ...]]) -> Extents:
         )
         pool = pool if len(pool) else np.ones(1)
         own = seen if len(seen) else pool
-        least = DETECTOR_PT if may_be_pt(own.min(), own.max()) else 0
+        # Data that lie past the detector's range in GeV may be in MeV.
+        least = DETECTOR_PT * (1000 if pool.max() > DETECTOR_PT else 1) if may_be_pt(own.min(), own.max()) else 0
         limit = 2.0 ** math.ceil(math.log2(max(headroom * np.abs(pool).max(), least)))
         size = float(np.median(np.abs(own)))
         on_grid = not (pool / limit * 2 ** (_MAX_GRID_WIDTH - 1) % 1).any() and np.ptp(pool)

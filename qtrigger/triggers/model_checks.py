@@ -55,7 +55,7 @@ class ModelChecks:
         detector, program = self._trigger.detector, self._trigger.program
         try:
             again, probes = detector.lower_fixed_part(self._trigger.inputs, self._trigger.record.target)
-        except (InputError, InternalError) as error:
+        except (InputError, InternalError, ValueError) as error:
             log.warning("%s has no Program: %s", self._trigger.folder / "model.json", error)
             return None
         return (_reader(again, probes), probes) if detector.compared == program.compared else None

@@ -16,7 +16,7 @@ import qtrigger
 from qtrigger.cli import command
 from qtrigger.kinds.detector import Importer
 from qtrigger.kinds.quantum_autoencoder import AutoencoderSurrogate
-from qtrigger.pipeline.compile_data import ports_and_events
+from qtrigger.pipeline.compile_data import ModelData, model_data
 from qtrigger.toolchain.lowering.probe import outputs_of
 from qtrigger.toolchain.lowering.whole_range import InputRange
 from qtrigger.toolchain.target import Target
@@ -29,8 +29,8 @@ RELEASED_TRIGGERS = sorted(str(file.parent.relative_to(RELEASED)) for file in RE
 
 
 def lowered(model, data, error=None, inputs=None, **settings):
-    ports, typical = ports_and_events(inputs, False, data) if inputs else (None, data)
-    return Importer.of(model, **settings).lower(model, typical, Target(), error, 0, ports)
+    given = model_data(inputs, False, data) if inputs else ModelData(events=data)
+    return Importer.of(model, **settings).lower(model, given.events, Target(), error, 0, given.ports)
 
 
 def scores(imported, values):
@@ -71,7 +71,7 @@ def passes(trigger, codes):
     return not any(check.differing for check in checks.checks.values()) and (not held or held.passed)
 
 
-def scramble(folder, keys=("parameters", "constant", "support", "centres", "weights", "bias")):
+def scramble(folder, keys=("parameters", "constant", "support", "centres", "weights", "bias", "spreads")):
     """Gives the head's trained values random ones."""
     random = np.random.default_rng(0)
 
@@ -80,7 +80,7 @@ def scramble(folder, keys=("parameters", "constant", "support", "centres", "weig
             return {key: changed(each, key in keys) for key, each in value.items()}
         if isinstance(value, list):
             return [changed(each, trained) for each in value]
-        return float(random.uniform(0.1, 3)) if trained and isinstance(value, float) else value
+        return float(random.uniform(-3, 3)) if trained and isinstance(value, float) else value
 
     model = json.loads((folder / "model.json").read_text())
     (folder / "model.json").write_text(json.dumps(model | {"head": changed(model["head"])}))
@@ -168,6 +168,15 @@ def test_verify_says_what_it_did_not_check_and_exits_1_on_an_error_over_its_limi
     assert done.exit_code == 1
     assert "where its stated error is 0.0075" in said and "No bit differs" not in said
     assert "the model that it was compiled from" in said
+
+
+def test_a_float_network_of_objects_in_mev_reads_a_five_tev_jet():
+    model, exact = network(57, gain=2e-5)
+    values = qtrigger.simulate("background", 2000, 0).reshape(-1, 57).astype(np.float64)
+    values[:, 0::3] = 1000 * values[:, 0::3].clip(0, 60)
+    imported, jets = lowered(model, values), values[:200]
+    jets[:, 27] = 5e6
+    np.testing.assert_allclose(scores(imported, jets), exact(jets), rtol=0.005)
 
 
 def test_a_float_network_keeps_the_asked_error_at_fifty_times_the_spread(tmp_path):
