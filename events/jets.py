@@ -3,14 +3,16 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from qtrigger.core.errors import InputError
-from qtrigger.events.files import Files, chosen_array, expanded, split_location
+from qtrigger.events.files import Files, checked_sources, chosen_array, expanded, file_identity, split_location
 from qtrigger.events.formats import file_arrays
 from qtrigger.events.formats.hdf5 import LABELS, write_arrays
+from qtrigger.events.reading import Reading
 from qtrigger.events.samples import Sample
 from qtrigger.events.sources import Source, StoredArray
 
@@ -33,7 +35,8 @@ def holds_constituents(location: str | Path) -> bool:
 
 
 def constituent_sample(locations: Files, columns: Sequence[str] | None = None) -> Sample:
-    return Sample(tuple(constituent_source(location, columns) for location in expanded(locations)))
+    sources = (constituent_source(location, columns) for location in expanded(locations))
+    return Sample(checked_sources(sources, Reading().of_background(), "dijets"))
 
 
 def constituent_source(location: str | Path, columns: Sequence[str] | None = None) -> Source:
@@ -52,7 +55,8 @@ def constituent_source(location: str | Path, columns: Sequence[str] | None = Non
     def read(start: int, stop: int) -> np.ndarray:
         return _checked_and_sorted(array[start:stop][..., order], path, start)
 
-    return Source(str(location), count, features, read, synthetic=array.synthetic, chunk_events=_CHUNK_EVENTS)
+    source = Source(str(location), count, features, read, synthetic=array.synthetic, chunk_events=_CHUNK_EVENTS)
+    return replace(source, columns=array.columns, identity=file_identity(path, name))
 
 
 def _constituent_arrays(path: Path, wanted: str | None) -> dict[str, StoredArray]:

@@ -16,7 +16,7 @@ from qtrigger.cli import options
 @click.option(
     "--unit",
     type=click.Choice(["GeV", "MeV"], case_sensitive=False),
-    help="Of the pT that the model reads.  [default: GeV]",
+    help="Of the pT that the model reads.  [default: GeV, unless it was compiled on MeV]",
 )
 @options.as_json
 def command(trigger: Path, out: Path, as_json: bool, **settings: Any) -> None:

@@ -14,6 +14,7 @@ from qtrigger.events.files import Files, as_files, file_source
 from qtrigger.events.jets import constituent_sample, write_latents
 from qtrigger.events.samples import Rows, Sample
 from qtrigger.events.sources import Source
+from qtrigger.events.weights import warn_of_unused_weights
 from qtrigger.models.jets.encoder import (
     JetEncoder,
     JetSettings,
@@ -83,6 +84,7 @@ def encode_into(
         raise InputError(f"the seed goes from 0 to 2**32 - 1; {seed} was given.")
     sample = constituent_sample(background, settings.columns)
     signal_samples = {name: constituent_sample([file], settings.columns) for name, file in signals.items()}
+    warn_of_unused_weights([sample, *signal_samples.values()])
     if encoder is None:
         # A bad signal file is better found before the training than after it.
         for each in signal_samples.values():

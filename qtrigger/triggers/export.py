@@ -47,21 +47,22 @@ def export(
 ) -> Exported:
     """The model reads measured values, or with `codes` the ports' integers. Its fire bits use today's thresholds.
 
-    Objects' pT is in `unit`, by default GeV.
+    Objects' pT is in `unit`, by default GeV, or MeV for a model that reads MeV itself.
     """
     if (format := format.lower()) not in FORMATS:
         raise InputError(f"there is no format {format!r}; the formats are {' and '.join(FORMATS)}.")
     trigger = Trigger.open(trigger)
     inputs = None if codes else trigger.inputs
     unit = _unit(trigger, codes, unit)
+    divides = unit == "MeV" and not trigger.inputs.in_mev
     with staged_file(Path(out), _is_ours) as staged:
         model = onnx_model(
-            trigger.program, inputs, trigger.thresholds, trigger.firmware.top, format == "qonnx", unit == "MeV"
+            trigger.program, inputs, trigger.thresholds, trigger.firmware.top, format == "qonnx", divides
         )
         model.metadata_props.add(key="input_names", value=json.dumps(trigger.inputs.columns or trigger.inputs.names))
         if unit:
             model.metadata_props.add(key="unit", value=unit)
-        _check(trigger, model, format, codes, unit)
+        _check(trigger, model, format, codes, "MeV" if divides else "GeV")
         staged.write_bytes(model.SerializeToString())
     graph = model.graph
     outputs = [output.name for output in graph.output]
@@ -74,6 +75,10 @@ def _unit(trigger: Trigger, codes: bool, given: str | None) -> str | None:
             raise InputError("--unit is for a graph that reads objects' pT; this one reads codes or plain features.")
         return None
     how = trigger.reading(given)
+    if trigger.inputs.in_mev:
+        if how.unit == "GeV":
+            raise InputError(f"{trigger.folder}: its model reads pT in MeV, and so does its graph. Leave out --unit.")
+        return "MeV"
     if not given and "MeV" in (trigger.recipe_setting("data", "unit"), how.branches and how.branches.unit):
         log.warning("warning: %s was built from files in MeV. A graph for those needs --unit MeV.", trigger.name)
     return how.unit or "GeV"

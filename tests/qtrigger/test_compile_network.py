@@ -100,6 +100,9 @@ def test_a_model_that_was_trained_in_mev_gives_its_own_scores_in_either_unit(tmp
     np.testing.assert_allclose(scores, in_mev.sum(axis=1, dtype=np.float64), atol=20)
     assert np.array_equal(qtrigger.score(tmp_path / "total", in_mev, unit="MeV"), scores)
     assert np.array_equal(qtrigger.score(tmp_path / "total", in_gev), scores)
+    assert qtrigger.export(tmp_path / "total", tmp_path / "total.onnx").unit == "MeV"
+    rows = in_mev.reshape(-1, 57).astype(np.float64)
+    assert np.array_equal(onnxruntime.InferenceSession(tmp_path / "total.onnx").run(None, {"events": rows})[0], scores)
     (tmp_path / "menu.yaml").write_text("input_rate: 1MHz\nseeds: {A: total > 150000}\ntriggers: {total: total}")
     assert qtrigger.menu_rates(tmp_path / "menu.yaml", in_mev)["total"]["passed"] == np.sum(scores[:, 0] > 150_000) > 0
 

@@ -99,7 +99,7 @@ def adapter(firmware: Firmware, inputs: InputFormat) -> str | None:
         for field, column in fields.items():
             integers = _integers(slots.name, field)
             values[: len(integers), column] = values_of(slots.name, field, integers)
-    codes = inputs.digitise(values, on_grid=True)[0]
+    codes = inputs.digitise(inputs.from_gev(values), on_grid=True)[0]
     collections = [
         AdaptedCollection(
             slots.name,
