@@ -17,7 +17,6 @@ from qtrigger.core.settings import Settings
 from qtrigger.kinds.registry import any_kind
 from qtrigger.models.examples import Examples
 from qtrigger.quantum.circuit import Circuit
-from qtrigger.quantum.devices.mitigation import Mitigation
 from qtrigger.quantum.devices.plans import DevicePlan, Readout
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.lowering.whole_range import InputRange
@@ -140,8 +139,9 @@ class QuantumHead(Head):
     def device_plan(self, features: np.ndarray, readout: Readout = "direct", gram: bool = False) -> DevicePlan:
         """From the firmware's angles in radians, or else its features. `gram` asks for the Gram matrix."""
 
-    def default_mitigation(self, readout: Readout) -> Mitigation:
-        return "readout"
+    def suits_extrapolation(self, readout: Readout) -> bool:
+        """Whether zero-noise extrapolation may be its default, on a device whose gates are noisy enough."""
+        return False
 
     def retrained(self, features: np.ndarray, gram: np.ndarray, nu: float) -> Self:
         """Fitted again to a measured Gram matrix, if it has one."""

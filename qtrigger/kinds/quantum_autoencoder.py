@@ -16,7 +16,6 @@ from qtrigger.models.encodings import Encoding, centred_angles, spanning_angles
 from qtrigger.models.examples import Examples
 from qtrigger.quantum.architectures import Entangler, autoencoder_circuit, with_swap_test
 from qtrigger.quantum.circuit import Circuit
-from qtrigger.quantum.devices.mitigation import Mitigation
 from qtrigger.quantum.devices.plans import DevicePlan, Readout
 from qtrigger.quantum.simulators.conversion import tensor_train
 from qtrigger.quantum.simulators.tensor_train import TensorTrain
@@ -140,6 +139,6 @@ class QuantumAutoencoderHead(QuantumHead):
         circuit = self.circuit if readout == "direct" else with_swap_test(self.circuit)
         return DevicePlan.one_run_each(circuit, features, lambda: self.train.outputs(features)[:, 0])
 
-    def default_mitigation(self, readout: Readout) -> Mitigation:
+    def suits_extrapolation(self, readout: Readout) -> bool:
         # Extrapolation doubles the cost, and pays only while the errors of all the gates together are small.
-        return "gates" if readout == "direct" else "readout"
+        return readout == "direct"

@@ -70,7 +70,9 @@ def _write_and_verify(trigger: Trigger, new: NewTrigger, destination: Path) -> F
     design = new.model.target, trigger.inputs.names, pipeline, vectors, destination, trigger.inputs
     for back_end in BACK_ENDS.values():
         back_end.write(NewFirmware(trigger.folder, trigger.name, program, *design))
-    verification = verify_sample(trigger, Sample((array_source(codes, holds_codes=True),)), new=True)
+    verification = verify_sample(
+        trigger, Sample((array_source(codes, holds_codes=True),)), new=True, typical=new.events["ordinary"]
+    )
     if not verification.passed:
         raise InternalError(f"{trigger.name}: {verification.failures()[0]} Nothing was written.")
     counts = {name: len(group) for name, group in new.events.items()}

@@ -8,8 +8,8 @@ import numpy as np
 
 from qtrigger.core.errors import InputError
 from qtrigger.events.samples import Sample
+from qtrigger.toolchain.lowering.probe import Probe
 from qtrigger.triggers.trigger import Trigger
-from qtrigger.triggers.verification import Probe
 
 MAX_EVENTS = 1_000_000
 

@@ -84,7 +84,7 @@ def qpu_submit(
         mitigation = read_record(folder).request.mitigation
     elif mitigation is None:
         mitigation = "readout"
-        if head.default_mitigation(readout) == "gates" and _has_gate_errors(plan, selected.features, device, shots):
+        if head.suits_extrapolation(readout) and _has_gate_errors(plan, selected.features, device, shots):
             mitigation = "gates"
     request = RunRequest(
         backend=device.name,

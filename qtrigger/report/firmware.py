@@ -19,16 +19,26 @@ _RESOURCES = ["LUT", "FF", "DSP", "BRAM"]
 
 
 class Check(Result):
-    """One engine against the emulator. `first` numbers the first events that differ."""
+    """One engine against the emulator. `first` numbers the first events that differ.
+
+    A slow engine runs on some of the events, and `left_out` counts the others.
+    """
 
     events: int = 0
     differing: int = 0
     first: list[int] = []  # noqa: RUF012
+    left_out: int | None = OMITTED
 
     def extended(self, differs: np.ndarray) -> "Check":
-        """After further events, each marked if it differs."""
-        first = self.first + (self.events + np.flatnonzero(differs))[: LISTED_EVENTS - len(self.first)].tolist()
-        return Check(events=self.events + len(differs), differing=self.differing + int(differs.sum()), first=first)
+        """After further events, each marked if it differs, or masked if it was not run."""
+        before, run = self.events + (self.left_out or 0), self.events + int(np.ma.count(differs))
+        found = before + np.flatnonzero(np.ma.filled(differs, False))
+        return Check(
+            events=run,
+            differing=self.differing + len(found),
+            first=self.first + found[: LISTED_EVENTS - len(self.first)].tolist(),
+            left_out=before + len(differs) - run or None,
+        )
 
 
 class ErrorCheck(Result):
@@ -48,6 +58,8 @@ class Verification(Result):
     checks: dict[str, Check]
     unverified: dict[str, str]
     not_checked: list[str] = []  # noqa: RUF012
+    # What is wrong with the firmware's files, whatever the events show.
+    faults: list[str] = []  # noqa: RUF012
     rtl_latency_cycles: int | None
     rounding_tie_events: int
     surrogate: MeasuredError | None
@@ -70,7 +82,7 @@ class Verification(Result):
                 f"The firmware differs from model.json ({error.reference}) by {error.range_rms:.3g} rms and up to "
                 f"{error.range_largest:.3g}, where its stated error is {held.stated}. Build the trigger again."
             )
-        return failures
+        return failures + self.faults
 
     def summary(self) -> str:
         """Of one that passed."""
@@ -94,10 +106,11 @@ def hardware_table(figures: Iterable[tuple[str, Hardware]]) -> Table:
             return f"{used.slowest_stage_ns:.2f}" + ("" if used.meets_clock else " MISSES CLOCK")
         return f"{used.series7_stage_ns:.2f} (7 series)" if used.series7_stage_ns else "-"
 
+    figures = list(figures)
     rows = [
         [
             name,
-            f"{_SOURCES[used.source]}, {used.describes}/",
+            f"{_SOURCES[used.source]}, {used.describes}/" + (" DOES NOT FIT" if used.fits_part is False else ""),
             f"{used.latency_ns:.1f}",
             f"{used.latency_ns / BUNCH_CROSSING_NS:.1f}",
             f"{used.latency_cycles} ({_SOURCES[used.latency_source]})",
@@ -112,7 +125,8 @@ def hardware_table(figures: Iterable[tuple[str, Hardware]]) -> Table:
         "BX: bunch crossings. Estimates are from a model of the RTL's cells. "
         "A latency counts only if its slowest stage fits the clock."
     )
-    return Table("Latency and resources", header, rows, note)
+    gaps = (f" Not checked by {_SOURCES[used.source]}: {gap}." for _, used in figures for gap in used.not_checked)
+    return Table("Latency and resources", header, rows, note + "".join(dict.fromkeys(gaps)))
 
 
 def resource_tables(name: str, figures: Iterable[Hardware]) -> list[Table]:
@@ -139,7 +153,10 @@ def operation_table(models: Mapping[str, FirmwareResult]) -> Table:
 
 def verification_table(verifications: Mapping[str, Verification]) -> Table:
     def verdict(check: Check | None) -> str:
-        return "UNVERIFIED" if check is None else f"{check.differing:,} DIFFER" if check.differing else "equal"
+        if check is None:
+            return "UNVERIFIED"
+        some = f" (of {check.events:,} run)" if check.left_out else ""
+        return (f"{check.differing:,} DIFFER" if check.differing else "equal") + some
 
     def errors(found: Verification) -> list[str]:
         if not (error := found.surrogate):

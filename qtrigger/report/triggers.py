@@ -97,6 +97,10 @@ class CompileReport(TriggerReport):
             rows["Error asked for"] = f"{model.asked_error:.3g}"
         error = f"{model.error.rms:.3g} / {model.error.largest:.3g} on {model.error.events:,} events"
         rows[f"Error against {model.error.reference}, rms / largest"] = error
+        if model.error.range_rms is not None:
+            rows["Over the whole range of the inputs"] = (
+                f"{model.error.range_rms:.3g} / {model.error.range_largest:.3g}"
+            )
         note = "No threshold is set, so it never fires. `qtrigger calibrate --save` sets one."
         described = Table("The model", ["", name], [list(row) for row in rows.items()])
         if model.working_points:

@@ -11,7 +11,7 @@ from qtrigger.events.samples import Chunk, Events, Sample
 from qtrigger.events.sources import array_source
 from qtrigger.report.firmware import Check, Verification
 from qtrigger.toolchain.back_ends import BACK_ENDS
-from qtrigger.toolchain.lowering.probe import Probe as Probe
+from qtrigger.toolchain.firmware import BackEnd
 from qtrigger.toolchain.vectors import Vectors, make_vectors
 from qtrigger.triggers.model_checks import ModelChecks
 from qtrigger.triggers.trigger import Trigger
@@ -55,7 +55,7 @@ def verify_sample(
     """
     program, emulator, cut = trigger.program, trigger.emulator, trigger.thresholds[0]
 
-    def check(engine: str) -> tuple[Check, int | None]:
+    def check(engine: str) -> tuple[Check, BackEnd]:
         def differs(chunk: Chunk) -> np.ndarray:
             return bench.differs(make_vectors(program, chunk.codes, np.random.default_rng(0), cut, emulator))
 
@@ -63,11 +63,17 @@ def verify_sample(
             BACK_ENDS[engine].compile(trigger.firmware)
         with BACK_ENDS[engine](trigger.firmware) as bench:
             chunks = sample.map(trigger.inputs, differs, f"{trigger.name}: {engine}")
-            return reduce(Check.extended, chunks, Check()), bench.latency_cycles
+            return reduce(Check.extended, chunks, Check()), bench
 
     unverified = {engine: why for engine, back_end in BACK_ENDS.items() if (why := back_end.unavailable())}
     engines = [engine for engine in BACK_ENDS if engine not in unverified]
-    checks, latencies = zip(*ordered_map(check, engines), strict=True)
+    checks, benches = zip(*ordered_map(check, engines), strict=True)
+    gaps = [gap for bench in benches for gap in bench.not_checked]
+    gaps += [
+        f"{engine} on {each.left_out:,} of the {each.left_out + each.events:,} events"
+        for engine, each in zip(engines, checks, strict=True)
+        if each.left_out
+    ]
     model = ModelChecks(trigger)
     for codes in sample.map(trigger.inputs, lambda chunk: chunk.codes):
         model.add(codes)
@@ -75,8 +81,9 @@ def verify_sample(
     return Verification(
         checks=dict(zip(engines, checks, strict=True)) | model.checks,
         unverified=unverified,
-        not_checked=[*_NEVER_CHECKED, *model.not_checked()],
-        rtl_latency_cycles=next(filter(None, latencies), None),
+        not_checked=[*_NEVER_CHECKED, *gaps, *model.not_checked()],
+        faults=list(dict.fromkeys(fault for bench in benches for fault in bench.faults)),
+        rtl_latency_cycles=next(filter(None, (bench.latency_cycles for bench in benches)), None),
         rounding_tie_events=model.tie_events,
         surrogate=surrogate,
         error_check=error_check,

@@ -32,11 +32,14 @@ def test_every_engine_equals_the_emulator_on_the_hard_events(built, name):
         found["events"]
     )
     assert found["rounding_tie_events"] > 100
+    vhdl = found["checks"].pop("vhdl", None)
     assert all(check == {"events": 10_000, "differing": 0, "first": []} for check in found["checks"].values())
     layers = {"ae": 4, "vae": 4, "qae-local": 2, "qae-wide": 0}[name]
     assert sum(engine.startswith("qkeras") for engine in found["checks"]) == layers
     assert not name.startswith("qae") or 0 < found["surrogate"]["relative_rms"] < 0.02
     needs("verilator")
+    needs("ghdl")
+    assert vhdl == {"events": 256, "differing": 0, "first": [], "left_out": 9744}
     hardware = section(built, name)["hardware"]["estimate"]
     assert (hardware["latency_source"], hardware["meets_clock"], found["unverified"]) == ("simulation", True, {})
     assert hardware["latency_ns"] == pytest.approx(found["rtl_latency_cycles"] * 1000 / 240.474)

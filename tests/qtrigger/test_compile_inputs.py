@@ -15,7 +15,7 @@ from qtrigger.core.errors import InputError
 from qtrigger.events.formats import file_columns
 from qtrigger.events.input_formats import shipped_format
 from qtrigger.kinds.detector import Importer
-from qtrigger.pipeline.compile_data import ports_and_events
+from qtrigger.pipeline.compile_data import model_data
 from qtrigger.toolchain.emulator import Emulator
 from qtrigger.toolchain.target import Target
 from qtrigger.triggers.trigger import Trigger
@@ -38,7 +38,8 @@ def copying(count):
 
 
 def lowered(model, inputs=None, codes=False, data=None, error=None, **settings):
-    ports, typical = ports_and_events(inputs, codes, data)
+    found = model_data(inputs, codes, data)
+    ports, typical = found.ports, found.events
     return Importer.of(model, codes=codes, **settings).lower(model, typical, Target(), error, 0, ports)
 
 
@@ -94,7 +95,7 @@ def test_axol1tl_gives_the_same_bits_with_its_scaling_as_json(axol1tl, collision
     del model.graph.node[:6]
     model.graph.node[0].input[0] = "x"
     cut = lowered(model, "cms-run3", True, scaling=file)
-    codes = np.vstack([ports_and_events("cms-run3", True, collisions)[1], random_codes(RUN3)]).astype(np.int16)
+    codes = np.vstack([model_data("cms-run3", True, collisions).events, random_codes(RUN3)]).astype(np.int16)
     assert cut.details["exact"]
     np.testing.assert_array_equal(emulated(cut, codes), emulated(whole, codes))
 
@@ -161,7 +162,7 @@ def measured_by_loop(row, names, circle_end):
 @pytest.mark.parametrize("data", ["codes", "signed", "unsigned"])
 def test_a_model_of_measured_values_gets_them_with_the_phi_of_its_data(data, tmp_path):
     layout = written(tmp_path / "layout.yaml", SMALL)
-    inputs = ports_and_events(layout, False, None)[0].format
+    inputs = model_data(layout, False, None).ports.format
     codes = random_codes(inputs)
     codes[:3, inputs.names.index("muon1_pt")] = 0, 1, 2
     codes[:4, inputs.names.index("met_phi")] = 71, 72, 143, 144
@@ -207,7 +208,7 @@ def test_floors_drop_objects_before_the_model_as_a_plain_loop_does(collisions, t
         expected.append(np.ravel([row[:3], *[*muons, [0] * 3, [0] * 3][:2], *jets]))
     for engine in ("emulator", "float", "rtl"):
         np.testing.assert_array_equal(qtrigger.score(trigger, codes, codes=True, engine=engine), expected)
-    np.testing.assert_array_equal(ports_and_events(layout, True, np.array(expected))[1], expected)
+    np.testing.assert_array_equal(model_data(layout, True, np.array(expected)).events, expected)
     assert qtrigger.score(trigger, collisions).shape[1] == 15
 
 
@@ -226,7 +227,7 @@ def circuit_of(columns, gains):
     ("codes", "columns", "gains", "floors"), [(True, (3, 11), (0.01, 0.02), FLOORS), (False, (9, 10), (0.005, 0.4), "")]
 )
 def test_a_qnode_reads_a_layout(codes, columns, gains, floors, tmp_path):
-    plain = ports_and_events(written(tmp_path / "plain.yaml", SMALL), codes, None)[0].format
+    plain = model_data(written(tmp_path / "plain.yaml", SMALL), codes, None).ports.format
     circuit, events = circuit_of(columns, gains), random_codes(plain, 200)
     imported = lowered(circuit, written(tmp_path / "layout.yaml", SMALL + floors), codes, events)
     front = imported.model.detector.front
