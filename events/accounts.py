@@ -21,7 +21,9 @@ def say_what_is_read(sources: Sequence[Source], what: str) -> None:
 
 def _contents(source: Source) -> str:
     if source.feature_columns and source.columns:
-        unused = [name for name in (*source.columns.names, *source.columns.text) if name not in source.feature_columns]
+        unused = [
+            name for name in (*source.columns.names, *source.columns.unreadable) if name not in source.feature_columns
+        ]
         others = f" (and not {listed(unused, 10)})" if unused and source.columns.named else ""
         return f", from the columns {listed(source.feature_columns, 30)}{others}"
     if source.holds_codes:

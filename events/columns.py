@@ -13,6 +13,7 @@ from qtrigger.core.errors import InputError
 from qtrigger.core.numerals import simplified
 
 CHUNK_EVENTS = 1 << 16
+_PROBED_EVENTS = 1000
 WEIGHT_NAMES = ("genWeight", "Event.Weight", "weight", "weights", "event_weight")
 LABEL_NAMES = ("label", "labels", "class label", "signal", "is signal", "class", "target", "y")
 SCORE_NAMES = ("score", "scores", "anomaly score")
@@ -65,7 +66,7 @@ class Columns:
 
     `named` is false for a table with no header, whose columns are called by their numbers from 0. A file may say itself
     that its events are `synthetic`, or that its objects were `offline` ones or central NanoAOD's `reduced` ones.
-    `text` names the columns that hold no numbers. Where blanks separate, the `names_may_be_prose`: a title's words.
+    The `unreadable` columns hold text or arrays. Where blanks separate, the `names_may_be_prose`: a title's words.
     `aliases` lead from other names to the columns' own.
     """
 
@@ -77,7 +78,7 @@ class Columns:
     synthetic: bool = False
     offline: bool = False
     reduced: bool = False
-    text: tuple[str, ...] = ()
+    unreadable: tuple[str, ...] = ()
     names_may_be_prose: bool = False
     aliases: Mapping[str, str] = field(default_factory=dict)
 
@@ -96,6 +97,13 @@ class Columns:
     def _by_simplified_name(self) -> dict[str, list[str]]:
         return _by_simplified_name(self.names)
 
+    def of_role(self, usual: Iterable[str], way_out: str) -> list[str]:
+        """All the columns with one of those names, in any spelling. It is an error if one is unreadable."""
+        keys = dict.fromkeys(map(simplified, usual))
+        for name in (name for name in self.unreadable if simplified(name) in keys):
+            raise InputError(f"{self.origin}: {name} holds text or arrays, and not one number an event. {way_out}")
+        return [name for key in keys for name in self._by_simplified_name.get(key, [])]
+
     def head(self, name: str, events: int) -> Column:
         """The first events of one column."""
         reader = self.select([name])
@@ -104,11 +112,15 @@ class Columns:
     def holds_lists(self, name: str) -> bool:
         return isinstance(self.head(name, 1), Lists)
 
+    def has_one_an_event(self, name: str) -> bool:
+        """As a list of one number may be, going by the first events."""
+        return not isinstance(head := self.head(name, _PROBED_EVENTS), Lists) or bool((head.counts == 1).all())
+
     def require(self, name: str) -> str:
         if found := self.find(name):
             return found
-        if simplified(name) in map(simplified, self.text):
-            raise InputError(f"{self.origin}: {name} holds text, where numbers are needed.")
+        if simplified(name) in map(simplified, self.unreadable):
+            raise InputError(f"{self.origin}: {name} holds text or arrays, where numbers are needed.")
         near = difflib.get_close_matches(name, self.names, n=3)
         hint = f"The nearest are {listed(near)}" if near else f"It has {listed(self.names) or 'none'}"
         raise InputError(f"{self.origin}: has no column of numbers called {name}. {hint}.")

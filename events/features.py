@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
+import numpy as np
+
 from qtrigger.core.errors import InputError
 from qtrigger.core.numerals import simplified
 from qtrigger.events.codes import MAX_FEATURES
@@ -43,11 +45,21 @@ def plain_source(stored: Columns, how: Reading) -> Source:
     if label in names:
         raise InputError(f"{table.origin}: {label} is the label, so it cannot be a feature too.")
     if label and how.rows != "all":
-        # Text is parsed once for all the columns that are asked for together.
+        # Asked for together, they are parsed in one pass over a text, and held to one length in HDF5.
         table.select([*names, label])
     if selection := labelled_rows(table, how):
         table, stored = selection.of_columns(table), selection.of_columns(stored)
-    source = replace(feature_source(table, names), columns=stored, selection=selection, external=True)
+    whole = feature_source(table, names)
+
+    def read(start: int, stop: int) -> np.ndarray:
+        values = whole.read(start, stop)
+        if not np.isfinite(values).all():
+            event, column = np.argwhere(~np.isfinite(values))[0]
+            where = f"{names[column]} of event {start + event:,}"
+            raise InputError(f"{table.origin}: {where} is {values[event, column]}; every value must be finite.")
+        return values
+
+    source = replace(whole, read=read, columns=stored, selection=selection, external=True)
     return replace(source, feature_names=tuple(wanted) if table.named else (), feature_columns=tuple(names))
 
 

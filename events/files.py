@@ -24,7 +24,7 @@ from qtrigger.events.labels import labelled_rows
 from qtrigger.events.layout import ADC2021, NANOAOD_FLOORS, SLOT_COUNT
 from qtrigger.events.objects import object_source, without_values
 from qtrigger.events.reading import OBJECTS, Reading
-from qtrigger.events.sources import Source, StoredArray, array_source, is_one_event
+from qtrigger.events.sources import Source, StoredArray, array_source, is_one_event, require_unmasked
 
 _IDENTITY_BYTES = 1 << 16
 Files = str | Path | Sequence[str | Path]
@@ -73,8 +73,7 @@ def _joined(locations: list[str]) -> list[str]:
 
 def given_source(array: np.ndarray, name: str, holds_codes: bool, how: Reading) -> Source:
     """A user's array, which may also be one event alone."""
-    if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
-        raise InputError(f"{name}: has masked values; fill them, with zeros for an absent object.")
+    require_unmasked(array, name)
     array = array[None] if is_one_event(array.shape, how.features) else array
     source = replace(array_source(array, name, holds_codes), external=True)
     return _with_expected_unit(lambda how: _with_layout(replace(source, unit=how.unit), array, how), how)
@@ -168,11 +167,12 @@ def _table_source(table: Columns, holds_codes: bool, how: Reading) -> Source:
 
 
 def checked_sources(sources: Iterable[Source], how: Reading, what: str = "events") -> tuple[Source, ...]:
-    """Those with events, with their features in one order. It says what is read, and refuses copies of background."""
+    """Those with events, with their features in one order. It says what is read, and refuses copies in a sample."""
     found = with_events(sources, what)
-    names = next((source.feature_names for source in found if source.feature_names), ())
+    # Where the files differ in the order of their features, the longest decides, however they were given.
+    names = min(((-each.count, each.feature_names) for each in found if each.feature_names), default=(0, ()))[1]
     seen: dict[str, Source] = {}
-    for source in found if how.rows == "background" else ():
+    for source in found if how.rows != "all" else ():
         if (first := seen.setdefault(source.identity, source)) is not source:
             raise InputError(
                 f"{source.name}: is a copy of {first.name}, so its events would count twice. Leave one out."

@@ -57,7 +57,7 @@ def labelled_samples(
     names = background.feature_names
     return Labelled(
         background,
-        Sample(tuple(each.with_features(names) for each in signal.sources)),
+        replace(signal, sources=tuple(each.with_features(names) for each in signal.sources)),
         names,
         momenta_among(names, momenta),
     )

@@ -1,10 +1,12 @@
 """The column of a file that tells background (0) from signal (1), and the rows that it gives to each."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.numerals import simplified
-from qtrigger.events.columns import LABEL_NAMES, Columns, is_none, listed, side_by_side
+from qtrigger.events.columns import LABEL_NAMES, Columns, Lists, is_none, listed
 from qtrigger.events.reading import Reading
 from qtrigger.events.selections import LabelledRows
 
@@ -18,38 +20,37 @@ def label_column(table: Columns, how: Reading) -> str | None:
         return None
     if how.label and (how.requires_label or table.find(how.label)):
         return table.require(how.label)
-    usual = set(map(simplified, LABEL_NAMES)) - set(map(simplified, (*how.columns, how.weights or "")))
-    found = [name for name in table.names if simplified(name) in usual and not table.holds_lists(name)]
+    taken = set(map(simplified, (*how.columns, how.weights or "")))
+    usual = [name for name in LABEL_NAMES if simplified(name) not in taken]
+    # Only where it would choose the rows does a label have to be readable.
+    looked_in = replace(table, unreadable=()) if how.rows == "all" else table
+    found = list(filter(table.has_one_an_event, looked_in.of_role(set(usual) - {"y"}, _WAY_OUT)))
     # y is a coordinate, unless it holds only 0 and 1 and no other column could be the label.
-    found = [name for name in found if simplified(name) != "y"] or [
-        name for name in found if np.isin(np.asarray(table.head(name, _PROBED_EVENTS)), (0, 1)).all()
-    ]
+    if not found and "y" in usual and (name := table.find("y")) and not table.holds_lists(name):
+        found = [name] if np.isin(np.asarray(table.head(name, _PROBED_EVENTS)), (0, 1)).all() else []
     if len(found) > 1:
-        raise InputError(
-            f"{table.origin}: the label could be any of {listed(found)}; name it in --label or data.label."
-        )
-    for name in table.text if how.rows != "all" and not found else ():
-        if simplified(name) in usual:
-            raise InputError(
-                f"{table.origin}: {name} holds text; a label is 0 for background or 1 for signal. {_WAY_OUT}"
-            )
+        raise InputError(f"{table.origin}: the label could be any of {listed(sorted(found))}; name one with --label.")
     return found[0] if found else None
 
 
 def labelled_rows(table: Columns | None, how: Reading, events: int | None = None) -> LabelledRows | None:
     """The rows that `how` asks for, or None if that is all of them. A signal's file may have any label but 0.
 
-    `events` is the length of the array that the columns lie beside.
+    `events` is how many there are, where the columns may differ in length.
     """
     if not table or how.rows == "all" or not (label := label_column(table, how)):
         return None
     reader, wanted = table.select([label]), int(how.rows == "signal")
     if events is not None and reader.count != events:
         raise InputError(f"{table.origin}: {label} has {reader.count:,} values for {events:,} events. {_WAY_OUT}")
-    chunks = (reader.read(start, start + reader.chunk_events) for start in range(0, reader.count, reader.chunk_events))
-    labels = np.concatenate(
-        [np.zeros(0, np.float32), *(side_by_side(table, [label], each)[:, 0].astype(np.float32) for each in chunks)]
-    )
+
+    def of_chunk(start: int) -> np.ndarray:
+        (column,) = reader.read(start, start + reader.chunk_events)
+        if isinstance(column, Lists) and (column.counts != 1).any():
+            raise InputError(f"{table.origin}: {label} holds a list in each event, not one number. {_WAY_OUT}")
+        return (column.values if isinstance(column, Lists) else column).astype(np.float32)
+
+    labels = np.concatenate([np.zeros(0, np.float32), *map(of_chunk, range(0, reader.count, reader.chunk_events))])
     if wanted and not how.requires_label and (labels > 0).all():
         return None
     if len(others := np.flatnonzero((labels != 0) & (labels != 1))):

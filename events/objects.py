@@ -7,6 +7,7 @@ import numpy as np
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.numerals import simplified
+from qtrigger.events.codes import MAX_FEATURES
 from qtrigger.events.columns import Column, Columns, in_numbered_order, listed, side_by_side
 from qtrigger.events.layout import ADC2021, FEATURE_COUNT, FEATURE_NAMES, FIELDS, KINDS, SLOT_COUNT, Layout
 from qtrigger.events.reading import Reading
@@ -91,16 +92,23 @@ def _by_slot(table: Columns) -> Source | None:
             kind = _KIND_BY_START.get(match[1][:2]) or _KIND_BY_START[match[1][0]]
             if (other := found.setdefault((kind, int(match[2] or 1), match[3]), name)) != name:
                 raise InputError(f"{table.origin}: {other} and {name} stand for the same slot. Remove one.")
+    ranks = {kind: sorted(rank for of, rank, field in found if (of, field) == (kind, "pt")) for kind in KINDS}
+    if not all(each and each[0] <= 1 for each in ranks.values()):
+        return None
+    # A table may have more slots than ADC2021, and a menu sees those too.
+    counts = {kind: each[-1] - each[0] + 1 for kind, each in ranks.items() if kind != "met"}
+    layout = Layout(
+        tuple(replace(each, count=max(each.count, counts.get(each.name, 1))) for each in ADC2021.collections)
+    )
+    if layout.size > MAX_FEATURES:
+        raise InputError(f"{table.origin}: its slots would take {layout.size:,} values; the limit is {MAX_FEATURES:,}.")
     places = {}
-    for kind, slots in KINDS.items():
-        first = 0 if (kind, 0, "pt") in found else 1
-        if (kind, first, "pt") not in found:
-            return None
-        for rank, slot in enumerate(slots, first):
-            for field in (("pt", "phi") if kind == "met" else FIELDS) if (kind, rank, "pt") in found else ():
-                name = found.get((kind, rank, field)) or table.require(FEATURE_NAMES[3 * slot + FIELDS.index(field)])
-                places[name] = 3 * slot + FIELDS.index(field)
-    return _placed(table, ADC2021, places)
+    for kind, own in ranks.items():
+        for rank in own[: layout[kind].count]:
+            for field in ("pt", "phi") if kind == "met" else FIELDS:
+                place = int(layout.columns(field, kind)[rank - own[0]])
+                places[found.get((kind, rank, field)) or table.require(layout.names[place])] = place
+    return _placed(table, layout, places)
 
 
 def _by_position(table: Columns, layout: Layout) -> Source | None:

@@ -5,6 +5,7 @@ how often events repeat within one file.
 """
 
 import io
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +21,7 @@ MOST_WITNESSES = 1 << 15
 # A pass over several files keeps the digests of about this many events.
 _SKETCHED_EVENTS = 500_000
 # Matches count once they are this many times what chance gives, and more than a handful.
-_TIMES_CHANCE, _HANDFUL = 10, 4
+_TIMES_CHANCE, _HANDFUL = 8, 4
 _WINDOW_EVENTS, _PREFIX_SHIFT = 4096, np.uint64(44)
 
 
@@ -47,10 +48,14 @@ def _digests(rows: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Witnesses:
-    """The sorted digests of some distinctive events of a sample. Another event equals one of them by that `chance`."""
+    """The sorted digests of some distinctive events of a sample. Another event equals one of them by that `chance`.
+
+    `pairs` is how many pairs of equal events there would be among as many events of that sample.
+    """
 
     digests: np.ndarray
     chance: float
+    pairs: float
 
     @staticmethod
     def of(rows: np.ndarray) -> "Witnesses":
@@ -58,17 +63,17 @@ class Witnesses:
         filled = np.count_nonzero(rows, axis=1)
         found, counts = np.unique(digests(rows)[filled >= np.median(filled)], return_counts=True)
         single = found[counts == 1]
+        kept, pairs = min(MOST_WITNESSES / max(len(single), 1), 1.0), np.count_nonzero(counts == 2)
         # Good and Turing's estimate of how often a new event equals one that was seen once.
-        chance = (2 * np.count_nonzero(counts == 2) + 1) / len(rows)
-        return Witnesses(single[:MOST_WITNESSES], chance * min(MOST_WITNESSES / max(len(single), 1), 1.0))
+        return Witnesses(single[:MOST_WITNESSES], (2 * pairs + 1) / len(rows) * kept, (pairs + 1) * kept**2)
 
     def save(self, path: Path) -> None:
-        np.savez(path, digests=self.digests, chance=self.chance)
+        np.savez(path, digests=self.digests, chance=self.chance, pairs=self.pairs)
 
     @staticmethod
     def parse(stored: bytes) -> "Witnesses":
         with np.load(io.BytesIO(stored)) as arrays:
-            return Witnesses(arrays["digests"], float(arrays["chance"]))
+            return Witnesses(arrays["digests"], float(arrays["chance"]), float(arrays["pairs"]))
 
     @cached_property
     def _prefixes(self) -> np.ndarray:
@@ -82,9 +87,20 @@ class Witnesses:
         found = digests(rows)
         places = np.flatnonzero(self._prefixes[found >> _PREFIX_SHIFT])
         _, firsts, _ = np.intersect1d(found[places], self.digests, return_indices=True)
-        densest = np.bincount(places[firsts] // _WINDOW_EVENTS).max(initial=0)
-        tests = (len(firsts), len(rows)), (densest, min(len(rows), _WINDOW_EVENTS))
-        return any(matches > _HANDFUL + _TIMES_CHANCE * self.chance * events for matches, events in tests)
+        if len(firsts) <= _HANDFUL:
+            return False
+        windows = np.bincount(places[firsts] // _WINDOW_EVENTS)
+        densest = found[windows.argmax() * _WINDOW_EVENTS :][:_WINDOW_EVENTS]
+        for matches, events in ((len(firsts), found), (windows.max(), densest)):
+            pairs = np.count_nonzero(np.unique(events, return_counts=True)[1] == 2)
+            if matches > _HANDFUL + _TIMES_CHANCE * max(self.chance * len(events), _most_shared(self.pairs, pairs)):
+                return True
+        return False
+
+
+def _most_shared(first_pairs: float, second_pairs: float) -> float:
+    """About the most events that two samples share by chance, however they differ, from the equal pairs within each."""
+    return 2 * math.sqrt(first_pairs * second_pairs)
 
 
 def sketch(found: np.ndarray, total_events: int) -> np.ndarray:
@@ -105,9 +121,9 @@ def require_distinct(sketches: Mapping[str, Sequence[np.ndarray]]) -> None:
     twice = firsts[counts == 2]
     pairs = np.column_stack([files[twice], files[twice + 1]])
     across = pairs[:, 0] != pairs[:, 1]
-    within_chance = (np.count_nonzero(~across) + 1) / np.sum(sizes**2.0)
+    within = np.bincount(pairs[~across, 0], minlength=len(sizes)) + 1
     for (first, second), matches in zip(*np.unique(pairs[across], axis=0, return_counts=True), strict=True):
-        if matches > _HANDFUL + _TIMES_CHANCE * within_chance * 2 * sizes[first] * sizes[second]:
+        if matches > _HANDFUL + _TIMES_CHANCE * _most_shared(within[first], within[second]):
             names = list(sketches)
             raise InputError(
                 f"{names[second]}: has events that {names[first]} has too, so they would count twice. "

@@ -357,7 +357,7 @@ def joined_chunks(chunks: Sequence[Chunk]) -> Chunk:
 def file_sample(locations: Files, holds_codes: bool = False, how: Reading = OBJECTS) -> Sample:
     """The events of some files or globs."""
     sources = checked_sources((file_source(location, holds_codes, how) for location in expanded(locations)), how)
-    return Sample(sources, counted_once=how.rows == "background")
+    return Sample(sources, counted_once=how.rows != "all")
 
 
 def fingerprint(source: Source) -> str:

@@ -23,10 +23,11 @@ from qtrigger.events.files import file_identity, split_location
 from qtrigger.events.formats import file_arrays, file_columns
 from qtrigger.events.labels import labelled_rows
 from qtrigger.events.reading import Reading
-from qtrigger.events.sources import Source, StoredArray, column_source, flat
+from qtrigger.events.sources import Source, StoredArray, column_source, flat, require_unmasked
 
 
 def score_array(scores: np.ndarray | StoredArray, name: str = "the scores") -> Source:
+    require_unmasked(scores, name)
     count = scores.shape[0] if scores.shape else 0
     if scores.dtype.kind not in "fiu" or not count or math.prod(scores.shape) != count:
         raise InputError(
@@ -42,10 +43,11 @@ def score_source(location: str | Path, column: str | None, how: Reading) -> Sour
     arrays, identity = file_arrays(path), file_identity(path, inner)
     if arrays and "" in arrays:
         return replace(score_array(arrays[""], str(path)), identity=identity)
-    # In a file of arrays, FILE:NAME names a column and not a tree.
-    table, column = file_columns(path, inner), column or (None if arrays is None else inner)
+    # In a file of arrays, FILE:NAME names a column and not a tree, and its own group comes first.
+    column = column or (None if arrays is None else inner)
+    table = file_columns(path, inner if arrays is None else column)
     name = table.require(column) if column else _score_column(table, how)
-    if selection := labelled_rows(table, replace(how, columns=(name,))):
+    if selection := labelled_rows(table, replace(how, columns=(name,)), table.select([name]).count):
         table = selection.of_columns(table)
 
     def assemble(columns: list[Column]) -> np.ndarray:

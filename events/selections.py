@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from qtrigger.core.errors import InputError
 from qtrigger.events.columns import Column, ColumnReader, Columns, Lists, joined
 
 
@@ -38,7 +39,9 @@ class LabelledRows:
     def of_columns(self, table: Columns) -> Columns:
         def select(names: Sequence[str]) -> ColumnReader:
             reader = table.select(names)
-            return self.of_reader(reader) if reader.count == self.total else reader
+            if reader.count != self.total:
+                raise InputError(f"{table.origin}: {names[0]} has {reader.count:,} values for {self.total:,} events.")
+            return self.of_reader(reader)
 
         return replace(table, origin=self.name(table.origin), select=select)
 

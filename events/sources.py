@@ -179,6 +179,11 @@ def feature_source(table: Columns, names: Sequence[str]) -> Source:
     return replace(source, synthetic=table.synthetic)
 
 
+def require_unmasked(array: np.ndarray | StoredArray, name: str) -> None:
+    if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
+        raise InputError(f"{name}: has masked values. Leave those events out, or fill in zeros for an absent object.")
+
+
 def is_one_event(shape: tuple[int, ...], features: int | None) -> bool:
     return shape in _OBJECT_SHAPES if features == FEATURE_COUNT else shape == (features,)
 

@@ -13,6 +13,7 @@ from qtrigger.events.accounts import say_weights
 from qtrigger.events.columns import (
     CHUNK_EVENTS,
     IDENTIFIER_NAMES,
+    LABEL_NAMES,
     PILEUP_NAMES,
     WEIGHT_NAMES,
     Column,
@@ -25,7 +26,7 @@ from qtrigger.events.formats.npy import NpyArray
 from qtrigger.events.labels import label_column
 from qtrigger.events.reading import Reading
 from qtrigger.events.samples import PILEUP, WEIGHT, Chunk, Sample
-from qtrigger.events.sources import Source, StoredArray
+from qtrigger.events.sources import Source, StoredArray, require_unmasked
 
 MAX_PILEUP = 1000
 _RANGES = {WEIGHT: (-1e100, 1e100), PILEUP: (0, MAX_PILEUP)}
@@ -71,7 +72,7 @@ def drawn_by_weight(chunk: Chunk, most: int) -> np.ndarray:
 def warn_of_unused_weights(samples: Iterable[Sample]) -> None:
     for source in (source for sample in samples for source in sample.sources):
         if source.columns and (name := source.columns.find(*WEIGHT_NAMES)) and name not in source.feature_columns:
-            log.warning(f"warning: {source.name}: its {name} is not used here. Every figure counts each event once.")
+            log.warning(f"warning: {source.name}: its {name} is not used here, so each event counts once.")
 
 
 def with_pileup(sample: Sample, given: Given = None) -> tuple[Sample, str | None]:
@@ -106,6 +107,31 @@ def with_labels(sample: Sample, how: Reading) -> Sample:
         raise InputError(f"{sample.sources[found.index(None)].name}: has no label, while other files have {names[0]}.")
     sources = (_attach_columns(source, ["label"], [name]) for source, name in zip(sample.sources, names, strict=True))
     return replace(sample, sources=tuple(sources))
+
+
+def with_roles(sample: Sample, how: Reading) -> Sample:
+    """With the `extras` weight and label, to be stored beside scores. It asks nothing of files that lack them."""
+    sources = list(sample.sources)
+    for key, own, usual in (("weight", how.weights, WEIGHT_NAMES), ("label", how.label, set(LABEL_NAMES) - {"y"})):
+        if is_none(own):
+            continue
+        found = [_columns_of_role(source, own, usual) for source in sources]
+        if all(len(names) == 1 for names in found):
+            sources = [_attach_columns(source, [key], names) for source, names in zip(sources, found, strict=True)]
+        elif any(found):
+            log.warning(f"warning: the scores get no {key}, since not every file has one such column of numbers.")
+    return replace(sample, sources=tuple(sources))
+
+
+def _columns_of_role(source: Source, own: str | None, usual: Iterable[str]) -> list[str]:
+    if not (table := source.columns):
+        return []
+    found = [name] if own and (name := table.find(own)) else replace(table, unreadable=()).of_role(usual, "")
+    found = [
+        name for name in found if name not in source.feature_columns and table.select([name]).count == source.count
+    ]
+    found = list(filter(table.has_one_an_event, found))
+    return found[:1] if len(found) > 1 and _are_alike(table, found) else found
 
 
 def _attach_identifier(source: Source, key: str, name: str) -> Source:
@@ -154,10 +180,12 @@ def _with(sample: Sample, key: str, given: Given, usual: Sequence[str]) -> tuple
 
 def _usual_column(source: Source, key: str, usual: Sequence[str]) -> str | None:
     """A feature is not the weights as well, and of two columns that differ, neither is taken."""
-    found = [name for each in usual if source.columns and (name := source.columns.find(each))]
-    found = [name for name in dict.fromkeys(found) if key != WEIGHT or name not in source.feature_columns]
-    if key == WEIGHT and len(found) > 1 and source.columns and not _are_alike(source.columns, found):
-        raise InputError(f"{source.name}: the weights could be any of {listed(found)}. Name one with --weights.")
+    if not (table := source.columns) or key != WEIGHT:
+        return table.find(*usual) if table else None
+    way_out = "Name the weights with --weights, or count every event once with --weights none."
+    found = [name for name in table.of_role(usual, way_out) if name not in source.feature_columns]
+    if len(found) > 1 and not _are_alike(table, found):
+        raise InputError(f"{source.name}: the weights could be any of {listed(found)}. {way_out}")
     return found[0] if found else None
 
 
@@ -169,6 +197,7 @@ def _are_alike(table: Columns, names: Sequence[str]) -> bool:
 
 def _with_array(sample: Sample, key: str, array: np.ndarray | StoredArray, origin: str) -> Sample:
     """The array has a value for each row of the files, whatever its label."""
+    require_unmasked(array, origin)
     sizes = [source.selection.total if source.selection else source.count for source in sample.sources]
     if array.shape not in ((sum(sizes),), (sum(sizes), 1)) or array.dtype.kind not in "fiu":
         raise InputError(f"{origin}: has shape {array.shape}; it needs a{key} for each of {sum(sizes):,} events.")

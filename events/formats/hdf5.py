@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -33,12 +34,13 @@ def _opened(path: Path) -> Iterator[h5py.File]:
 
 
 def read_columns(path: Path, tree: str | None) -> Columns:
+    """`tree` may be the path of one column, whose neighbours then go by their short names."""
     with _opened(path) as file:
-        lengths = _column_lengths(_datasets(file))
-        folders = {PurePosixPath(name).parent for name in lengths}
-        # Where all the columns lie in one group, they go by their own names too.
-        own = {PurePosixPath(name).name: name for name in lengths} if len(folders) == 1 else {}
-        return _columns(path, lengths, own, "synthetic" in file.attrs)
+        datasets = _datasets(file)
+        groups = {PurePosixPath(name).parent for name in _column_lengths(datasets)}
+        own = PurePosixPath(tree.lstrip("/")).parent if tree and "/" in tree else None
+        group = own or (groups.pop() if len(groups) == 1 else PurePosixPath())
+        return replace(_columns(path, datasets, group), synthetic="synthetic" in file.attrs)
 
 
 def read_arrays(path: Path) -> dict[str, StoredArray]:
@@ -60,28 +62,33 @@ def _column_lengths(datasets: Mapping[str, h5py.Dataset]) -> dict[str, int]:
     return {name: len(each) for name, each in datasets.items() if each.dtype.kind in "biuf" and each.size == len(each)}
 
 
-def _columns_beside(path: Path, events: h5py.Dataset, datasets: Mapping[str, h5py.Dataset]) -> Columns:
-    """Those that are as long as the events. One in their group, or in a group around it, goes by its own name too.
-
-    Weights or labels in their group come whatever their shape, so that a wrong one is an error where it is used.
-    """
-    lengths = {name: size for name, size in _column_lengths(datasets).items() if size == len(events)}
-    own, roles = {}, set(map(simplified, (*WEIGHT_NAMES, *LABEL_NAMES)))
-    for group in reversed(PurePosixPath(events.name.lstrip("/")).parents):
-        for name in (name for name in datasets if PurePosixPath(name).parent == group):
-            short = PurePosixPath(name).name
-            if simplified(short) in roles and datasets[name].parent == events.parent and datasets[name] != events:
-                lengths[name] = datasets[name].size if datasets[name].dtype.kind in "biuf" else 0
-            if name in lengths:
-                own[short] = name
-    return _columns(path, lengths, own)
-
-
 def _columns(
-    path: Path, lengths: Mapping[str, int], short_names: Mapping[str, str], synthetic: bool = False
+    path: Path, datasets: Mapping[str, h5py.Dataset], group: PurePosixPath, events: int | None = None
 ) -> Columns:
-    absolute, stored = path.absolute(), {name: name for name in lengths if name not in short_names.values()}
-    stored |= short_names
+    """With `events`, only the columns of that length; but weights and labels in the `group` come whatever theirs is.
+
+    A column goes by its short name if it lies in the group or around it, or if it is weights or a label further in.
+    """
+    absolute, roles = path.absolute(), set(map(simplified, (*WEIGHT_NAMES, *LABEL_NAMES)))
+    all_lengths, places = _column_lengths(datasets), {name: PurePosixPath(name) for name in datasets}
+    has_role = {name for name, place in places.items() if simplified(place.name) in roles}
+    lengths = {
+        name: size
+        for name, size in all_lengths.items()
+        if events in (None, size) or (name in has_role and places[name].parent == group)
+    }
+    samples = {places[name].parent for name, each in datasets.items() if each.size > len(each)}
+    inside = [
+        name for name in has_role if events and group in places[name].parents and places[name].parent not in samples
+    ]
+    inside = [name for name in inside if name in lengths]
+    around = [name for folder in reversed((group, *group.parents)) for name in lengths if places[name].parent == folder]
+    short_names = {
+        places[name].name: name
+        for name in (*(inside if len({places[name].name for name in inside}) == len(inside) else ()), *around)
+    }
+    stored = {name: name for name in lengths if name not in short_names.values()} | short_names
+    unreadable = tuple(places[name].name for name in has_role - all_lengths.keys() if places[name].parent == group)
 
     def select(names: Sequence[str]) -> ColumnReader:
         paths = [stored[name] for name in names]
@@ -95,13 +102,13 @@ def _columns(
         return ColumnReader(lengths[paths[0]], read)
 
     aliases = {name: short for short, name in short_names.items() if name != short}
-    return Columns(str(path), "HDF5", tuple(stored), select, synthetic=synthetic, aliases=aliases)
+    return Columns(str(path), "HDF5", tuple(stored), select, unreadable=unreadable, aliases=aliases)
 
 
 class _Hdf5Array(StoredArray):
     def __init__(self, path: Path, dataset: h5py.Dataset, datasets: Mapping[str, h5py.Dataset]) -> None:
         self.path, self.name, self.shape, self.dtype = path.absolute(), dataset.name, dataset.shape, dataset.dtype
-        self.columns = _columns_beside(path, dataset, datasets)
+        self.columns = _columns(path, datasets, PurePosixPath(dataset.name.lstrip("/")).parent, len(dataset))
         labels, attributes = np.ravel(dataset.parent.get(LABELS, [])).tolist(), dataset.file.attrs
         self.labels = tuple(label.decode() if isinstance(label, bytes) else str(label) for label in labels)
         self.synthetic, self.offline = "synthetic" in attributes, "offline" in attributes

@@ -56,8 +56,9 @@ def read_columns(path: Path, tree: str | None) -> Columns:
         return ColumnReader(edges[-1], read, chunk_events)
 
     fields = metadata.schema.to_arrow_schema()
-    text = tuple(field.name for field in fields if not field.type.num_fields and field.name not in all_names)
-    return Columns(str(path), "Parquet", all_names, select, text=text)
+    readable = {column.fields[0] for column in _stored_columns(version).values()}
+    others = tuple(name for name in fields.names if name not in readable and not name.startswith("__index_level"))
+    return Columns(str(path), "Parquet", all_names, select, unreadable=others)
 
 
 @lru_cache(maxsize=32)

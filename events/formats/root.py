@@ -29,16 +29,18 @@ _USUAL_TREES = ("Events", "Delphes")
 _NUMBERS = re.compile(
     r"(std::vector<|ROOT::\S*RVec<)?(std::)?(bool|float|double|u?int\d+_t|Float16_t|Double32_t)(>|\[\])?"
 )
+_TEXT_OR_ARRAY = re.compile(r"string|char|\[\d+\]|std::array|vector<.*vector<", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class _TreeSummary:
-    """`names` are the branches of numbers, in the order of `baskets`."""
+    """`names` are the branches of numbers, in the order of `baskets`. Those that are `unreadable` hold other things."""
 
     name: str
     count: int
     names: tuple[str, ...]
     baskets: BasketIndex
+    unreadable: tuple[str, ...]
 
 
 # Held to parse a tree and to change `_open_trees`. Each open tree has its own lock, since its file has one position.
@@ -66,7 +68,7 @@ def read_columns(path: Path, tree: str | None) -> Columns:
 
         return ColumnReader(count, read)
 
-    return Columns(str(path), f"ROOT tree {summary.name}", summary.names, select)
+    return Columns(str(path), f"ROOT tree {summary.name}", summary.names, select, unreadable=summary.unreadable)
 
 
 @contextmanager
@@ -85,16 +87,19 @@ def _garbage_collector_paused() -> Iterator[None]:
 def _summary(version: FileVersion, tree: str | None) -> _TreeSummary:
     events = _parse(version, tree)
     branches: dict[str, Any] = {}
+    others = []
     for name, field in events.iteritems(recursive=True, full_paths=not isinstance(events, uproot.TTree)):
         # Of several branches with one name, uproot means the one at the top of the tree, or else the first.
         if _NUMBERS.fullmatch(field.typename) and (name not in branches or field.parent is events):
             branches[name] = field
+        elif _TEXT_OR_ARRAY.search(field.typename):
+            others.append(name)
     names, baskets = _shared(tuple(branches)), index_baskets(list(branches.values()))
     if baskets.complete:
         events.file.close()
     else:
         _keep_open(version, tree, events)
-    return _TreeSummary(events.name, events.num_entries, names, baskets)
+    return _TreeSummary(events.name, events.num_entries, names, baskets, _shared(tuple(others)))
 
 
 @lru_cache(maxsize=32)

@@ -13,7 +13,7 @@ from typing import TextIO
 import numpy as np
 
 from qtrigger.core.errors import InputError, reading, require_file
-from qtrigger.core.numerals import AmbiguousNumber, decimal_marks, number, simplified
+from qtrigger.core.numerals import AmbiguousNumber, decimal_marks, is_number, number, simplified
 from qtrigger.core.parallel import ordered_map
 from qtrigger.events.columns import ColumnReader, Columns, listed, memory_reader
 from qtrigger.events.formats import text_rules
@@ -43,6 +43,7 @@ class TextTable:
     numeric: tuple[int, ...]
     text: tuple[int, ...]
     least_cells: int
+    names_may_be_prose: bool
 
     def title(self, column: int) -> str:
         return (self.header[column] if column < len(self.header) else "") or f"column {column}"
@@ -86,13 +87,27 @@ class TextTable:
             for line, cells in text_rules.split(block, self.delimiter, first):
                 filled = trimmed(cells)
                 # Files that were joined end to end repeat their header.
-                if is_comment(cells) or (filled and tuple(filled) == self.header):
+                if filled and tuple(filled) == self.header:
+                    continue
+                if is_comment(cells):
+                    self._require_comment(line, filled)
                     continue
                 if len(filled) > self.width or len(cells) < least_cells:
                     raise InputError(
                         f"{self.path}, line {line}: has {len(filled) or len(cells)} cells; the table has {self.width}."
                     )
                 yield line, filled + [""] * (self.width - len(filled))
+
+    def _require_comment(self, line: int, cells: list[str]) -> None:
+        words = tuple(re.split(r"[\s,;|]+", " ".join(cells).lstrip("# ")))
+        if words != self.header and sorted(words) == sorted(self.header):
+            raise InputError(f"{self.path}, line {line}: names the columns in another order. Split the file there.")
+        is_full = len(cells) == self.width > 1 and all(is_number(cells[at]) for at in self.numeric if at)
+        if is_full and max(self.numeric, default=0) and not re.match(r"#( |$)", cells[0]):
+            raise InputError(
+                f"{self.path}, line {line}: starts with {cells[0][:20]}, and may be a comment or an event. "
+                "Put a space after the # of a comment, or take the # out."
+            )
 
     def _numbers(self, columns: Sequence[int], first: int, block: str) -> np.ndarray:
         import pyarrow
@@ -144,8 +159,8 @@ def read_columns(path: Path, tree: str | None) -> Columns:
         select,
         named=bool(table.header),
         synthetic=is_synthetic_table(path),
-        text=tuple(map(table.title, table.text)),
-        names_may_be_prose=table.delimiter == BLANKS,
+        unreadable=tuple(map(table.title, table.text)),
+        names_may_be_prose=table.names_may_be_prose,
     )
 
 
@@ -197,6 +212,7 @@ def open_table(path: Path, header_names: Collection[str] = ()) -> TextTable:
         numeric=tuple(numeric),
         text=tuple(text),
         least_cells=max((at + 1 for at in numeric if any(columns[at])), default=0),
+        names_may_be_prose=found.separator == BLANKS or not found.headers,
     )
 
 

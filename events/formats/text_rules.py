@@ -136,10 +136,24 @@ def header_and_start(table: Division, origin: str) -> tuple[list[str], int]:
                 f"{origin}, line {line}: may be an event, or the header that pandas gives to unnamed columns. "
                 "Put names in its place, or above it."
             )
+    if table.start and (names := _loose_header(table, width)):
+        return names, table.start
     above = [at for at in range(table.start) if not is_comment(rows[at][1])]
     # A title is text in one cell, or any words where blanks separate. All else is a row with a fault.
     titles = (at for at in above if not is_number(rows[at][1][0]) and _is_title(trimmed(rows[at][1]), table, width))
     return [], min({*above, table.start} - set(titles))
+
+
+def _loose_header(table: Division, width: int) -> list[str]:
+    """The line above the numbers, if it names their columns with another separator, or as R does, without the index."""
+    line = re.sub(r"^\w+:\s", "", table.separator.join(table.names(table.start - 1)))
+    names = re.split(r"\s*[,;|\t]\s*" if re.search(r"[,;|\t]", line) else " ", line)
+    if width < 2 or not all(names) or any(map(is_number, names)):
+        return []
+    counted = [cells[0] for _, cells in table.rows[table.start :]]
+    if len(names) == width - 1 and counted == [str(at + 1) for at in range(len(counted))] and width > 2:
+        return ["", *names]
+    return names if len(names) == width else []
 
 
 def _is_title(cells: list[str], table: Division, width: int) -> bool:

@@ -69,6 +69,7 @@ def inspect(files: tuple[str, ...], as_json: bool, **settings: Any) -> None:
 @_recipe
 @options.unit
 @options.weights
+@options.label
 @click.option("--hardware-order", is_flag=True, help="Keep Level-1 objects in their order, for a cms-run3 trigger.")
 @options.as_json
 def convert(files: tuple[str, ...], out: Path, as_json: bool, **settings: Any) -> None:

@@ -26,6 +26,7 @@ def convert(
     recipe: str | Path | None = None,
     unit: str | None = None,
     weights: str | None = None,
+    label: str | None = None,
     lepton_filter: bool = False,
     hardware_order: bool = False,
 ) -> dict[str, Any]:
@@ -38,7 +39,7 @@ def convert(
     bits, dropped = set.intersection(*each_file), sorted(set.union(*each_file) - set.intersection(*each_file))
     if dropped:
         log.warning(f"warning: these stored bits are left out, since not every file has them: {listed(dropped)}.")
-    sample = with_labels(with_identifiers(with_columns(sample, sorted(bits))), how)
+    sample = with_labels(with_identifiers(with_columns(sample, sorted(bits))), how.of_background(label))
     sample, weighted = with_weights(with_pileup(sample)[0], weights or how.weights)
 
     def slots_of(slots: Slots) -> Slots:

@@ -17,6 +17,7 @@ from qtrigger.events.hardware import global_trigger
 from qtrigger.events.reading import Reading
 from qtrigger.events.samples import Events, Sample, as_sample
 from qtrigger.events.sources import Source
+from qtrigger.events.weights import warn_of_unused_weights
 from qtrigger.triggers.trigger import Trigger
 
 
@@ -52,6 +53,7 @@ def write_vectors(
 def save_vectors(sample: Sample, out: Path, trigger: Trigger | None = None, first_bit: int = 0) -> WrittenVectors:
     if sample.count > vectors.MAX_ROWS:
         raise InputError(f"{sample.name}: has {sample.count:,} events; test vectors hold {vectors.MAX_ROWS:,} at most.")
+    warn_of_unused_weights([sample])
     fired = {first_bit + cut.port: 0 for cut in trigger.record.thresholds} if trigger else {}
     titles = "".join(title for mark, title in vectors.TITLES.items() if sample.marks[mark])
     with staged_file(out, lambda path: any(vectors.marks_of(path).values())) as staged:

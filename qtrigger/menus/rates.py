@@ -59,6 +59,8 @@ def measure(run: MenuSamples) -> MenuReport:
     audit.require_distinct_files()
     counted = {name: _count(menu, sample) for name, sample in run.signals.items()}
     signals = {name: each for name, (each, _, _) in counted.items()}
+    for _, _, each in counted.values():
+        each.require_distinct_files()
     trained_on = run.trained_on.union(*(each.trained for _, _, each in counted.values()))
     notes = run.notes.model_copy(update=_findings(menu, audit, trained_on))
     probabilities = np.array([seed.probability for seed in menu.seeds])

@@ -95,7 +95,7 @@ def open_run(
     menu = _with_usual_turn_ons(menu, [source for each in (*backgrounds, *named.values()) for source in each.sources])
     menu, ready, notes = supplied(menu, backgrounds, named, tuning)
     for trigger in menu.triggers.values():
-        weights = trigger.weights_for(background, weights, required=False)
+        weights = trigger.weights_for(background, weights) if events is not None else weights
     ready = [replace(sample, sources=tuple(map(without_rows, sample.sources))) for sample in ready]
     weighted, origin = with_weights(ready[0], weights)
     # A column's name holds for other background too, but an array does not.

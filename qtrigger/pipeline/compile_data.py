@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from qtrigger.core.progress import log
 from qtrigger.events.checks import looks_like_mev
 from qtrigger.events.codes import Field, InputFormat
 from qtrigger.events.collections import SlotContents
@@ -42,7 +43,9 @@ class ModelData:
             return replace(inputs, columns=self.feature_names)
         if self.ports or self.events is None:
             return inputs
-        return replace(inputs, in_mev=looks_like_mev(self.events[:, inputs.pt_columns]))
+        if in_mev := looks_like_mev(self.events[:, inputs.pt_columns]):
+            log.warning("The data's pT cannot be in GeV after all, so the model and its ports are taken to be in MeV.")
+        return replace(inputs, in_mev=in_mev)
 
 
 def model_data(inputs: str | Path | None, codes: bool, data: Events | None) -> ModelData:

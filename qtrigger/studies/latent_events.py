@@ -12,7 +12,7 @@ from qtrigger.data.encode import encode_into
 from qtrigger.events.files import Files, as_files, expanded
 from qtrigger.events.jets import JETS, holds_constituents
 from qtrigger.events.reading import Reading, RowsRead
-from qtrigger.events.repeats import Witnesses
+from qtrigger.events.repeats import Witnesses, digests, require_distinct
 from qtrigger.events.samples import Sample, file_sample
 from qtrigger.events.synthetic.latents import LATENT_SIGNALS, latent_source
 from qtrigger.events.weights import warn_of_unused_weights
@@ -22,6 +22,7 @@ from qtrigger.quantum.kernel import MAX_TRAINING_EVENTS
 # The first is the paper's reference.
 LATENT_SIZES = (8, 4, 16)
 _LARGEST = 1e6
+_COMPARED_EVENTS = 100_000
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,10 @@ def _by_features(files: Files, rows: RowsRead = "background") -> dict[int, Sampl
         raise InputError(f"{file}: holds jet constituents, where latents are needed. `data encode` makes them.")
     sources = (sample := file_sample(files, how=Reading(rows=rows)).in_content_order()).sources
     warn_of_unused_weights([sample])
+    firsts = {
+        each.name: [digests(each.read(0, min(each.count, _COMPARED_EVENTS)))] for each in sources if len(sources) > 1
+    }
+    require_distinct(firsts)
     sizes = {source.features for source in sources}
     return {size: Sample(tuple(source for source in sources if source.features == size)) for size in sizes}
 

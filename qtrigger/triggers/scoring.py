@@ -11,7 +11,7 @@ from qtrigger.core.cluster import cluster
 from qtrigger.core.errors import InputError
 from qtrigger.core.outputs import staged_file
 from qtrigger.events.samples import Chunk, Events, Sample
-from qtrigger.events.weights import with_identifiers, with_places
+from qtrigger.events.weights import with_identifiers, with_places, with_roles
 from qtrigger.toolchain.back_ends import BACK_ENDS
 from qtrigger.triggers.score_files import TABLE_SUFFIXES, is_our_scores, write_array, write_table
 from qtrigger.triggers.trigger import Trigger
@@ -90,7 +90,7 @@ def score_to_file(
     """Like `score`, but streams into a .npy file, or a .parquet or .csv table with the fire bits and identifiers."""
     trigger, out = Trigger.open(trigger), Path(out)
     sample, is_table = trigger.sample(events, codes, trigger.reading(unit)), out.suffix.lower() in TABLE_SUFFIXES
-    sample = with_identifiers(with_places(sample)) if is_table else sample
+    sample = with_roles(with_identifiers(with_places(sample)), trigger.reading()) if is_table else sample
     saturated = unsorted = 0
 
     def counted() -> Iterator[tuple[np.ndarray, Chunk]]:

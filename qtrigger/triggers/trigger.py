@@ -190,7 +190,7 @@ class Trigger:
             mev_expected=inputs.in_mev or data.get("unit") == "MeV",
         )
 
-    def weights_for(self, sample: Sample, given: Given, required: bool = True) -> Given:
+    def weights_for(self, sample: Sample, given: Given) -> Given:
         """Those `given`, or else its recipe's, which files that lack them may replace by a column of a usual name."""
         own = self.recipe_setting("data", "weights")
         if given is not None or own is None:
@@ -198,7 +198,7 @@ class Trigger:
         tables = [source.columns for source in sample.sources]
         if is_none(own) or all(table and table.find(own) for table in tables):
             return own
-        if required and not all(table and table.find(*WEIGHT_NAMES) for table in tables):
+        if not all(table and table.find(*WEIGHT_NAMES) for table in tables):
             raise InputError(
                 f"{sample.name}: {self.name} was built with the weights {own}, which these events do not have. "
                 "Give theirs with --weights, or count every event once with --weights none."

@@ -25,6 +25,9 @@ SAVED = {
     "details above": b"Exported,2024-05-01\nRows,3\n\na,b\n1.5,-2e-05\n1234.25,7\n0.125,3\n",
     "a column in from the edge": b",a,b\n,1.5,-2e-05\n,1234.25,7\n,0.125,3\n",
     "blanks and decimal commas": b"a b\n1,5 -2e-05\n1234,25 7\n0,125 3\n",
+    "a header with another separator": b"# a,b\n1.5 -2e-05\n1234.25 7\n0.125 3\n",
+    "a header behind a word": b"# columns: a b\n1.5,-2e-05\n1234.25,7\n0.125,3\n",
+    "R": b'"a" "b"\n"1" 1.5 -2e-05\n"2" 1234.25 7\n"3" 0.125 3\n',
     "gzip": gzip.compress(b"a;b\n1.5;-2e-05\n1234.25;7\n0.125;3\n", mtime=0),
 }
 
@@ -69,6 +72,8 @@ def test_the_header_tells_a_decimal_comma_from_two_columns(tmp_path):
         (b"x,1\n2,3\n4,5\n", "line 1: column 0 is 'x'"),
         (b"1,2\n3,4\nfailed,failed\n5,6\n", "line 3: column 0 is 'failed'"),
         (b"0\n0.5\n0.25\n", "line 1: may be an event, or the header that pandas gives"),
+        (b"id,a\n1,2\n#2,3\n3,4\n", "line 3: starts with #2, and may be a comment or an event"),
+        (b"# a b\n1 2\n# b a\n3 4\n", "line 3: names the columns in another order"),
         (b"a,b\n", "has no row of numbers"),
         (b"PK\x03\x04\0\0", "save a spreadsheet as CSV"),
         (gzip.compress(b"1,2\n" * 100, mtime=0)[:-9], "truncated"),

@@ -2,14 +2,17 @@
 
 import logging
 
+import awkward
 import h5py
 import numpy as np
 import pyarrow
 import pytest
+import uproot
 from pyarrow import parquet
 
 import qtrigger
 from qtrigger.events.codes import Field, InputFormat
+from qtrigger.events.layout import FEATURE_NAMES
 from qtrigger.pipeline.datasets import input_format, open_datasets
 from qtrigger.recipes.recipe import Recipe
 from support import momentum_trigger
@@ -54,7 +57,7 @@ def test_files_of_a_build_and_later_ones_are_matched_by_name_in_any_order(suffix
 
 def test_background_files_with_other_features_are_refused(tmp_path):
     files = [saved(tmp_path / "one.csv", FEATURES), saved(tmp_path / "two.csv", FEATURES, ["a", "b"])]
-    with pytest.raises(qtrigger.InputError, match="has the features a, b, where another file has a, b, c"):
+    with pytest.raises(qtrigger.InputError, match="has the features a, b, c, where another file has a, b"):
         opened(background=files)
 
 
@@ -79,7 +82,7 @@ def test_identifiers_are_no_features_and_what_is_read_is_said(tmp_path, caplog):
         ("dataset", 400 + LABELS, "dataset holds whole numbers and alone tells signal from background"),
         ("counter", 3 * np.arange(3000), "counter holds whole numbers and rises from row to row"),
         ("mcWeight", RANDOM.random(3000), "mcWeight may be a feature or the events' weights"),
-        ("d", ["None"] * 2500 + [1.5] * 500, "is nan"),
+        ("d", ["None"] * 2500 + [1.5] * 500, "d of event 0 is nan"),
         ("d", ["(1.5)"] * 3000, r"d is '\(1.5\)', not a number"),
     ],
 )
@@ -191,3 +194,52 @@ def test_permuting_columns_files_and_rows_changes_no_threshold(seed, tmp_path):
         for at, rows in enumerate(parts)
     ]
     assert calibrated(random.permutation(files).tolist()) == calibrated(saved(tmp_path / "whole.csv", columns))
+
+
+def test_the_order_of_the_files_does_not_choose_that_of_the_features(tmp_path):
+    fewer = {name: -values[:1000] for name, values in FEATURES.items()}
+    files = [saved(tmp_path / "one.csv", FEATURES), saved(tmp_path / "two.parquet", fewer, ["c", "a", "b"])]
+    (first, inputs), (second, turned) = opened(background=files), opened(background=files[::-1])
+    assert inputs == turned and np.array_equal(first.training.load(inputs).codes, second.training.load(inputs).codes)
+
+
+@pytest.mark.parametrize("role", ["label", "weight"])
+@pytest.mark.parametrize("suffix", [".h5", ".root", ".parquet"])
+def test_a_label_or_weight_that_cannot_be_read_is_not_ignored(role, suffix, tmp_path):
+    path = tmp_path / f"scores{suffix}"
+    for values in (np.where(LABELS, "sig", "bkg"), np.eye(2)[LABELS], LABELS[1:])[: 3 if suffix == ".h5" else 1]:
+        if suffix == ".h5":
+            with h5py.File(path, "w") as file:
+                file.update({"score": FEATURES["a"], role: values.astype("S") if values.dtype.kind == "U" else values})
+        elif suffix == ".root":
+            with uproot.recreate(path) as file:
+                file["Events"] = {"score": FEATURES["a"], role: awkward.Array(values.tolist())}
+        else:
+            saved(path, {"score": FEATURES["a"], role: values})
+        with pytest.raises(qtrigger.InputError, match=f"{role} (holds text or arrays|has 2,999 values)"):
+            qtrigger.calibrate_scores(path, efficiency=0.1)
+
+
+def test_scores_take_the_weights_and_the_label_of_their_own_group_and_keep_them_when_written(tmp_path):
+    trigger, weights = momentum_trigger(tmp_path / "momentum"), 1.0 + np.arange(3000) % 7
+    scores = qtrigger.score(trigger, EVENTS)
+    wanted = qtrigger.calibrate_scores(scores[LABELS == 0], weights=weights[LABELS == 0], efficiency=0.1).efficiency
+    with h5py.File(tmp_path / "scores.h5", "w") as file:
+        file.update({"zb/score": scores, "zb/weights": weights, "zb/label": LABELS})
+        file.update({"mc/score": scores, "mc/weights": weights[::-1]})
+    with h5py.File(tmp_path / "events.h5", "w") as file:
+        file.update({"Particles": EVENTS, "genWeight": weights, "meta/label": LABELS})
+    qtrigger.score_to_file(trigger, tmp_path / "events.h5", tmp_path / "written.parquet")
+    assert qtrigger.calibrate_scores(tmp_path / "scores.h5", column="zb/score", efficiency=0.1).efficiency == wanted
+    assert qtrigger.calibrate_scores(tmp_path / "written.parquet", efficiency=0.1).efficiency == wanted
+    with pytest.raises(qtrigger.InputError, match="has masked values"):
+        qtrigger.calibrate_scores(np.ma.masked_where(LABELS, scores), efficiency=0.1)
+
+
+def test_a_table_with_an_eleventh_jet_shows_it_to_a_menu(tmp_path):
+    columns = dict(zip(FEATURE_NAMES, EVENTS.reshape(-1, 57).T, strict=True))
+    table = saved(
+        tmp_path / "wide.parquet", columns | {"jet11_pt": 3.0 * LABELS, "jet11_eta": LABELS, "jet11_phi": LABELS}
+    )
+    (tmp_path / "menu.yaml").write_text("input_rate: 1MHz\nseeds:\n  A: count(jet[pt < 4]) >= 1")
+    assert qtrigger.menu_rates(tmp_path / "menu.yaml", table)["total"]["passed"] == LABELS.sum()

@@ -107,6 +107,9 @@ def test_events_that_two_files_share_do_not_count_twice(folder, tmp_path):
         ):
             with pytest.raises(qtrigger.InputError, match=r"would count twice|cannot check them"):
                 count([first, second])
+    for signal in (tmp_path / "copy.h5", tmp_path / "part.npy"):
+        with pytest.raises(qtrigger.InputError, match="would count twice"):
+            qtrigger.menu_rates(menu, folder / "a.h5", signals={"twice": [first, signal]})
     with pytest.raises(qtrigger.InputError, match="cannot check them"):
         qtrigger.tune_menu(menu, first, check=first)
     assert qtrigger.tune_menu(menu, first, check=folder / "a.h5")["events"] == 5000
@@ -119,6 +122,10 @@ def test_events_that_are_equal_by_chance_raise_no_alarm(values):
         first, second = (random.exponential(values**0.5, (size, 2)).astype(np.int32) for size in (3000, 60_000))
         assert not Witnesses.of(first).appear_in(second)
         require_distinct({"first": [digests(first)], "second": [digests(second)]})
+        # Nearly all empty, beside a skim that has none of those.
+        diluted = second * (random.random((len(second), 1)) < 0.02)
+        assert not Witnesses.of(diluted).appear_in(first) and not Witnesses.of(first).appear_in(diluted)
+        require_distinct({"skim": [digests(first[:300])], "diluted": [digests(diluted)]})
 
 
 def test_a_few_events_come_from_all_the_files(tmp_path):

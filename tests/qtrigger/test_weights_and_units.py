@@ -106,7 +106,8 @@ def test_weights_in_the_events_group_are_used_and_doubtful_ones_refused(tmp_path
         assert qtrigger.calibrate(trigger, grouped, efficiency=0.01, weights=name).threshold == wanted
     for columns, cause in (
         ({"weights": WEIGHTS[1:]}, "weights has 7,999 values for 8,000 events"),
-        ({"weights": np.ones((8000, 2))}, "weights has 16,000 values"),
+        ({"weights": np.ones((8000, 2))}, "weights holds text or arrays"),
+        ({"weight": WEIGHTS, "Weight": 2 * WEIGHTS}, "could be any of Weight, weight"),
         ({"weight": WEIGHTS, "genWeight": 2 * WEIGHTS}, "could be any of genWeight, weight"),
     ):
         with pytest.raises(qtrigger.InputError, match=cause):
