@@ -16,6 +16,8 @@ CHUNK_EVENTS = 1 << 16
 _PROBED_EVENTS = 1000
 WEIGHT_NAMES = ("genWeight", "Event.Weight", "weight", "weights", "event_weight")
 LABEL_NAMES = ("label", "labels", "class label", "signal", "is signal", "class", "target", "y")
+# Of those, the names that may as well be those of measured values.
+OTHER_MEANINGS = ("signal", "target", "y")
 SCORE_NAMES = ("score", "scores", "anomaly score")
 # The spellings of each number that identifies an event.
 IDENTIFIER_NAMES = (

@@ -6,7 +6,7 @@ import numpy as np
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.numerals import simplified
-from qtrigger.events.columns import LABEL_NAMES, Columns, Lists, is_none, listed
+from qtrigger.events.columns import LABEL_NAMES, OTHER_MEANINGS, Columns, Lists, is_none, listed
 from qtrigger.events.reading import Reading
 from qtrigger.events.selections import LabelledRows
 
@@ -24,13 +24,20 @@ def label_column(table: Columns, how: Reading) -> str | None:
     usual = [name for name in LABEL_NAMES if simplified(name) not in taken]
     # Only where it would choose the rows does a label have to be readable.
     looked_in = replace(table, unreadable=()) if how.rows == "all" else table
-    found = list(filter(table.has_one_an_event, looked_in.of_role(set(usual) - {"y"}, _WAY_OUT)))
-    # y is a coordinate, unless it holds only 0 and 1 and no other column could be the label.
-    if not found and "y" in usual and (name := table.find("y")) and not table.holds_lists(name):
-        found = [name] if np.isin(np.asarray(table.head(name, _PROBED_EVENTS)), (0, 1)).all() else []
+    found = [name for name in looked_in.of_role(set(usual) - {"y"}, _WAY_OUT) if _may_be_label(table, name)]
+    if not found and "y" in usual and (name := table.find("y")) and _may_be_label(table, name):
+        found = [name]
     if len(found) > 1:
         raise InputError(f"{table.origin}: the label could be any of {listed(sorted(found))}; name one with --label.")
     return found[0] if found else None
+
+
+def _may_be_label(table: Columns, name: str) -> bool:
+    """Under a name with other meanings, only whole numbers are; and y is a coordinate unless it is all 0 and 1."""
+    if not table.has_one_an_event(name) or simplified(name) not in OTHER_MEANINGS:
+        return table.has_one_an_event(name)
+    values = head.values if isinstance(head := table.head(name, _PROBED_EVENTS), Lists) else head
+    return bool(np.isin(values, (0, 1)).all() if simplified(name) == "y" else not (values * 1.0 % 1 > 0).any())
 
 
 def labelled_rows(table: Columns | None, how: Reading, events: int | None = None) -> LabelledRows | None:

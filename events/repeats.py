@@ -92,7 +92,7 @@ class Witnesses:
         windows = np.bincount(places[firsts] // _WINDOW_EVENTS)
         densest = found[windows.argmax() * _WINDOW_EVENTS :][:_WINDOW_EVENTS]
         for matches, events in ((len(firsts), found), (windows.max(), densest)):
-            pairs = np.count_nonzero(np.unique(events, return_counts=True)[1] == 2)
+            pairs = int(np.sum(np.unique(events, return_counts=True)[1] == 2))
             if matches > _HANDFUL + _TIMES_CHANCE * max(self.chance * len(events), _most_shared(self.pairs, pairs)):
                 return True
         return False

@@ -11,7 +11,6 @@ from qtrigger.core.errors import InputError
 from qtrigger.core.numerals import simplified
 from qtrigger.events.columns import (
     IDENTIFIER_NAMES,
-    LABEL_NAMES,
     PILEUP_NAMES,
     SCORE_NAMES,
     WEIGHT_NAMES,
@@ -21,7 +20,7 @@ from qtrigger.events.columns import (
 )
 from qtrigger.events.files import file_identity, split_location
 from qtrigger.events.formats import file_arrays, file_columns
-from qtrigger.events.labels import labelled_rows
+from qtrigger.events.labels import label_column, labelled_rows
 from qtrigger.events.reading import Reading
 from qtrigger.events.sources import Source, StoredArray, column_source, flat, require_unmasked
 
@@ -60,10 +59,10 @@ def score_source(location: str | Path, column: str | None, how: Reading) -> Sour
 
 
 def _score_column(table: Columns, how: Reading) -> str:
-    roles = set(map(simplified, (*WEIGHT_NAMES, *PILEUP_NAMES, *LABEL_NAMES, how.weights or "", how.label or "")))
-    others = [name for name in table.names if simplified(name) not in roles]
     if len(table.names) == 1:
         return table.names[0]
+    roles = set(map(simplified, (*WEIGHT_NAMES, *PILEUP_NAMES, how.weights or "", label_column(table, how) or "")))
+    others = [name for name in table.names if simplified(name) not in roles]
     if len(others) == 1 and simplified(others[0]) not in map(simplified, chain(*IDENTIFIER_NAMES)):
         return others[0]
     if not others:

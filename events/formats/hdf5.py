@@ -17,7 +17,16 @@ import numpy as np
 from qtrigger.core.deferred_file import DeferredErrorFile
 from qtrigger.core.errors import InputError, reading
 from qtrigger.core.numerals import simplified
-from qtrigger.events.columns import CHUNK_EVENTS, LABEL_NAMES, WEIGHT_NAMES, Column, ColumnReader, Columns, listed
+from qtrigger.events.columns import (
+    CHUNK_EVENTS,
+    LABEL_NAMES,
+    OTHER_MEANINGS,
+    WEIGHT_NAMES,
+    Column,
+    ColumnReader,
+    Columns,
+    listed,
+)
 from qtrigger.events.layout import FEATURE_COUNT
 from qtrigger.events.sources import WITH_CLASS, StoredArray, flat, require_classes, without_classes
 
@@ -62,33 +71,35 @@ def _column_lengths(datasets: Mapping[str, h5py.Dataset]) -> dict[str, int]:
     return {name: len(each) for name, each in datasets.items() if each.dtype.kind in "biuf" and each.size == len(each)}
 
 
+def _has_role(name: str) -> bool:
+    return simplified(PurePosixPath(name).name) in map(simplified, (*WEIGHT_NAMES, *LABEL_NAMES))
+
+
+def _short_names(datasets: Mapping[str, h5py.Dataset], columns: Iterable[str], group: PurePosixPath) -> dict[str, str]:
+    """Of the columns in the group or around it, and of weights or a label further in that belong to no other events."""
+    places = [PurePosixPath(name) for name in columns]
+    with_events = {PurePosixPath(name).parent for name, each in datasets.items() if each.size > len(each)}
+    inside = [place for place in places if group in place.parents and _has_role(place.name)]
+    inside = [place for place in inside if group in with_events and place.parent not in with_events]
+    alone = [place for place in inside if sum(other.name == place.name for other in inside) == 1]
+    around = [place for folder in reversed((group, *group.parents)) for place in places if place.parent == folder]
+    return {place.name: str(place) for place in (*alone, *around)}
+
+
 def _columns(
     path: Path, datasets: Mapping[str, h5py.Dataset], group: PurePosixPath, events: int | None = None
 ) -> Columns:
-    """With `events`, only the columns of that length; but weights and labels in the `group` come whatever theirs is.
-
-    A column goes by its short name if it lies in the group or around it, or if it is weights or a label further in.
-    """
-    absolute, roles = path.absolute(), set(map(simplified, (*WEIGHT_NAMES, *LABEL_NAMES)))
-    all_lengths, places = _column_lengths(datasets), {name: PurePosixPath(name) for name in datasets}
-    has_role = {name for name, place in places.items() if simplified(place.name) in roles}
-    lengths = {
-        name: size
-        for name, size in all_lengths.items()
-        if events in (None, size) or (name in has_role and places[name].parent == group)
-    }
-    samples = {places[name].parent for name, each in datasets.items() if each.size > len(each)}
-    inside = [
-        name for name in has_role if events and group in places[name].parents and places[name].parent not in samples
-    ]
-    inside = [name for name in inside if name in lengths]
-    around = [name for folder in reversed((group, *group.parents)) for name in lengths if places[name].parent == folder]
-    short_names = {
-        places[name].name: name
-        for name in (*(inside if len({places[name].name for name in inside}) == len(inside) else ()), *around)
-    }
+    """With `events`, only the columns of that length; but weights and labels in the `group` come whatever theirs is."""
+    absolute, all_lengths = path.absolute(), _column_lengths(datasets)
+    with_role = [name for name in datasets if PurePosixPath(name).parent == group and _has_role(name)]
+    lengths = {name: size for name, size in all_lengths.items() if events in (None, size) or name in with_role}
+    short_names = _short_names(datasets, lengths, group)
     stored = {name: name for name in lengths if name not in short_names.values()} | short_names
-    unreadable = tuple(places[name].name for name in has_role - all_lengths.keys() if places[name].parent == group)
+    # An array of numbers that is called signal holds events of its own.
+    others = (PurePosixPath(name).name for name in with_role if name not in lengths)
+    unreadable = tuple(
+        name for name in others if simplified(name) not in OTHER_MEANINGS or datasets[str(group / name)].ndim == 1
+    )
 
     def select(names: Sequence[str]) -> ColumnReader:
         paths = [stored[name] for name in names]

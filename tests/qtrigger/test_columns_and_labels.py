@@ -243,3 +243,13 @@ def test_a_table_with_an_eleventh_jet_shows_it_to_a_menu(tmp_path):
     )
     (tmp_path / "menu.yaml").write_text("input_rate: 1MHz\nseeds:\n  A: count(jet[pt < 4]) >= 1")
     assert qtrigger.menu_rates(tmp_path / "menu.yaml", table)["total"]["passed"] == LABELS.sum()
+
+
+def test_events_or_scores_that_are_called_signal_are_no_label(tmp_path):
+    with h5py.File(tmp_path / "events.h5", "w") as file:
+        file.update({"background": EVENTS, "signal": EVENTS[:100]})
+    with h5py.File(tmp_path / "scores.h5", "w") as file:
+        file.update({"background": FEATURES["a"], "signal": FEATURES["b"][:100]})
+    trigger = momentum_trigger(tmp_path / "momentum")
+    assert qtrigger.calibrate(trigger, f"{tmp_path / 'events.h5'}:background", efficiency=0.1).events == 3000
+    assert qtrigger.calibrate_scores(f"{tmp_path / 'scores.h5'}:background", efficiency=0.1).events == 3000
