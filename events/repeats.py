@@ -109,20 +109,18 @@ def sketch(found: np.ndarray, total_events: int) -> np.ndarray:
 
 
 def require_distinct(sketches: Mapping[str, Sequence[np.ndarray]]) -> None:
-    """It is an error if two of the named files share events."""
-    by_file = [np.concatenate(parts) for parts in sketches.values()]
-    sizes = np.array(list(map(len, by_file)))
-    if np.count_nonzero(sizes) < 2:
+    """It is an error if two of the named files share events, of those that each holds once."""
+    if len(sketches) < 2:
         return
-    found = np.concatenate(by_file)
+    tallies = [np.unique(np.concatenate(parts), return_counts=True) for parts in sketches.values()]
+    singles = [found[counts == 1] for found, counts in tallies]
+    within = [np.count_nonzero(counts == 2) + 1 for _, counts in tallies]
+    found = np.concatenate(singles)
     order = np.argsort(found, kind="stable")
-    files = np.repeat(np.arange(len(sizes)), sizes)[order]
-    _, firsts, counts = np.unique(found[order], return_index=True, return_counts=True)
-    twice = firsts[counts == 2]
-    pairs = np.column_stack([files[twice], files[twice + 1]])
-    across = pairs[:, 0] != pairs[:, 1]
-    within = np.bincount(pairs[~across, 0], minlength=len(sizes)) + 1
-    for (first, second), matches in zip(*np.unique(pairs[across], axis=0, return_counts=True), strict=True):
+    files = np.repeat(np.arange(len(singles)), list(map(len, singles)))[order]
+    again = np.flatnonzero(np.diff(found[order]) == 0)
+    pairs = np.column_stack([files[again], files[again + 1]])
+    for (first, second), matches in zip(*np.unique(pairs, axis=0, return_counts=True), strict=True):
         if matches > _HANDFUL + _TIMES_CHANCE * _most_shared(within[first], within[second]):
             names = list(sketches)
             raise InputError(

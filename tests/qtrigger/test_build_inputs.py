@@ -89,7 +89,7 @@ def test_cms_codes_build_with_cordic_and_adder_graphs(tmp_path):
 def test_too_few_events_are_refused_before_training(events_file, tmp_path):
     done = run("build", "anomaly", "--background", events_file, "--out", tmp_path / "out")
     assert (done.returncode, done.stdout) == (2, "")
-    assert done.stderr.startswith(
+    assert done.stderr.splitlines()[-2].startswith(
         "error: a cut at 1e-05 needs at least 1,000,000 background events that take no other part, so 2,499,999 in all;"
     )
     assert "has 70,000" in done.stderr and "--efficiency 8e-04 or looser" in done.stderr

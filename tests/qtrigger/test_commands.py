@@ -58,9 +58,9 @@ def test_score_never_replaces_a_users_array_and_leaves_nothing_on_bad_input(buil
     assert few.read_bytes() == before
     np.save(few, np.where(np.arange(300)[:, None, None] == 299, np.nan, EVENTS))
     done = run("score", built / "ae", few, "--out", tmp_path / "scores.npy")
-    assert (done.returncode, done.stderr) == (
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (
         2,
-        f"error: {few}: met_pt of event 299 is nan; every value must be finite.\n",
+        f"error: {few}: met_pt of event 299 is nan; every value must be finite.",
     )
     assert [file.name for file in tmp_path.iterdir()] == ["few.npy"]
 

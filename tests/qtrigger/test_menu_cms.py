@@ -93,8 +93,9 @@ def test_the_whole_menu_has_the_rate_of_its_recorded_bits_from_vectors_and_from_
 def test_a_cluster_gives_the_same_rates_and_check(cms, menu_2025, tmp_path):
     from distributed import LocalCluster
 
-    for name in ("a", "b"):
-        write_folders(tmp_path, vectors_as_folders(cms / "collisions-2025.txt.gz", {"L1_SingleMu22": 42}), name)
+    collections = vectors_as_folders(cms / "collisions-2025.txt.gz", {"L1_SingleMu22": 42})
+    for name, rows in (("a", slice(2000)), ("b", slice(2000, None))):
+        write_folders(tmp_path, {folder: records[rows] for folder, records in collections.items()}, name)
 
     def results(**where):
         rates = qtrigger.menu_rates(menu_2025, tmp_path, bunches=1, **where)
@@ -137,7 +138,10 @@ def test_tuning_keeps_the_table_and_gives_hardware_codes(cms, menu_2025, tmp_pat
     seeds["L1_SingleJet180"] |= {"tune": {"thresholds": [180], "prescales": [1, 4]}, "rate": "30kHz"}
     seeds["New"] = {"cut": "mass(jet) >= threshold", "rate": "50kHz", "prescale": 1}
     menu, out = written(tmp_path, json.dumps(document)), tmp_path / "out"
-    found = qtrigger.tune_menu(menu, events, out, input_rate="1MHz", check=events)
+    lines = gzip.decompress(events.read_bytes()).splitlines(keepends=True)
+    (tmp_path / "tuning.txt").write_bytes(b"".join(lines[:3000]))
+    (events := tmp_path / "checking.txt").write_bytes(b"".join(lines[3000:]))
+    found = qtrigger.tune_menu(menu, tmp_path / "tuning.txt", out, input_rate="1MHz", check=events)
 
     before, after = table_of(cms / "prescales-2025.csv"), table_of(out / "prescales.csv")
     changed = [(old, new) for old, new in zip(before, after, strict=False) if old != new]

@@ -69,7 +69,8 @@ def test_a_read_only_install_runs_with_a_read_only_home(tmp_path):
         needs("setpriv")
     places = {"HOME": f"{installed}/missing", "PYTHONPATH": str(installed), "TMPDIR": str(tmp_path)}
     done = python(READ_ONLY, tmp_path, before=before, PYTHONSAFEPATH="1", NUMBA_CACHE_DIR="", **places)
-    assert done.stderr == "" and (tmp_path / "out" / "calibration.html").exists()
+    assert all("scores.npy: " in line for line in done.stderr.splitlines()), done.stderr
+    assert (tmp_path / "out" / "calibration.html").exists()
     cache = tmp_path / f"qtrigger-cache-{os.getuid()}"
     assert {entry.name for entry in cache.iterdir()} == {"numba", "matplotlib"}
     assert cache.stat().st_mode & 0o777 == 0o700

@@ -147,7 +147,7 @@ def test_constituents_get_an_autoencoder_whose_events_go_no_further(tmp_path, un
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"training": "copy.npy"}, "copy.npy: its events are in the test background too"),
+        ({"training": "copy.npy"}, "is in the test background, and has events of the training too"),
         ({"training": "other-3.npy"}, "have 4 values, and those of the training .* have 6"),
         ({"background": "qcd-*.npy"}, "have 6 values, and those of the signal s .* have 4"),
         ({"background": "nan.npy"}, "nan.npy: event 77 has NaN"),

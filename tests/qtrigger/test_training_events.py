@@ -107,6 +107,9 @@ def test_events_that_two_files_share_do_not_count_twice(folder, tmp_path):
         ):
             with pytest.raises(qtrigger.InputError, match=r"would count twice|cannot check them"):
                 count([first, second])
+    np.save(tmp_path / "again.npy", EVENTS[-2000:])
+    with pytest.raises(qtrigger.InputError, match="would count twice"):
+        qtrigger.calibrate(folder / "wide", [first, tmp_path / "part.npy", tmp_path / "again.npy"])
     for signal in (tmp_path / "copy.h5", tmp_path / "part.npy"):
         with pytest.raises(qtrigger.InputError, match="would count twice"):
             qtrigger.menu_rates(menu, folder / "a.h5", signals={"twice": [first, signal]})
