@@ -104,7 +104,9 @@ def _division(separator: str, rows: list[Row], data: list[list[str]], header_nam
         fits = len(names) == width if separator == BLANKS else len(names) >= width and all(names[k] for k in filled)
         if len(names) > 1 and not set(map(simplified, names)).isdisjoint(header_names):
             return Division(separator, rows, found.start, [at])
-        if fits and not any(map(is_number, names)) and not (separator == ONE_COLUMN and "," in names[0]):
+        # A word such as No or missing reads as a number too, but may well be a name.
+        has_numeral = any(is_number(name) and re.search(r"\d", name) for name in names)
+        if fits and at < found.start and not has_numeral and not (separator == ONE_COLUMN and "," in names[0]):
             found.headers.append(at)
     return found
 

@@ -11,10 +11,11 @@ from qtrigger.core.progress import log
 from qtrigger.data.inspection import reading_for, stored_bits
 from qtrigger.data.writing import as_stored, write_events
 from qtrigger.events.columns import listed
+from qtrigger.events.extras import with_columns, with_identifiers, with_labels
 from qtrigger.events.files import Files, expanded, split_location
 from qtrigger.events.layout import ADC2021, SLOT_KINDS, Layout, Slots
 from qtrigger.events.samples import Measured, file_sample
-from qtrigger.events.weights import with_columns, with_identifiers, with_labels, with_pileup, with_weights
+from qtrigger.events.weights import with_pileup, with_weights
 
 FILTER_PT_GEV, FILTER_ETA = 23.0, {"electron": 3.0, "muon": 2.1}
 

@@ -9,9 +9,8 @@ from qtrigger.core.errors import InputError
 from qtrigger.core.outputs import staged_file
 from qtrigger.events.formats.hdf5 import is_our_hdf5, write_arrays
 from qtrigger.events.layout import SLOT_COUNT
-from qtrigger.events.samples import Measured
+from qtrigger.events.samples import PILEUP, WEIGHT, Measured
 from qtrigger.events.sources import SLOT_CLASSES, WITH_CLASS
-from qtrigger.events.weights import PILEUP, WEIGHT
 
 _LABELS = {
     "Particles_Classes": [b"MET_class_1", b"Four_Ele_class_2", b"Four_Mu_class_3", b"Ten_Jet_class_4"],

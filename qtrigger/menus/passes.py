@@ -10,8 +10,7 @@ from qtrigger.calibration.efficiencies import require_weight
 from qtrigger.calibration.histograms import Histogram
 from qtrigger.calibration.sums import Moments
 from qtrigger.core.errors import InputError
-from qtrigger.events.samples import Measured, Sample
-from qtrigger.events.weights import WEIGHT
+from qtrigger.events.samples import WEIGHT, Measured, Sample
 from qtrigger.menus.candidates import HISTOGRAM_BINS, histogram_of
 from qtrigger.menus.seeds import Menu
 from qtrigger.menus.supplies import MenuChunk

@@ -16,9 +16,8 @@ from qtrigger.core.cluster import cluster
 from qtrigger.core.progress import log
 from qtrigger.events.codes import InputFormat
 from qtrigger.events.layout import ADC2021
-from qtrigger.events.samples import Chunk, Events, Measured, Sample
+from qtrigger.events.samples import WEIGHT, Chunk, Events, Measured, Sample
 from qtrigger.events.sources import Source
-from qtrigger.events.weights import WEIGHT
 from qtrigger.menus.audit import Audit, auditor
 from qtrigger.menus.report import CSV_FILES, MenuReport, write_menu_report
 from qtrigger.menus.results import Efficiency, MeasuredRate, SeedOnSignal, SeedRates, TurnOn, TurnOns

@@ -11,12 +11,12 @@ import numpy as np
 from qtrigger.core.errors import InputError
 from qtrigger.events.collections import Collections, Contents
 from qtrigger.events.columns import listed
+from qtrigger.events.extras import with_columns
 from qtrigger.events.hardware import has_scale
 from qtrigger.events.layout import Floors, Layout
 from qtrigger.events.samples import Sample
 from qtrigger.events.schemes import nanoaod_floors
 from qtrigger.events.sources import Source
-from qtrigger.events.weights import with_columns
 from qtrigger.menus.evaluator import CutEvaluator
 from qtrigger.menus.expressions import Expression, Vocabulary
 from qtrigger.menus.floors import floors_text, soft_collections

@@ -10,8 +10,7 @@ import numpy as np
 from qtrigger.calibration.histograms import Spectrum
 from qtrigger.calibration.search import ScoredChunk, Survey
 from qtrigger.events.codes import InputFormat
-from qtrigger.events.samples import Chunk, Sample, joined_chunks
-from qtrigger.events.weights import WEIGHT
+from qtrigger.events.samples import WEIGHT, Chunk, Sample, joined_chunks
 from qtrigger.pipeline.datasets import Datasets
 
 # Float and fixed point are compared on this many test events; rates use them all.

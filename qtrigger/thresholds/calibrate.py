@@ -26,10 +26,10 @@ from qtrigger.core.errors import InputError
 from qtrigger.core.progress import log
 from qtrigger.events.files import checked_sources, expanded
 from qtrigger.events.reading import Reading
-from qtrigger.events.samples import Chunk, Events, Sample
+from qtrigger.events.samples import PILEUP, WEIGHT, Chunk, Events, Sample
 from qtrigger.events.scores import score_array, score_source
 from qtrigger.events.sources import Source
-from qtrigger.events.weights import PILEUP, WEIGHT, with_pileup, with_weights
+from qtrigger.events.weights import with_pileup, with_weights
 from qtrigger.report.calibration import Calibration
 from qtrigger.report.writer import report_folder, write_report
 from qtrigger.triggers.trigger import Trigger

@@ -16,8 +16,7 @@ from qtrigger.calibration.sums import Moments, Sums
 from qtrigger.core.errors import InputError
 from qtrigger.events.alterations import scaled, smeared, with_dead_region
 from qtrigger.events.codes import InputFormat
-from qtrigger.events.samples import Measured, Sample
-from qtrigger.events.weights import WEIGHT
+from qtrigger.events.samples import WEIGHT, Measured, Sample
 from qtrigger.report.drawing import Band
 from qtrigger.report.robustness import (
     EfficiencyBand,

@@ -10,8 +10,8 @@ import numpy as np
 from qtrigger.core.cluster import cluster
 from qtrigger.core.errors import InputError
 from qtrigger.core.outputs import staged_file
+from qtrigger.events.extras import with_identifiers, with_places, with_roles
 from qtrigger.events.samples import Chunk, Events, Sample
-from qtrigger.events.weights import with_identifiers, with_places, with_roles
 from qtrigger.toolchain.back_ends import BACK_ENDS
 from qtrigger.triggers.score_files import TABLE_SUFFIXES, is_our_scores, write_array, write_table
 from qtrigger.triggers.trigger import Trigger

@@ -21,10 +21,10 @@ from hardware_events import (
     write_vector_file,
 )
 from qtrigger.core.errors import InputError
+from qtrigger.events.extras import with_columns
 from qtrigger.events.input_formats import ObjectInputs, shipped_format
 from qtrigger.events.layout import NANOAOD_FLOORS
 from qtrigger.events.samples import as_sample
-from qtrigger.events.weights import with_columns
 from qtrigger.models.floors import with_floors
 from support import momentum_trigger
 

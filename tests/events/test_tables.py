@@ -84,6 +84,10 @@ def test_a_doubtful_table_is_refused_by_line(content, cause, tmp_path):
         read(tmp_path, content)
 
 
+def test_a_name_may_be_a_word_that_also_stands_for_a_number(tmp_path):
+    assert read(tmp_path, b"No,missing,a\n1,2,3\n") == (["No", "missing", "a"], [[1, 2, 3]])
+
+
 def test_first_rows_with_empty_cells_are_events(tmp_path):
     (tmp_path / "table.csv").write_text("a,b,c,d\n1,,,\n2,,,\n3,4,5,6\n7,8,9,10\n11,12,13,14\n")
     assert open_table(tmp_path / "table.csv").numbers([0]).ravel().tolist() == [1, 2, 3, 7, 11]
