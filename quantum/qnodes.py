@@ -16,6 +16,7 @@ from qtrigger.quantum.circuit import AXES, Angle, Circuit, Gate, Term
 MAX_QUBITS, MAX_GATES, MAX_OUTPUTS = 64, 20_000, 256
 _MAX_GATE_NUMBERS = 4096
 _CHECKS = 12
+_SWEPT_GATES, _SWEEP_STEPS = 8192, (8, 256)
 _BASIC = (*AXES, "CNOT")
 _NO_EFFECT = ("Identity", "GlobalPhase", "Barrier", "Snapshot", "WireCut")
 
@@ -70,13 +71,17 @@ class UserCircuit:
         rows = (each if isinstance(each, tuple | list) else [each] for each in results)
         return np.array([np.hstack([_plain(part) for part in row]) for row in rows])
 
-    def circuit(self, middle: np.ndarray, half_range: np.ndarray) -> Circuit:
-        """Its angles must be affine for all features within `half_range` of the `middle`."""
+    def circuit(self, middle: np.ndarray, half_range: np.ndarray, usual: tuple[np.ndarray, np.ndarray]) -> Circuit:
+        """Its angles must be affine within `half_range` of the `middle`. The `usual` range is probed more closely."""
         random = np.random.default_rng(0)
         checks = random.uniform(-1, 1, (_CHECKS, len(middle)))
         checks[:4] = np.sign([checks[0], -checks[0], checks[1] ** 2, -(checks[1] ** 2)])
         probes = middle + half_range * np.vstack([np.zeros(len(middle)), np.eye(len(middle)) / 2, checks])
         first = self.tape(probes[0])
+        # Each feature steps evenly through both ranges, so that a narrow window in one of them is met.
+        steps = int(np.clip(_SWEPT_GATES // (len(first.operations) + 1), *_SWEEP_STEPS))
+        shares = random.permuted(np.tile((np.arange(steps)[:, None] + 0.5) / steps, len(middle)), axis=0)
+        probes = np.vstack([probes, usual[0] + shares * (usual[1] - usual[0]), middle + half_range * (2 * shares - 1)])
         labels = list(self.qnode.device.wires or _standard_order(first))
         if len(first.wires) > MAX_QUBITS:
             raise InputError(f"the circuit has {len(first.wires)} qubits; the limit is {MAX_QUBITS}.")

@@ -252,6 +252,11 @@ class Graph:
         """The products of a weight and a value in an event, with each use of a convolution's kernel counted."""
         return sum(len(node.weights) for node in self.nodes if isinstance(node, Linear) and not node.selects)
 
+    @property
+    def squashes(self) -> bool:
+        """Whether it has a sigmoid, a softmax or another function that may be flat far from the data."""
+        return any(isinstance(node, Function) for node in self.nodes)
+
     @cached_property
     def before_quantisers(self) -> set[int]:
         """The nodes whose results reach a quantiser, where their least change can become a whole step."""

@@ -97,6 +97,11 @@ class Head(ABC):
         """What `verify` holds an approximation to."""
         return None
 
+    @property
+    def squashes(self) -> bool:
+        """Whether its outputs may be flat nearly everywhere, as a sigmoid's are."""
+        return False
+
     def exact(self, probed: Probed) -> np.ndarray:
         """The outputs that the firmware approximates."""
         return self(probed["features"][0])

@@ -125,6 +125,10 @@ class GraphHead(Head):
     def stated_error(self) -> StatedError | None:
         return self.error
 
+    @property
+    def squashes(self) -> bool:
+        return self.graph.squashes
+
     def exact(self, probed: Probed) -> np.ndarray:
         return self.graph(probed["features"][0] * self.steps, precise=self.error is not None)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.fixed_point import FixedFormat
+from qtrigger.core.progress import log
 from qtrigger.events.codes import MAX_FIELD_WIDTH, InputFormat, fitted_format
 from qtrigger.kinds.circuit import CircuitHead
 from qtrigger.kinds.detector import Detector, FeatureExtractor, ImportedModel, Importer
@@ -29,6 +30,7 @@ DEFAULT_ERROR = 0.01
 # Of the asked error, the rounding of the inputs may take this share, and the circuit takes the rest.
 _INPUT_SHARE = 0.25
 _LEAST_WIDTH = 6
+_PT_REACHES = (DETECTOR_PT, DETECTOR_PT / 4, DETECTOR_PT / 32, 0.0)
 _SAMPLES, _MEASURED_EVENTS, _FAR_EVENTS, _PENNYLANE_QUBITS = 2048, 256, 16, 18
 
 
@@ -67,10 +69,10 @@ class QNodeImporter(Importer):
         low, high = values.min(axis=0), values.max(axis=0)
         if ports:
             inputs = _linear_format(ports)
-            circuit = _circuit_at(user, ports, inputs)
+            circuit = _circuit_at(user, ports, inputs, (inputs.values(low), inputs.values(high)))
         else:
             widest = _ports_for(low, high, MAX_FIELD_WIDTH)
-            circuit = user.circuit(widest.offsets, widest.steps * widest.high).trimmed()
+            circuit = user.circuit(widest.offsets, widest.steps * widest.high, (low, high)).trimmed()
         surrogate = CircuitSurrogate(error=(1 - _INPUT_SHARE) * error, form=self.form, sines=self.sines)
         require_form(circuit, target, self.form)
         shuffled = random.permutation(values)
@@ -121,9 +123,9 @@ class QNodeImporter(Importer):
         )
 
 
-def _ports_for(low: np.ndarray, high: np.ndarray, width: int) -> InputFormat:
-    """A fitted format is four times as wide as its data, so with these a pT's is as wide as the detector's."""
-    return fitted_format(low, np.where(may_be_pt(low, high), np.maximum(high, low + DETECTOR_PT / 2), high), width)
+def _ports_for(low: np.ndarray, high: np.ndarray, width: int, reach: float = DETECTOR_PT) -> InputFormat:
+    """A fitted format is four times as wide as its data, so with these what may be a pT has that `reach`."""
+    return fitted_format(low, np.where(may_be_pt(low, high), np.maximum(high, low + reach / 2), high), width)
 
 
 def _unsaturated(inputs: InputFormat, typical: np.ndarray) -> InputRange:
@@ -132,18 +134,25 @@ def _unsaturated(inputs: InputFormat, typical: np.ndarray) -> InputRange:
 
 
 def _input_format(exact: Outputs, events: np.ndarray, low: np.ndarray, high: np.ndarray, error: float) -> InputFormat:
-    starts = _unsaturated(_ports_for(low, high, _LEAST_WIDTH), events).with_peaks(exact).typical
+    """An angle that turns quickly cannot be held as far as a detector's pT goes, and then reaches as far as it can."""
 
-    def holds(inputs: InputFormat) -> bool:
+    def holds(inputs: InputFormat, starts: np.ndarray) -> bool:
         def errors(values: np.ndarray) -> np.ndarray:
             return event_errors(exact(values), exact(inputs.values(inputs.digitise(values)[0])))
 
         # The typical events alone rule out most widths, and sooner.
         return errors(events).max() <= error and _unsaturated(inputs, starts).largest(errors) <= error
 
-    for width in range(_LEAST_WIDTH, MAX_FIELD_WIDTH + 1):
-        if holds(inputs := _ports_for(low, high, width)):
-            return inputs
+    for reach in _PT_REACHES if may_be_pt(low, high).any() else _PT_REACHES[:1]:
+        starts = _unsaturated(_ports_for(low, high, _LEAST_WIDTH, reach), events).with_peaks(exact).typical
+        for width in range(_LEAST_WIDTH, MAX_FIELD_WIDTH + 1):
+            if holds(inputs := _ports_for(low, high, width, reach), starts):
+                if reach < DETECTOR_PT:
+                    top = inputs.values(inputs.high)[may_be_pt(low, high)].min()
+                    log.warning(
+                        f"warning: at that error, {width} bits take a feature only to {top:.4g}, where it saturates."
+                    )
+                return inputs
     raise InputError(f"that error cannot be reached with inputs of {MAX_FIELD_WIDTH} bits; ask for a larger one.")
 
 
@@ -155,11 +164,13 @@ def _linear_format(ports: Ports) -> InputFormat:
     return InputFormat(tuple(replace(field, step=step, offset=offset) for field, step, offset in scales))
 
 
-def _circuit_at(user: "UserCircuit", ports: Ports, inputs: InputFormat) -> Circuit:
+def _circuit_at(
+    user: "UserCircuit", ports: Ports, inputs: InputFormat, usual: tuple[np.ndarray, np.ndarray]
+) -> Circuit:
     """For all that the ports can carry. Its angles may read only features that are linear in their codes."""
     low, high = inputs.values(inputs.low), inputs.values(inputs.high)
     try:
-        circuit = user.circuit((low + high) / 2, np.maximum(high - low, inputs.steps) / 2).trimmed()
+        circuit = user.circuit((low + high) / 2, np.maximum(high - low, inputs.steps) / 2, usual).trimmed()
     except InputError as error:
         raise InputError(f"{error} It was given {len(low)} features, one for each port.") from None
     for column in ports.decoding.columns if ports.decoding else ():

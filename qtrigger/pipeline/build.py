@@ -19,7 +19,7 @@ from qtrigger.pipeline.datasets import Datasets, input_format, open_datasets, re
 from qtrigger.pipeline.evaluation import Evaluation
 from qtrigger.pipeline.finish import NewTrigger, finish, verification_events
 from qtrigger.pipeline.held_out import COMPARED_EVENTS
-from qtrigger.pipeline.rebuild import BUILT_RECIPE, LATENTS, Rebuild
+from qtrigger.pipeline.rebuild import BUILT_RECIPE, LATENTS, Rebuild, require_own_kind
 from qtrigger.pipeline.training import Trainer
 from qtrigger.recipes.files import load_recipe, recipe_text
 from qtrigger.recipes.recipe import Recipe
@@ -63,6 +63,7 @@ def build(
         labelled=labelled,
     )
     require_compiler()
+    require_own_kind(Path(out), compiled=False)
     require_part(recipe.firmware)
     jets = any(map(holds_constituents, expanded(recipe.data.background)))
     entries, rebuild = [*recipe.models, *report_files(BuildReport), BUILT_RECIPE], Rebuild(Path(out))

@@ -13,7 +13,7 @@ from qtrigger.events.samples import Events
 from qtrigger.kinds.detector import Importer
 from qtrigger.pipeline.compile_data import model_data
 from qtrigger.pipeline.finish import NewTrigger, finish, verification_events
-from qtrigger.pipeline.rebuild import Rebuild
+from qtrigger.pipeline.rebuild import Rebuild, require_own_kind
 from qtrigger.recipes.recipe import VerificationSettings
 from qtrigger.report.firmware import FirmwareResult
 from qtrigger.report.triggers import CompiledModel, CompileReport
@@ -48,6 +48,7 @@ def compile(
     with also_taking(Target.model_fields):
         importer, name = Importer.of(model, codes=codes, **settings), _trigger_name(Path(out))
     require_compiler()
+    require_own_kind(Path(out), compiled=True)
     require_part(target)
     rebuild = Rebuild(Path(out))
     with staged_folder(Path(out), [*TRIGGER_ENTRIES, *report_files(CompileReport)], rebuild.supersedes) as folder:

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter
 
+from qtrigger.core.errors import InputError
 from qtrigger.core.manifest import digest, read_manifest
 from qtrigger.core.outputs import files_in
 from qtrigger.core.progress import log
@@ -25,6 +26,14 @@ _REPORT = (*report_files(BuildReport), BUILT_RECIPE)
 
 NewReport = TypeVar("NewReport", BuildReport, CompileReport)
 Reporting = Callable[[dict[str, Trigger], dict[str, FirmwareResult]], NewReport]
+
+
+def require_own_kind(out: Path, compiled: bool) -> None:
+    """A folder has one report, so it holds either a build's triggers or one compiled model."""
+    if compiled and (out / BUILT_RECIPE).exists() and any(out.glob("*/trigger.json")):
+        raise InputError(f"{out}: holds a build's triggers and their report. Name a folder of its own, as {out}/mine.")
+    if not compiled and (out / "trigger.json").exists():
+        raise InputError(f"{out}: is a trigger's own folder, with its report. Name another folder for the build.")
 
 
 class Rebuild:

@@ -70,6 +70,9 @@ class ModelChecks:
     def _read(self, codes: np.ndarray) -> Probed:
         return _probed(self._reader, self._reader.codes(codes), self._probes)
 
+    def _exact(self, codes: np.ndarray) -> np.ndarray:
+        return self._head.exact(self._read(codes))
+
     def _errors(self, probed: Probed) -> np.ndarray:
         """Each event's, as a share of any stated error. The largest are remembered."""
         exact, found, stated = self._head.exact(probed), probed["outputs"][0], self._stated
@@ -84,13 +87,13 @@ class ModelChecks:
             return None, None
         inputs, given = self._trigger.inputs, self._first if typical is None else typical
         codes = given[np.random.default_rng(0).permutation(len(given))[:_SURROGATE_EVENTS]]
-        everywhere = InputRange(inputs.low, inputs.high, codes)
+        everywhere = InputRange(inputs.low, inputs.high, codes, self._exact if self._head.squashes else None)
         near, far = (
             MeasuredError.of(*self._head.reference(probed), probed["outputs"][0])
             for probed in map(self._read, (codes, everywhere.events(_SURROGATE_EVENTS // 4, seed=1)))
         )
         near = replace(near, largest=max(near.largest, float(self._largest))) if typical is None else near
-        everywhere = everywhere.with_peaks(lambda events: self._head.exact(self._read(events)), _PEAK_EVENTS, seed=1)
+        everywhere = everywhere.with_peaks(self._exact, _PEAK_EVENTS, seed=1)
         everywhere.largest(lambda events: self._errors(self._read(events)), _SURROGATE_EVENTS, seed=1)
         measured = replace(near, range_rms=far.rms, range_largest=max(far.largest, float(self._largest)))
         if not (stated := self._stated):

@@ -150,3 +150,12 @@ def test_a_kept_trigger_keeps_its_response_to_smearing(same_settings):
         assert set(kept) == {"state-vector", "tensor-train"}
         assert list(report["robustness"]["smearing"]["triggers"]) == ["mlp"]
         assert BuildReport.model_validate(report).as_json() == report
+
+
+def test_a_builds_folder_and_a_compiled_models_refuse_each_other(out):
+    before = contents(out)
+    with pytest.raises(qtrigger.InputError, match="holds a build's triggers and their report"):
+        qtrigger.compile(Path(__file__).parents[1] / "models" / "classic" / "dense.h5", out)
+    with pytest.raises(qtrigger.InputError, match="is a trigger's own folder"):
+        qtrigger.build("anomaly", next(out.glob("*/trigger.json")).parent)
+    assert contents(out) == before

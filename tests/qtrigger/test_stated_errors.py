@@ -189,7 +189,7 @@ def test_a_float_network_keeps_the_asked_error_at_fifty_times_the_spread(tmp_pat
 
 
 def test_an_error_that_holds_only_near_the_data_is_refused():
-    with pytest.raises(qtrigger.InputError, match="over the whole range of its inputs, the least error"):
+    with pytest.raises(qtrigger.InputError, match="over the whole range of its inputs, it can hold an error of"):
         lowered(network(5)[0], np.random.default_rng(1).normal(size=(1000, 5)), 1e-7)
 
 
@@ -226,3 +226,37 @@ def test_a_float_network_scores_a_five_tev_jet_though_its_data_are_soft(size, in
     expected = exact(jets) ** (2 if score == "sum-of-squares" else 1)
     assert np.abs(expected).min() > 5
     np.testing.assert_allclose(scores(imported, jets), expected, atol=error or 0, rtol=0 if error else 0.005)
+
+
+def test_a_sigmoid_keeps_its_error_on_its_slope_in_the_far_corners():
+    random, size = np.random.default_rng(0), 24
+    weights = random.normal(0, 0.05, (size, 1)).astype(np.float32)
+    model = onnx.parser.parse_model(
+        f"""<ir_version: 8, opset_import: ["" : 13]>
+        net (float[N, {size}] x) => (float[N, 1] y) {{ s = MatMul(x, w)  y = Sigmoid(s) }}"""
+    )
+    model.graph.initializer.append(onnx.numpy_helper.from_array(weights, "w"))
+    imported = lowered(model, random.exponential(30, (2000, size)) * random.choice([-1, 1], (2000, size)), error=0.01)
+    inputs, steepest = imported.model.inputs, np.abs(weights).argmax()
+    reach = 0.999 * inputs.values(inputs.high)
+    # Every value but one is at an end, and that one puts the sum at 0.
+    corners = reach * random.choice([-1.0, 1.0], (200_000, size))
+    corners[:, steepest] -= (corners @ weights)[:, 0] / weights[steepest, 0]
+    corners = corners[np.abs(corners[:, steepest]) < reach[steepest]]
+    assert len(corners) > 10_000 and np.abs(scores(imported, corners) - 0.5).max() <= 0.01
+
+
+def test_angles_of_many_turns_are_not_refused_for_looking_like_momenta(caplog):
+    imported = lowered(chain(2), np.random.default_rng(0).uniform(0, 4 * np.pi, (500, 2)), error=0.01)
+    far = np.random.default_rng(1).uniform(0, 25, (1000, 2))
+    assert np.abs(scores(imported, far) - np.cos(far).prod(axis=1)).max() <= 0.01 and "saturates" in caplog.text
+
+
+def test_an_angle_with_a_narrow_window_that_the_data_avoid_is_refused():
+    @qml.qnode(qml.device("default.qubit", wires=1))
+    def circuit(x):
+        qml.RY(np.where(np.abs(x[..., 0] - 1.505) < 0.03, 0, x[..., 0]), 0)
+        return qml.expval(qml.Z(0))
+
+    with pytest.raises(qtrigger.InputError, match="not affine"):
+        lowered(circuit, np.array([[-2.5], [2.5]]))

@@ -10,14 +10,14 @@ from qtrigger.models.networks.graph import Graph
 from qtrigger.toolchain.lowering.graph import GraphPrecision
 from qtrigger.toolchain.lowering.probe import outputs_of
 from qtrigger.toolchain.lowering.whole_range import InputRange, Outputs, event_errors
-from qtrigger.toolchain.lowering.word_lengths import MeasuredError, StatedError
+from qtrigger.toolchain.lowering.word_lengths import SEARCH_MARGIN, MeasuredError, StatedError
 from qtrigger.toolchain.program import Program
 
 # With no error asked for, the rms error is this share of the score's spread.
 DEFAULT_SHARE = 1 / 256
 # Further than this many spreads from the median, the default allowance grows in step with the distance.
 _BULK_SPREADS = 4
-_RANGE_EVENTS = 4096
+_RANGE_EVENTS, _SLOPE_MARGIN = 4096, 0.6
 INPUT_PLACE = "input"
 
 
@@ -92,6 +92,11 @@ class RangeErrors:
     graph: Graph
     inputs: InputRange
     from_codes: bool
+
+    @property
+    def margin(self) -> float:
+        """The share of a stated error that a search may find. On a thin slope, two searches differ more."""
+        return _SLOPE_MARGIN if self.inputs.squashed else SEARCH_MARGIN
 
     @cached_property
     def _events(self) -> np.ndarray:

@@ -16,7 +16,6 @@ from qtrigger.toolchain.lowering.graph_errors import DEFAULT_SHARE, INPUT_PLACE,
 from qtrigger.toolchain.lowering.whole_range import InputRange
 from qtrigger.toolchain.lowering.word_lengths import (
     LEAST_PLACE_BITS,
-    SEARCH_MARGIN,
     MeasuredError,
     StatedError,
     WordLengths,
@@ -35,7 +34,7 @@ _RELATIVE_ERRORS = (0.0, 2.0**-20, 2.0**-16, 2.0**-12, 2.0**-8)
 _MARGIN = 0.8
 _BITS, _MOST_EXTRA_BITS = range(6, FLOAT32_BITS + 1, 2), 6
 # The limit of 63 bits makes the longest words not always the most exact.
-_FINEST_BITS = (16, 20, 24, 28)
+_FINEST_BITS, _SHORT_VALUE_BITS = (16, 20, 24, 28), (12, 14)
 # Inner values reach as far as the inputs take them. Where 63 bits then leave too few for the data, they reach these
 # multiples of the data's range: the first that does leave enough.
 _INNER_HEADROOMS = (2.0**40, 2.0**15, 2.0**12, 2.0**9, 2.0**6)
@@ -113,17 +112,23 @@ class _Designer:
     def __call__(self, lengths: WordLengths) -> NetworkDesign:
         chooses = isinstance(self.inputs, Extents) and not self.inputs.grids.all()
         inputs = self.inputs.format(lengths.at(INPUT_PLACE)) if isinstance(self.inputs, Extents) else self.inputs
-        places = [f"{index} weights" for index in range(len(self.graph.nodes))] if self.long_weights else []
-        weights = {place: lengths.at(place) + HEADROOM.bit_length() - 1 for place in places}
+        weights = {place: lengths.at(place) + HEADROOM.bit_length() - 1 for place in self._long_places}
         precision = replace(self.ranges, default_bits=lengths.default_bits, bits={**lengths.bits, **weights})
         draft = Draft(inputs.low, inputs.high)
         lowered = lower_graph(draft, draft.input, self.graph, precision, inputs.steps)
         rounded = lowered.rounded | ({INPUT_PLACE: INPUT_PLACE} if chooses else {})
         return NetworkDesign(inputs, precision, draft.finish(compared=self.compared), rounded, lowered.inexact)
 
+    @property
+    def _long_places(self) -> list[str]:
+        return [f"{index} weights" for index in range(len(self.graph.nodes))] if self.long_weights else []
+
     @cached_property
     def fine(self) -> list[NetworkDesign]:
-        return [self(WordLengths(bits)) for bits in _FINEST_BITS]
+        # Shorter values leave more of a sum's 63 bits to the weights.
+        weights = dict.fromkeys(self._long_places, _FINEST_BITS[0])
+        short_values = [WordLengths(bits, weights) for bits in _SHORT_VALUE_BITS if weights]
+        return list(map(self, (*map(WordLengths, _FINEST_BITS), *short_values)))
 
 
 def fit_design(
@@ -157,7 +162,8 @@ def fit_design(
     if not np.isfinite(near.expected).all():
         raise InputError(f"{network.source.framework} itself gives results that are not finite on these events")
     starts = values[:_STARTING_EVENTS].astype(np.float64)
-    everywhere = InputRange(coarsest.values(coarsest.low), coarsest.values(coarsest.high), starts)
+    squashed = partial(network.graph, precise=True) if network.graph.squashes else None
+    everywhere = InputRange(coarsest.values(coarsest.low), coarsest.values(coarsest.high), starts, squashed)
     # Before a quantiser, the least rounding of an input can cost a whole step, however fine the ports are.
     far = RangeErrors(network.graph, everywhere, not input_rounded or bool(network.graph.before_quantisers))
     if best.rounded:
@@ -204,7 +210,7 @@ def _within(error: float, designer: _Designer, near: DataErrors, far: RangeError
 
     def share(design: NetworkDesign, judged: bool) -> float:
         anywhere = (far.searched_share if judged else far.sampled_share)(design, stated)
-        return max(near.of(design, near.half(judged)) / error, anywhere / SEARCH_MARGIN)
+        return max(near.of(design, near.half(judged)) / error, anywhere / far.margin)
 
     best, holds = _shortest_design(designer, share)
     return best if holds else finest, stated
@@ -217,13 +223,20 @@ def _attainable(
     fine = [each for each in designer.fine if near.of(each) <= error] or designer.fine
     for relative in (each for each in _RELATIVE_ERRORS if each * np.abs(near.expected).max() <= error):
         stated = StatedError(error, relative)
-        finest = min(fine, key=partial(far.sampled_share, stated=stated))
-        if far.searched_share(finest, stated) <= SEARCH_MARGIN:
-            return stated, finest
-    least = min(far.searched_share(each, StatedError(1.0)) for each in fine) / SEARCH_MARGIN
+        # Random events seldom lie on a thin slope, so there they do not tell which design is best.
+        ranked = sorted(fine, key=partial(far.sampled_share, stated=stated))
+        for finest in ranked if far.inputs.squashed else ranked[:1]:
+            if far.searched_share(finest, stated) <= far.margin:
+                return stated, finest
+    enough = min(far.searched_share(each, StatedError(1.0)) for each in fine) / far.margin
+    # A larger error also allows a larger share of the output, which may be held sooner.
+    for relative in _RELATIVE_ERRORS[1:]:
+        larger = StatedError(float(f"{1.1 * relative * np.abs(near.expected).max():.2g}"), relative)
+        if error < larger.absolute < enough and min(far.searched_share(each, larger) for each in fine) <= far.margin:
+            enough = larger.absolute
     raise InputError(
-        f"over the whole range of its inputs, the least error that it reaches is about {least:.2g}, and "
-        f"{error:g} is allowed; ask for a larger --error or for none, or narrow that range with --inputs"
+        f"over the whole range of its inputs, it can hold an error of about {enough:.2g}, and {error:g} is allowed; "
+        "ask for a larger --error or for none, or narrow that range with --inputs"
     )
 
 

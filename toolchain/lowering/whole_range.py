@@ -12,6 +12,7 @@ import numpy as np
 _ROUNDS, _GROUPS, _PARENTS = 32, 4, 16
 # The nearest that a value moves is 2 to the minus this, as a share of its way to another place in the range.
 _OCTAVES = 12
+_BISECTIONS = 18
 
 # From events to a number, or a row of them, for each.
 Outputs = Callable[[np.ndarray], np.ndarray]
@@ -30,11 +31,16 @@ def _highest(events: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.nd
 
 @dataclass(frozen=True)
 class InputRange:
-    """Each input's lowest and highest value, and some `typical` events. Values are integers if those are."""
+    """Each input's lowest and highest value, and some `typical` events. Values are integers if those are.
+
+    Outputs that a sigmoid has `squashed` are flat nearly everywhere, and hide all error but that on their thin slope.
+    If they are given, the search steps onto that slope.
+    """
 
     low: np.ndarray
     high: np.ndarray
     typical: np.ndarray
+    squashed: Outputs | None = None
 
     def events(self, count: int, seed: int = 0) -> np.ndarray:
         """A quarter are uniform. The others are typical events with one to all of their values moved, near or far."""
@@ -53,13 +59,18 @@ class InputRange:
         A product of many cosines is 0 nearly everywhere, and so is its error. Unlike that, it is smooth to climb.
         """
         usual = np.median(outputs(self.typical), axis=0)
-        peaks = self._climbed(lambda events: event_errors(outputs(events), usual), count, seed + 100)[0]
+        peaks = replace(self, squashed=None)._climbed(
+            lambda events: event_errors(outputs(events), usual), count, seed + 100
+        )[0]
         return replace(self, typical=np.vstack([self.typical, np.resize(peaks, self.typical.shape)]))
 
     def _climbed(self, heights: Outputs, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """The highest events of each group, and their heights."""
         random = np.random.default_rng([seed, 1])
-        events = random.permutation(np.vstack([self.typical, self.events(count, seed)]))
+        events = np.vstack([self.typical, self.events(count, seed)])
+        if self.squashed:
+            events = np.vstack([events, self._on_slopes(self.events(count // 4, seed + 1), self.squashed, random)])
+        events = random.permutation(events)
         groups = list(map(_highest, np.array_split(events, _GROUPS), np.array_split(heights(events), _GROUPS)))
         for _ in range(_ROUNDS):
             children = [self._children(parents, 4 * count // _ROUNDS // _GROUPS, random) for parents, _ in groups]
@@ -71,9 +82,35 @@ class InputRange:
 
     def _children(self, parents: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
         """A quarter take each value from one of two parents, and the others are moved."""
+        if self.squashed:
+            plain = replace(self, squashed=None)._children(parents, count // 2, random)
+            cornered = parents[random.integers(len(parents), size=count - len(plain))]
+            ends = np.where(random.random(cornered.shape) < 0.5, self.low, self.high)
+            cornered = np.where(random.random(cornered.shape) < 2 / len(self.low), ends, cornered)
+            return np.vstack([plain, self._on_slopes(cornered, self.squashed, random)])
         first, second = parents[random.integers(len(parents), size=(2, count // 4))]
         mixed = np.where(random.random(first.shape) < 0.5, first, second)
         return np.vstack([mixed, self._allowed(self._moved(parents, count - len(mixed), random))])
+
+    def _on_slopes(self, events: np.ndarray, outputs: Outputs, random: np.random.Generator) -> np.ndarray:
+        """One value of each event is set so that an output lies halfway between those at that value's two ends."""
+        rows, columns = np.arange(len(events)), random.integers(len(self.low), size=len(events))
+
+        def with_value(values: np.ndarray) -> np.ndarray:
+            changed = events.astype(np.float64)
+            changed[rows, columns] = values
+            return self._allowed(changed)
+
+        low, high = self.low[columns], self.high[columns]
+        first, last = (outputs(with_value(end)).reshape(len(events), -1) for end in (low, high))
+        steepest = np.abs(last - first).argmax(axis=1)
+        first, last = first[rows, steepest], last[rows, steepest]
+        for _ in range(_BISECTIONS):
+            middle = (low + high) / 2
+            found = outputs(with_value(middle)).reshape(len(events), -1)[rows, steepest]
+            short = np.abs(found - first) < np.abs(found - last)
+            low, high = np.where(short, middle, low), np.where(short, high, middle)
+        return with_value((low + high) / 2)
 
     def _moved(self, events: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
         size = len(self.low)
