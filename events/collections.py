@@ -41,6 +41,10 @@ class ObjectLists:
         counts = np.bincount(self.events[kept], minlength=len(self.counts))
         return ObjectLists(counts, {name: values[kept] for name, values in self.fields.items()})
 
+    def summed(self, field: str) -> np.ndarray:
+        """Over each event's objects."""
+        return _sums(self.counts.astype(np.int64, copy=False), self.fields[field])
+
     def hardest(self, count: int) -> np.ndarray:
         """For each event, the numbers of that many objects by falling pT, and then -1. Ties keep their order."""
         return _first_objects(self.counts.astype(np.int64, copy=False), self.fields["pt"], count, True)
@@ -238,6 +242,16 @@ def _by_field(events: np.ndarray, columns: np.ndarray) -> np.ndarray:
             for slot in range(slots):
                 values[field, np.uint64(event * slots + slot)] = events[event, columns[field, slot]]
     return values
+
+
+@numba.njit(cache=True, nogil=True)
+def _sums(counts: np.ndarray, values: np.ndarray) -> np.ndarray:
+    sums, start = np.zeros(len(counts)), 0
+    for event, count in enumerate(counts):
+        for at in range(start, start + count):
+            sums[event] += values[np.uint64(at)]
+        start += count
+    return sums
 
 
 @numba.njit(cache=True, nogil=True)

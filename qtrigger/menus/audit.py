@@ -37,8 +37,7 @@ def auditor(menu: Menu, sample: Sample) -> Callable[[MenuChunk, Measured], Audit
     def audit(chunk: MenuChunk, measured: Measured) -> Audit:
         trained = [key for key, codes in chunk.codes.items() if (own := witnesses[key]) and own.appear_in(codes)]
         # A menu reads no rows of slots, so an event is known by the summed pT of each collection.
-        with_pt = [lists for lists in chunk.lists.values() if compared and "pt" in lists.fields]
-        sums = [np.bincount(lists.events, lists.fields["pt"], chunk.count) for lists in with_pt]
+        sums = [lists.summed("pt") for lists in chunk.lists.values() if compared and "pt" in lists.fields]
         sketches = ((measured.origin, sketch(digests(np.column_stack(sums)), total)),) if sums else ()
         return Audit(Counter(chunk.saturated), frozenset((key, measured.origin) for key in trained), sketches)
 
