@@ -54,6 +54,8 @@ def split(text: str, separator: str, first_line: int = 1) -> Iterator[Row]:
 
 
 def single_blanks(text: str) -> str:
+    if not any(blanks in f"\n{text}\n" for blanks in ("  ", "\t", "\n ", " \n")):
+        return text
     return "\n".join(" ".join(line.split()) for line in text.split("\n"))
 
 
