@@ -47,11 +47,6 @@ def staged_file(
             (scratch / path.name).replace(path)
 
 
-def rewrite(path: Path, content: bytes) -> None:
-    """Replaces one of qtrigger's own files."""
-    rewrite_all({path: content})
-
-
 def rewrite_all(contents: Mapping[Path, bytes]) -> None:
     """Replaces all of these files of qtrigger's, or none if one cannot be written."""
     with ExitStack() as stack:

@@ -7,7 +7,7 @@ import numba
 import numpy as np
 
 from qtrigger.core.errors import InputError
-from qtrigger.events.codes import Field, InputFormat, as_floats
+from qtrigger.events.codes import Field, InputFormat, as_floats, mev_scales
 from qtrigger.events.layout import Layout
 
 BEAM_ENERGY_GEV = 7000
@@ -30,9 +30,7 @@ def cleaned(values: np.ndarray, layout: Layout, unit: str | None, origin: str, f
         require_unit(origin, values[:EVENTS_FOR_UNIT, momenta], unit)
     if unsorted or unit == "MeV":
         require_possible(values, layout, origin, first)
-        values = (
-            values / np.where(np.isin(range(layout.size), momenta), 1000.0, 1.0) if unit == "MeV" else values.copy()
-        )
+        values = values / mev_scales(layout.size, momenta) if unit == "MeV" else values.copy()
         for slots in (slots for slots in layout.objects if not slots.hardware_order):
             sort_slots(values, layout.places[slots.name], slots.fields.index("pt"), np.ones(len(values), bool))
     return values, unsorted

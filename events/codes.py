@@ -144,7 +144,7 @@ class InputFormat:
         """Objects as files are read, in the fields' unit. Single precision gives back the very values of a MeV file."""
         if not self.in_mev:
             return values
-        scaled = values * np.where(np.isin(range(len(self.fields)), self.pt_columns), 1000.0, 1.0)
+        scaled = values * mev_scales(len(self.fields), self.pt_columns)
         return np.clip(scaled, -1e30, 1e30, where=np.isfinite(scaled), out=scaled).astype(np.float32)
 
     def digitise(
@@ -185,6 +185,11 @@ class InputFormat:
                 f"its field holds {self.low[column]} to {self.high[column]}."
             )
         return np.ascontiguousarray(codes, self.dtype)
+
+
+def mev_scales(features: int, pt_columns: np.ndarray) -> np.ndarray:
+    """For each column, the factor between events in GeV and the same events in MeV."""
+    return np.where(np.isin(range(features), pt_columns), 1000.0, 1.0)
 
 
 def as_floats(values: np.ndarray) -> np.ndarray:

@@ -94,8 +94,8 @@ class Reading:
         named = replace(self, label=label, requires_label=True) if label else self
         return replace(named, rows="background")
 
-    def of_signal(self) -> "Reading":
-        return replace(self, rows="signal", strict=False, requires_label=False)
+    def of_signal(self, label: str | None = None) -> "Reading":
+        return replace(self, label=label or self.label, rows="signal", strict=False, requires_label=False)
 
     def __post_init__(self) -> None:
         if self.unit and self.unit.lower() not in _UNITS:

@@ -108,16 +108,11 @@ class Sample:
 
     def split(self, counts: list[int], seed: int, unshuffled: int = 0) -> list["Sample"]:
         """Disjoint shares of the given sizes."""
-        if share := self.share:
-            edges = list(accumulate(counts, initial=share.start))
-            return [replace(self, share=replace(share, start=start, stop=stop)) for start, stop in pairwise(edges)]
-        if self.count > MAX_EVENTS:
+        if not self.share and self.count > MAX_EVENTS:
             raise InputError(f"{self.name}: {self.count:,} events are more than the {MAX_EVENTS:,} that can be split.")
-        edges = np.cumsum([0, *counts]).tolist()
-        return [
-            replace(self, share=Share(self.count, seed, edges[part], edges[part + 1], unshuffled))
-            for part in range(len(counts))
-        ]
+        whole = self.share or Share(self.count, seed, 0, self.count, unshuffled)
+        edges = accumulate(map(int, counts), initial=whole.start)
+        return [replace(self, share=replace(whole, start=start, stop=stop)) for start, stop in pairwise(edges)]
 
     def in_content_order(self) -> "Sample":
         """With the sources in an order that their events decide, so that a split does not depend on how they came."""
@@ -242,16 +237,13 @@ class Sample:
             rows = _rows(self.share, numbers)
             numbers, extras = numbers[rows], _picked(source.extras(first, first + len(values)), rows)
             if codes and source.holds_codes:
-                values = codes.values(codes.accept(values, source.name, first))
-                return work(Measured(values[rows], numbers, extras, source.name)), _Findings(
-                    digests=self._sketch(values)
-                )
-            values, unsorted = _cleaned(source, first, values, layout)
-            if source.features and (source.external or not source.synthetic):
-                require_possible(values, layout, source.name, first)
-            return work(Measured(values[rows], numbers, extras, source.name)), _Findings(
-                unsorted, digests=self._sketch(values)
-            )
+                values, unsorted = codes.values(codes.accept(values, source.name, first)), 0
+            else:
+                values, unsorted = _cleaned(source, first, values, layout)
+                if source.features and (source.external or not source.synthetic):
+                    require_possible(values, layout, source.name, first)
+            result = work(Measured(values[rows], numbers, extras, source.name))
+            return result, _Findings(unsorted, digests=self._sketch(values))
 
         return (self.in_layout(layout) if layout else self)._map(checked, label)
 

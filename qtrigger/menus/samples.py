@@ -87,10 +87,7 @@ def open_run(
         for name in () if signals else SIGNALS:
             named[name] = Sample((synthetic_source(name, SYNTHETIC_SIGNAL_EVENTS, 0, 9 << 40),))
     how = _reading(menu, menu.needs_objects, unit)
-    named |= {
-        name: as_sample(files, how=replace(how, label=label or how.label).of_signal())
-        for name, files in (signals or {}).items()
-    }
+    named |= {name: as_sample(files, how=how.of_signal(label)) for name, files in (signals or {}).items()}
     backgrounds = [background, *([] if check is None else [as_sample(check, how=how.of_background(label))])]
     menu = _with_usual_turn_ons(menu, [source for each in (*backgrounds, *named.values()) for source in each.sources])
     menu, ready, notes = supplied(menu, backgrounds, named, tuning)
@@ -114,7 +111,7 @@ def open_run(
     trained_on = frozenset(
         (key, file)
         for key, trigger in triggers.items()
-        for sample in backgrounds[key in unseen_by :]
+        for sample in (backgrounds[1:] if key in unseen_by else backgrounds)
         for file in trigger.built_from(sample)
     )
     return MenuSamples(menu, weighted, named, input_hz, origin, notes, held_out, trained_on)
@@ -138,12 +135,12 @@ def _tuning_part(triggers: Mapping[str, Trigger], background: Sample) -> tuple[S
 
 
 def _reading(menu: Menu, objects: bool, unit: str | None) -> Reading:
-    mappings = [menu.settings.branches, *(trigger.reading().branches for trigger in menu.triggers.values())]
+    readings = [trigger.reading() for trigger in menu.triggers.values()]
+    mappings = [menu.settings.branches, *(each.branches for each in readings)]
     layout = next(filter(None, (trigger.inputs.layout for trigger in menu.triggers.values())), ADC2021)
     branches, strict = next(filter(None, mappings), None), bool(menu.settings.branches)
     named = tuple({name: None for each in menu.expressions for name, _ in sorted(needed_fields(each.term))})
     features = layout.size if objects else 0
-    readings = [trigger.reading() for trigger in menu.triggers.values()]
     return Reading(
         objects,
         features,

@@ -1,7 +1,6 @@
 """How built triggers respond to a detector that drifts: pT smearing, a pT scale shift and a dead region."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -88,9 +87,7 @@ def trigger_samples(
         has_files = bool(background)
     how = trigger.reading(unit)
     given = {
-        name: with_signal_weights(
-            as_sample(events, codes, replace(how, label=label or how.label).of_signal()), weights or how.weights
-        )
+        name: with_signal_weights(as_sample(events, codes, how.of_signal(label)), weights or how.weights)
         for name, events in (signals or {}).items()
     }
     given = {name: _unseen_signal(trigger, recipe, each.in_content_order()) for name, each in given.items()}

@@ -13,9 +13,10 @@ from qtrigger.core.errors import InputError, InternalError
 from qtrigger.core.outputs import staged_file
 from qtrigger.core.progress import log
 from qtrigger.events.checks import cleaned
+from qtrigger.events.codes import mev_scales
 from qtrigger.models.importing.inputs import spanning_values
 from qtrigger.models.importing.onnx_files import runnable
-from qtrigger.toolchain.onnx.model import PRODUCER, onnx_model, units_per_gev
+from qtrigger.toolchain.onnx.model import PRODUCER, onnx_model
 from qtrigger.triggers.trigger import Trigger
 
 FORMATS = ("onnx", "qonnx")
@@ -90,7 +91,8 @@ def _check(trigger: Trigger, model: onnx.ModelProto, format: str, reads_codes: b
     values = spanning_values(inputs, _CHECKED_EVENTS)
     values = np.where(values < inputs.least_values, -values, values)
     values[::5] *= 3
-    values = (values * units_per_gev(inputs)).astype(np.float32) if unit == "MeV" else values
+    if unit == "MeV":
+        values = (values * mev_scales(len(inputs.fields), inputs.pt_columns)).astype(np.float32)
     ordered = cleaned(values, inputs.layout, unit, "the checked events", first=1)[0] if inputs.layout else values
     codes, port = inputs.digitise(ordered)[0], model.graph.input[0]
     given = (codes if reads_codes else values).astype(

@@ -7,7 +7,7 @@ import pytest
 
 from qtrigger.core.errors import InputError
 from qtrigger.core.manifest import MANIFEST
-from qtrigger.core.outputs import amend, rewrite, staged_file, staged_folder
+from qtrigger.core.outputs import amend, rewrite_all, staged_file, staged_folder
 from support import contents
 
 
@@ -104,7 +104,7 @@ with staged_file(out / "a.h5") as file, staged_folder(out, ["ae"]) as folder:
 
 def test_the_next_run_removes_a_killed_writers_files_but_not_a_live_ones(tmp_path):
     def halves_after_a_run():
-        rewrite(tmp_path / "other", b"")
+        rewrite_all({tmp_path / "other": b""})
         return list(contents(tmp_path).values()).count(b"half")
 
     with subprocess.Popen([sys.executable, "-c", WRITER, tmp_path], stdin=-1, stdout=-1) as writer:
@@ -117,7 +117,7 @@ def test_the_next_run_removes_a_killed_writers_files_but_not_a_live_ones(tmp_pat
 
 def test_writers_that_start_at_once_never_remove_each_others_files(tmp_path):
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda number: rewrite(tmp_path / str(number), b"whole"), range(300)))
+        list(pool.map(lambda number: rewrite_all({tmp_path / str(number): b"whole"}), range(300)))
     assert contents(tmp_path) == {str(number): b"whole" for number in range(300)}
 
 

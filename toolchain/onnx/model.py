@@ -7,7 +7,7 @@ import onnx
 from onnx import TensorProto, helper
 
 from qtrigger.core.fixed_point import FixedFormat
-from qtrigger.events.codes import InputFormat
+from qtrigger.events.codes import InputFormat, mev_scales
 from qtrigger.events.layout import Layout
 from qtrigger.toolchain.onnx.operators import GraphWriter, integer_result
 from qtrigger.toolchain.onnx.qonnx import DOMAIN, QuantisedTensors, fits_float32, quant
@@ -16,11 +16,6 @@ from qtrigger.toolchain.program import Program
 PRODUCER = "qtrigger"
 # Old enough for every onnxruntime in use, and for qonnx.
 _OPSET, _IR_VERSION = 13, 8
-
-
-def units_per_gev(inputs: InputFormat) -> np.ndarray:
-    """What each column of events in MeV is divided by."""
-    return np.where(np.isin(range(len(inputs.fields)), inputs.pt_columns), 1000.0, 1.0)
 
 
 def _in_order(write: GraphWriter, events: str, layout: Layout) -> str:
@@ -42,7 +37,7 @@ def _digitised(write: GraphWriter, events: str, inputs: InputFormat, in_mev: boo
     low, high = (limit.astype(np.float64) for limit in inputs.code_limits)
     possible = write("And", write("GreaterOrEqual", events, inputs.least_values), write("Less", events, np.inf))
     events = write("Where", possible, events, 0.0)
-    events = write("Div", events, units_per_gev(inputs)) if in_mev else events
+    events = write("Div", events, mev_scales(len(inputs.fields), inputs.pt_columns)) if in_mev else events
     if inputs.layout and not all(slots.hardware_order for slots in inputs.layout.objects):
         events = _in_order(write, events, inputs.layout)
     values = write("Sub", events, inputs.offsets)
